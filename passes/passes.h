@@ -1,0 +1,31 @@
+/* The passes. passes/pipeline.c has their order. */
+#pragma once
+
+#include "ir/ir.h"
+#include "support/diagnostics.h"
+
+typedef enum { DEVICE_CPU, DEVICE_DXIL, DEVICE_CUDA } DeviceKind;
+
+/* What a pass may consult. A pass that finds a fault in the user's program reports it to `diags`. */
+typedef struct {
+    Module *module;
+    Diagnostics *diags;
+    Arena *scratch; /* released after each pass */
+    DeviceKind device;
+    bool optimise;          /* -O */
+    bool remark_transfers;  /* -Rtransfers */
+    bool check_nan;         /* -check-nan */
+    bool check_derivatives; /* -check-derivatives */
+} PassContext;
+
+void pass_check_activity(PassContext *context);
+void pass_autodiff(PassContext *context);
+void pass_deabstract(PassContext *context);
+void pass_simplify(PassContext *context);
+void pass_forward_variables(PassContext *context);
+void pass_partition(PassContext *context);
+void pass_erase_transfers(PassContext *context);
+void pass_lower(PassContext *context);
+void pass_fuse(PassContext *context);
+void pass_ownership(PassContext *context);
+void pass_print_effects(PassContext *context);

@@ -1,0 +1,25 @@
+/* Growable arrays in an arena. A zeroed one is empty. */
+#pragma once
+
+#include "support/arena.h"
+
+#define Vec(T)                                                                                                         \
+    struct {                                                                                                           \
+        T *at;                                                                                                         \
+        int count, capacity;                                                                                           \
+    }
+
+/* Evaluates `vec` several times, and `item` once, before the array grows. */
+#define vec_push(arena, vec, item)                                                                                     \
+    do {                                                                                                               \
+        __typeof__(*(vec)->at) pushed_ = (item);                                                                       \
+        (vec)->at = (__typeof__((vec)->at))vec_make_room((arena), (void *)(vec)->at, (vec)->count, &(vec)->capacity,   \
+                                                         sizeof pushed_);                                              \
+        (vec)->at[(vec)->count++] = pushed_;                                                                           \
+    } while (0)
+
+#define vec_last(vec) ((vec)->at[(vec)->count - 1])
+
+/* Returns `items`, or a larger copy if there is no room for one more. */
+void *vec_make_room(Arena *arena, void *items, int count, int *capacity, size_t item_bytes)
+    __attribute__((returns_nonnull));

@@ -1,0 +1,21 @@
+/* The thread pool. */
+#pragma once
+
+#include "runtime/error.h"
+
+typedef void RtChunk(void *context, int64_t chunk);
+
+/* Calls `run` once for each chunk in 0..chunks, on any threads and in any order, and returns when all have finished.
+ * A caller never derives `chunks` from the thread count, so that its result is the same for any. Each thread starts
+ * on the same share of the range every time, so neighbouring chunks should touch neighbouring memory.
+ * A call from inside a chunk, or while another thread has the pool, runs serially. If a chunk fails, so does this. */
+void rt_parallel(RtChunk *run, void *context, int64_t chunks);
+
+/* The caller included. The default is TFCC_THREADS, or else the cores that the process may use. */
+int32_t rt_thread_count(void);
+/* Before any parallel work; 0 asks for the default. */
+void rt_set_thread_count(int32_t count);
+
+/* This thread's own memory, aligned to 64 bytes. It is reused, and lasts until the thread asks again.
+ * Memory that the chunks of one call share is an object instead. */
+void *rt_scratch(const RtSite *site, int64_t bytes);

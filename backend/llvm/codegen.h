@@ -1,0 +1,37 @@
+/* The CPU back end: from a module that is lowered and owned to LLVM IR, assembly or object code. */
+#pragma once
+
+#include "backend/llvm/target.h"
+#include "ir/ir.h"
+
+/* The compiled `void (void)` function that runs the module's `init` and then its `main`. */
+#define CODEGEN_ENTRY "tl_main"
+
+typedef enum {
+    CODE_LLVM_IR,
+    CODE_ASSEMBLY,
+    CODE_OBJECT,
+    CODE_OBJECTS, /* any number of objects, compiled side by side, to be linked together */
+} CodeFormat;
+
+typedef struct {
+    const Target *target;
+    CodeFormat format;
+    bool optimise;    /* -O */
+    bool count_stats; /* -stats: the code counts its launches */
+    bool define_main; /* adds the C `main` of an executable */
+    bool verify;      /* -verify-each: runs LLVM's verifier */
+} CodegenOptions;
+
+typedef struct {
+    const char *bytes;
+    size_t length;
+} CodeFile;
+
+typedef struct {
+    Vec(CodeFile) files; /* one, unless the format is CODE_OBJECTS */
+    int kernel_count;
+} Code;
+
+/* The result lives in `arena`, and needs neither the module nor anything of LLVM's. */
+Code codegen(Arena *arena, Module *module, const CodegenOptions *options);

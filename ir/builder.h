@@ -21,13 +21,15 @@ typedef struct {
 Builder builder_at_end(Module *module, Block *block, Loc loc);
 Builder builder_before(Module *module, Op *op); /* these two take the op's location */
 Builder builder_after(Module *module, Op *op);
-Builder builder_inside(const Builder *outer, Block *block); /* at its end, with the outer location */
+Builder builder_inside(const Builder *outer, Block *block); /* at its end, but before any yield */
 
 /* ---- Any op ---- */
 
 /* Inserts an op without results or attributes; the caller adds them. */
 Op *build_op(Builder *b, Opcode code, Value *const *operands, int count);
-/* The same with one result, or none and NULL if `type` is NULL. */
+/* Gives an op that has its operands and attributes the one result that they imply. */
+Value *finish_inferred(Module *module, Op *op);
+/* build_op with one result, or none and NULL if `type` is NULL. */
 Value *build_typed(Builder *b, Opcode code, const Type *type, Value *const *operands, int count);
 
 /* For the last two arguments of a builder: build_op(b, OP_PRINT, VALUES(text)). */
@@ -36,6 +38,8 @@ Value *build_typed(Builder *b, Opcode code, const Type *type, Value *const *oper
 /* ---- Elementwise ---- */
 
 Value *build_elementwise(Builder *b, Opcode code, Value *const *operands, int count);
+/* The value that an elementwise op other than `convert` would give, if it exists already; else NULL. */
+Value *fold_elementwise(Module *module, Opcode code, Value *const *operands, int count);
 Value *build_unary(Builder *b, Opcode code, Value *x);
 Value *build_binary(Builder *b, Opcode code, Value *x, Value *y);
 Value *build_select(Builder *b, Value *condition, Value *if_true, Value *if_false);
@@ -43,7 +47,7 @@ Value *build_convert(Builder *b, Value *x, DType dtype);
 
 /* ---- Checks ---- */
 
-/* `value`, once `condition` holds. Whatever needs the condition must use the result, which orders it after the check. */
+/* `value`, once `condition` holds. The result is not a constant unless the condition is known to hold. */
 Value *build_guard(Builder *b, Value *value, Value *condition, const char *message, Value *const *shown, int count);
 /* The size that `x` and `y` share; a constant if either is one and they are equal. `message` shows both. */
 Value *build_same_size(Builder *b, Value *x, Value *y, const char *message);
@@ -70,6 +74,7 @@ Value *build_extract(Builder *b, Value *x, const Index *index);
 /* `code` is OP_INSERT or OP_ACCUMULATE. */
 Value *build_update(Builder *b, Opcode code, Value *x, Value *value, const Index *index);
 Index index_of(Value *const *indices, int count); /* an index without slices */
+bool subscript_is_whole(Builder *b, const Subscript *subscript, Value *x, int axis);
 /* `axes` has a bit for each axis that is removed. The max or min of nothing is the type's far end. */
 Value *build_reduce(Builder *b, Value *x, Combiner combiner, unsigned axes);
 Value *build_contract(Builder *b, const char *letters, Value *x, Value *y);

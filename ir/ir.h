@@ -163,6 +163,16 @@ typedef struct {
 Index op_index(const Op *op);
 Value *index_first_tensor(const Index *index); /* NULL unless it gathers */
 
+/* The axes that a reduce removes, as bits. */
+unsigned reduce_axes(const Op *reduce);
+
+/* The letters of a contraction's two operands, and of its result. */
+typedef struct {
+    char parts[3][MAX_RANK + 1];
+} Letters;
+
+Letters contract_letters(const Op *contract);
+
 /* The sizes of what a map yields for result `index`, among its operands. */
 Value **map_sizes(const Op *map, int index);
 /* Whether a loop always runs to its limit. */
@@ -187,7 +197,8 @@ struct Func {
 
     /* Kept by module_summarise. */
     bool is_recursive;
-    uint32_t effects; /* the FX_ALL traits of all that it may run */
+    uint32_t effects;            /* the FX_ALL traits of all that it may run */
+    uint32_t derivative_effects; /* those, and the ones of the custom derivatives that it reaches */
 };
 
 /* What the IR may hold grows narrower at each stage, and the verifier knows how. */
@@ -206,7 +217,7 @@ struct Module {
     Vec(Func *) funcs;
     Func *init; /* initialises the top-level names before main or any export runs; may be NULL */
     Func *main; /* may be NULL */
-    Map types, constants, func_names;
+    Map types, constants, func_names, name_counts;
 };
 
 Module *module_new(void);
@@ -217,6 +228,8 @@ Func *func_new(Module *module, const char *name, Loc loc);
 Func *module_find_func(const Module *module, const char *name);
 bool func_is_root(const Module *module, const Func *func); /* called from outside the module */
 
+/* Removes the functions that no root reaches. */
+void module_prune(Module *module);
 /* Orders the functions so that callees come before their callers, and works out `is_recursive` and `effects`. */
 void module_summarise(Module *module);
 /* The FX_ALL traits of an op, of its regions and of its callee, as last summarised. */

@@ -32,7 +32,7 @@ typedef enum {
 
     /* Effects. An op that may only fail can still be deleted when its results are unused. */
     MAY_FAIL = 1 << 14,
-    FX_PINNED = 1 << 15,    /* touches nothing, yet is never deleted or merged */
+    FX_PINNED = 1 << 15,    /* touches nothing, yet is never deleted */
     FX_ALLOCATES = 1 << 16, /* a new identity each time, so never merged */
     FX_READS_VAR = 1 << 17,
     FX_WRITES_VAR = 1 << 18,
@@ -44,6 +44,7 @@ typedef enum {
     FX_CLOCK = 1 << 24,   /* no work moves across it */
     FX_UNKNOWN = 1 << 25, /* an extern that is not @pure */
     FX_ALL = (FX_UNKNOWN << 1) - MAY_FAIL,
+    FX_ORDERED = FX_ALL & ~(MAY_FAIL | FX_PINNED), /* what a program can tell the order of */
 } Trait;
 
 typedef struct {

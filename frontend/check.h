@@ -1,0 +1,14 @@
+/* The checker: from TL source to IR. */
+#pragma once
+
+#include "ir/ir.h"
+#include "support/diagnostics.h"
+
+#include <stddef.h>
+
+typedef struct {
+    bool debug; /* emit a `debug` op wherever a variable is bound or assigned */
+} CheckOptions;
+
+/* Parses and checks a program and its imports, which are found relative to `path`. Returns NULL after an error. */
+Module *check_program(Diagnostics *diags, const char *path, const char *text, size_t length, CheckOptions options);

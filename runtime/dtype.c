@@ -4,6 +4,7 @@
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 static const struct {
     const char *name;
@@ -33,6 +34,16 @@ int dtype_bytes(DType dtype)
     return dtypes[dtype].bytes;
 }
 
+/* Many times faster than ldexp. */
+static double power_of_two(int exponent)
+{
+    uint64_t bits = (uint64_t)(exponent + dtypes[DT_F64].most) << dtypes[DT_F64].fraction_bits;
+    double power;
+
+    memcpy(&power, &bits, sizeof power);
+    return power;
+}
+
 static double half_value(DType dtype, uint16_t bits)
 {
     int fraction_bits = dtypes[dtype].fraction_bits, one = 1 << fraction_bits;
@@ -43,9 +54,9 @@ static double half_value(DType dtype, uint16_t bits)
     if (exponent > dtypes[dtype].most)
         magnitude = fraction ? NAN : INFINITY;
     else if (exponent < dtypes[dtype].least)
-        magnitude = ldexp(fraction, exponent + 1 - fraction_bits);
+        magnitude = fraction * power_of_two(exponent + 1 - fraction_bits);
     else
-        magnitude = ldexp(one + fraction, exponent - fraction_bits);
+        magnitude = (one + fraction) * power_of_two(exponent - fraction_bits);
     return bits & HALF_SIGN ? -magnitude : magnitude;
 }
 
@@ -57,11 +68,11 @@ static uint16_t half_bits(DType dtype, double value)
 
     if (isnan(value))
         return sign | infinity | 1 << (fraction_bits - 1);
-    int exponent = ilogb(fmax(fabs(value), ldexp(1, least)));
+    int exponent = fabs(value) < power_of_two(least) ? least : ilogb(value);
     if (exponent > dtypes[dtype].most)
         return sign | infinity;
     /* The leading 1 of a normal number, and any carry, add to the exponent's field. */
-    int significand = (int)rint(ldexp(fabs(value), fraction_bits - exponent));
+    int significand = (int)rint(fabs(value) * power_of_two(fraction_bits - exponent));
     return sign | (((exponent - least) << fraction_bits) + significand);
 }
 
@@ -93,7 +104,8 @@ void scalar_store(DType dtype, void *array, int64_t index, Scalar value)
     }
 }
 
-/* A double that rounds to any narrower float as the integer itself would: the bits that it cannot hold leave a trace. */
+/* A double that rounds to any narrower float as the integer itself would: the bits that it cannot hold leave a trace.
+ */
 static double rounded_to_odd(int64_t value)
 {
     const uint64_t spare = (1 << 11) - 1;
@@ -142,8 +154,6 @@ static double decimal_value(Decimal decimal, DType dtype)
     char text[SCALAR_TEXT_BYTES];
 
     snprintf(text, sizeof text, "%llde%d", decimal.digits, decimal.exponent);
-    if (dtype == DT_F32)
-        return strtof(text, NULL);
     return scalar_convert((Scalar){.f = strtod(text, NULL)}, DT_F64, dtype).f;
 }
 

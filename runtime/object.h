@@ -17,7 +17,8 @@ typedef struct RtObject {
     _Atomic int64_t count;
     int64_t length, capacity; /* in cells */
     int32_t stride;
-    bool nested; /* each cell starts with an object or NULL, of which it holds one count */
+    bool nested;                /* each cell starts with an object or NULL, of which it holds one count */
+    struct RtObject *next_dead; /* links objects while they are freed */
     alignas(64) char data[];
 } RtObject;
 
@@ -32,7 +33,24 @@ RtObject *rt_object_new(const RtSite *site, int64_t length, int32_t stride, bool
 /* The same for a tensor. A negative size, or a product that overflows, is an error. */
 RtObject *rt_tensor_new(const RtSite *site, int32_t element_bytes, int32_t rank, const int64_t *sizes);
 
+/* The product of the sizes, or -1 for those errors. */
+int64_t rt_element_count(int32_t rank, const int64_t *sizes);
+
+/* Writes `[2, 3]`, and returns `text`. */
+enum { SHAPE_TEXT_BYTES = 24 * MAX_RANK };
+char *rt_shape_text(char text[SHAPE_TEXT_BYTES], int32_t rank, const int64_t *sizes);
+
 RtObject *rt_string_new(const RtSite *site, const char *text, int64_t length);
+
+static inline int64_t rt_length(const RtObject *object)
+{
+    return object ? object->length : 0;
+}
+
+static inline const char *rt_string_text(const RtObject *string)
+{
+    return string ? string->data : "";
+}
 
 /* Both accept NULL. rt_retain returns its argument. */
 RtObject *rt_retain(RtObject *object);
@@ -45,5 +63,10 @@ RtObject *rt_unique(const RtSite *site, RtObject *object);
  * dropped ones are released, and growth is geometric. */
 RtObject *rt_list_resize(const RtSite *site, RtObject *list, int64_t length, int32_t stride, bool nested);
 
+/* The same with its length and cells unchanged, and room for `capacity` cells. */
+RtObject *rt_list_reserve(const RtSite *site, RtObject *list, int64_t capacity, int32_t stride, bool nested);
+
 /* The variable of this name, made with a zeroed cell by the first call. The runtime holds it: no count is returned. */
 RtObject *rt_variable_named(const RtSite *site, const char *name, int32_t stride, bool nested);
+/* Releases every named variable. Nothing may be running. */
+void rt_variables_free(void);

@@ -1,7 +1,7 @@
 /* The thread pool. */
 #pragma once
 
-#include "runtime/error.h"
+#include "runtime/memory.h"
 
 typedef void RtChunk(void *context, int64_t chunk);
 
@@ -15,7 +15,3 @@ void rt_parallel(RtChunk *run, void *context, int64_t chunks);
 int32_t rt_thread_count(void);
 /* Before any parallel work; 0 asks for the default. */
 void rt_set_thread_count(int32_t count);
-
-/* This thread's own memory, aligned to 64 bytes. It is reused, and lasts until the thread asks again.
- * Memory that the chunks of one call share is an object instead. */
-void *rt_scratch(const RtSite *site, int64_t bytes);

@@ -18,3 +18,6 @@ int rt_run(void (*body)(void *context), void *context, const RtRunOptions *optio
 
 /* The same as an executable's `main`, with that function's own argc and argv. `init` may be NULL. */
 int rt_main(void (*init)(void), void (*entry)(void), int argc, char **argv, int32_t threads, bool stats);
+
+/* Has the run call `finish` after `body`, unless that fails. There is room for one. */
+void rt_at_success(void (*finish)(void));

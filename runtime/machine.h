@@ -1,0 +1,16 @@
+/* What the operating system gives this process: cores, memory, threads and time. */
+#pragma once
+
+#include <pthread.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+/* These two respect a container's limits. */
+int32_t rt_machine_cores(void);
+int64_t rt_machine_memory(void);
+
+/* Starts a thread whose stack suits deep recursion. Returns 0, or an errno value. */
+int rt_thread_start(pthread_t *thread, void *(*run)(void *context), void *context);
+
+/* On a clock that never steps back. */
+double rt_seconds(void);

@@ -1,0 +1,42 @@
+/* Keeping and reporting the counters. */
+#include "runtime/stats.h"
+
+#include <stdatomic.h>
+#include <stdio.h>
+
+bool rt_stats_enabled;
+
+static _Atomic int64_t counters[RT_STAT_COUNT];
+
+void rt_stat_add(RtStat stat, int64_t amount)
+{
+    if (!rt_stats_enabled)
+        return;
+
+    int64_t total = counters[stat] += amount;
+    if (stat != RT_STAT_LIVE_BYTES)
+        return;
+    int64_t peak = counters[RT_STAT_PEAK_BYTES];
+    while (total > peak && !atomic_compare_exchange_weak(&counters[RT_STAT_PEAK_BYTES], &peak, total))
+        continue;
+}
+
+void rt_stats_start(bool enabled)
+{
+    rt_stats_enabled = enabled;
+    for (int stat = 0; stat < RT_STAT_COUNT; stat++)
+        counters[stat] = 0;
+}
+
+void rt_stats_report(void)
+{
+    static const char *const names[RT_STAT_COUNT] = {
+        [RT_STAT_KERNELS] = "kernels",         [RT_STAT_LAUNCHES] = "launches",
+        [RT_STAT_ALLOCATIONS] = "allocations", [RT_STAT_PEAK_BYTES] = "peak_bytes",
+        [RT_STAT_LIVE_BYTES] = "live_bytes",   [RT_STAT_TAPE_BYTES] = "tape_bytes",
+        [RT_STAT_TRANSFERS] = "transfers",     [RT_STAT_TRANSFER_BYTES] = "transfer_bytes",
+    };
+
+    for (int stat = 0; rt_stats_enabled && stat < RT_STAT_COUNT; stat++)
+        fprintf(stderr, "stat %s %lld\n", names[stat], (long long)counters[stat]);
+}

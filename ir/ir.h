@@ -217,6 +217,7 @@ struct Module {
     Vec(Func *) funcs;
     Func *init; /* initialises the top-level names before main or any export runs; may be NULL */
     Func *main; /* may be NULL */
+    bool has_exports; /* kept by module_prune */
     Map types, constants, func_names, name_counts;
 };
 
@@ -228,7 +229,9 @@ Func *func_new(Module *module, const char *name, Loc loc);
 Func *module_find_func(const Module *module, const char *name);
 bool func_is_root(const Module *module, const Func *func); /* called from outside the module */
 
-/* Removes the functions that no root reaches. */
+/* Whether a function stays even if nothing calls it. In a fragment, which has no main and no export, all do. */
+bool module_keeps(const Module *module, const Func *func);
+/* Removes the functions that those do not reach. */
 void module_prune(Module *module);
 /* Orders the functions so that callees come before their callers, and works out `is_recursive` and `effects`. */
 void module_summarise(Module *module);

@@ -61,19 +61,25 @@ static void reach(Map *reached, Func *func)
         reach(reached, op->callee);
 }
 
+bool module_keeps(const Module *module, const Func *func)
+{
+    return func_is_root(module, func) || func->is_differentiable || (!module->main && !module->has_exports);
+}
+
 void module_prune(Module *module)
 {
+    for (int i = 0; i < module->funcs.count; i++)
+        module->has_exports |= module->funcs.at[i]->is_exported;
     Arena arena = {0};
     Map reached = {.arena = &arena};
     for (int i = 0; i < module->funcs.count; i++)
-        if (func_is_root(module, module->funcs.at[i]) || module->funcs.at[i]->is_differentiable)
+        if (module_keeps(module, module->funcs.at[i]))
             reach(&reached, module->funcs.at[i]);
 
-    /* A module without roots is a fragment under test, and all of it matters. */
     int kept = 0;
     for (int i = 0; i < module->funcs.count; i++) {
         Func *func = module->funcs.at[i];
-        if (!reached.count || map_get(&reached, func))
+        if (map_get(&reached, func))
             module->funcs.at[kept++] = func;
         else
             map_put_string(&module->func_names, func->name, NULL);

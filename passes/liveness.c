@@ -1,0 +1,136 @@
+/* Marking from roots, and the dead code elimination that sweeps up after it. */
+#include "passes/liveness.h"
+
+void liveness_add_value(Liveness *liveness, Value *value)
+{
+    if (value_is_constant(value) || map_get(&liveness->live, value))
+        return;
+    if (liveness->within && !map_get(liveness->within, value))
+        return;
+    map_put(&liveness->live, value, value);
+    vec_push(liveness->live.arena, &liveness->pending, value);
+}
+
+void liveness_add_op(Liveness *liveness, const Op *op)
+{
+    for (; op && !map_get(&liveness->live, op); op = op->block->parent) {
+        map_put(&liveness->live, op, op);
+        /* A region op needs its condition or count now, and its other operands with the results that they serve. */
+        int needed = op->regions[0] ? op->code != OP_ON : op->operands.count;
+        for (int i = 0; i < needed; i++)
+            liveness_add_value(liveness, op->operands.at[i]);
+        if (op->code == OP_LOOP)
+            liveness_add_value(liveness, op->regions[0]->last->operands.at[0]);
+    }
+}
+
+static int map_size_count(const Op *map, int index)
+{
+    return map->results.at[index]->type->rank - (map->ints.at[index] == COMBINE_STACK);
+}
+
+static void add_region_result(Liveness *liveness, const Op *op, int index)
+{
+    for (int r = 0; r < 2 && op->regions[r]; r++)
+        liveness_add_value(liveness, op->regions[r]->last->operands.at[index]);
+    if (op->code == OP_LOOP) {
+        liveness_add_value(liveness, op->operands.at[index]);
+        liveness_add_value(liveness, op->results.at[index]);
+        liveness_add_value(liveness, op->regions[0]->args.at[index]);
+    }
+    if (op->code == OP_MAP)
+        for (int axis = 0; axis < map_size_count(op, index); axis++)
+            liveness_add_value(liveness, map_sizes(op, index)[axis]);
+}
+
+void liveness_solve(Liveness *liveness)
+{
+    while (liveness->pending.count) {
+        const Value *value = liveness->pending.at[--liveness->pending.count];
+        const Op *op = value->kind == VALUE_RESULT ? value->op : value->block->parent;
+        if (!op)
+            continue;
+        liveness_add_op(liveness, op);
+        if (op->regions[0] && (value->kind == VALUE_RESULT || op->code == OP_LOOP))
+            add_region_result(liveness, op, value->index);
+    }
+}
+
+/* ---- Dead code ---- */
+
+static void move_value(Values *values, int from, int to)
+{
+    values->at[to] = values->at[from];
+    values->at[to]->index = to;
+}
+
+static void keep_live_sizes(const Map *live, Op *map)
+{
+    int from = 1, to = 1;
+    for (int k = 0; k < map->results.count; k++)
+        for (int axis = 0; axis < map_size_count(map, k); axis++, from++)
+            if (map_get(live, map->results.at[k]))
+                map->operands.at[to++] = map->operands.at[from];
+    map->operands.count = to;
+}
+
+static bool keep_live_results(const Map *live, Op *op)
+{
+    if (op->code == OP_MAP)
+        keep_live_sizes(live, op);
+    int count = op->results.count, kept = op->code == OP_LOOP;
+    for (int k = kept; k < count; k++) {
+        if (!map_get(live, op->results.at[k]))
+            continue;
+        move_value(&op->results, k, kept);
+        for (int r = 0; r < 2 && op->regions[r]; r++)
+            op->regions[r]->last->operands.at[kept] = op->regions[r]->last->operands.at[k];
+        if (op->code == OP_MAP)
+            op->ints.at[kept] = op->ints.at[k];
+        if (op->code == OP_LOOP) {
+            op->operands.at[kept] = op->operands.at[k];
+            move_value(&op->regions[0]->args, k, kept);
+        }
+        kept++;
+    }
+
+    op->results.count = kept;
+    for (int r = 0; r < 2 && op->regions[r]; r++)
+        op->regions[r]->last->operands.count = kept;
+    if (op->code == OP_MAP)
+        op->ints.count = kept;
+    if (op->code == OP_LOOP)
+        op->operands.count = op->regions[0]->args.count = kept;
+    return kept < count;
+}
+
+static bool sweep(const Map *live, Block *block)
+{
+    bool changed = false;
+    FOR_EACH_OP (op, block) {
+        if (op->code != OP_YIELD && !map_get(live, op)) {
+            op_remove(op);
+            changed = true;
+        } else if (op->regions[0]) {
+            changed |= keep_live_results(live, op);
+            for (int r = 0; r < 2 && op->regions[r]; r++)
+                changed |= sweep(live, op->regions[r]);
+        }
+    }
+    return changed;
+}
+
+bool remove_dead_code(Func *func)
+{
+    Arena arena = {0};
+    Liveness liveness = {.live.arena = &arena};
+    liveness_add_op(&liveness, func->body->last);
+    FOR_EACH_NESTED_OP (op, func->body)
+        if (!op->regions[0] && op_effects(op) & ~(MAY_FAIL | FX_ALLOCATES | FX_READS_VAR))
+            liveness_add_op(&liveness, op);
+    liveness_solve(&liveness);
+
+    bool changed = sweep(&liveness.live, func->body);
+    arena_free(&arena);
+    return changed;
+}

@@ -1,0 +1,128 @@
+/* Removes the sharing that would make an update of a few elements copy the whole tensor. */
+#include "passes/ownership/steps.h"
+
+/* ---- Views ---- */
+
+static bool needs_row_major(const Op *op)
+{
+    return op->code == OP_RESHAPE || op->code == OP_CALL || op_has(op, IS_SERVICE);
+}
+
+/* The innermost part of its base that a view shows, or NULL if it shows all of it. */
+static Value *slice_behind(Value *value)
+{
+    for (; value->kind == VALUE_RESULT && op_is_view(value->op); value = value->op->operands.at[0])
+        if (value->op->code == OP_EXTRACT)
+            return value;
+    return NULL;
+}
+
+static Values find_stale_slices(Arena *arena, const Func *func)
+{
+    Map times = {.arena = arena}; /* when a slice was taken, and when a base was last updated */
+    Values stale = {0};
+    int64_t now = 0;
+    FOR_EACH_NESTED_OP (op, func->body) {
+        now++;
+        for (int i = 0; i < op->operands.count; i++)
+            if (value_is_owned(op->operands.at[i]) && op_may_update(op, i) && op_consumes(op, i))
+                map_put_int(&times, op->operands.at[i], now);
+        for (int i = 0; i < op->operands.count; i++) {
+            Value *slice = slice_behind(op->operands.at[i]);
+            if (slice && map_get_int(&times, view_base(slice)) > map_get_int(&times, slice)) {
+                map_put_int(&times, slice, INT64_MAX);
+                vec_push(arena, &stale, slice);
+            }
+        }
+        if (op->code == OP_EXTRACT && op_is_view(op))
+            map_put_int(&times, op->results.at[0], now);
+    }
+    return stale;
+}
+
+void copy_views(Module *module, Arena *arena, Func *func)
+{
+    Values stale = find_stale_slices(arena, func);
+    Map copies = {.arena = arena};
+    for (int i = 0; i < stale.count; i++) {
+        Builder b = builder_after(module, stale.at[i]->op);
+        map_put(&copies, stale.at[i], build_typed(&b, OP_RETAIN, stale.at[i]->type, VALUES(stale.at[i])));
+    }
+
+    FOR_EACH_NESTED_OP (op, func->body) {
+        for (int i = 0; i < op->operands.count && op->code != OP_RETAIN; i++) {
+            Value *operand = remap(&copies, op->operands.at[i]);
+            if (needs_row_major(op) && !value_is_contiguous(operand)) {
+                Builder b = builder_before(module, op);
+                operand = build_typed(&b, OP_RETAIN, operand->type, VALUES(operand));
+            }
+            op->operands.at[i] = operand;
+        }
+    }
+}
+
+/* ---- Slots ---- */
+
+typedef struct {
+    Module *module;
+    Map times;        /* of the block's ops */
+    Map last_touch;   /* list to the last op of the block that used it */
+    Map was_read;     /* the lists and variables that the block has read an element of */
+    Op *last_access;  /* to any variable */
+} Slots;
+
+static int64_t time_of(const Slots *slots, const Value *value)
+{
+    return value->kind == VALUE_RESULT ? map_get_int(&slots->times, value->op) : 0;
+}
+
+/* `store` puts a value that was computed after `free_from` into a slot that nothing has looked at since. */
+static void vacate(Slots *slots, Op *store, Op *free_from)
+{
+    const Value *stored = vec_last(&store->operands);
+    if (value_is_trivial(stored) || !map_get(&slots->was_read, store->operands.at[0]))
+        return;
+    if (store->code == OP_LIST_SET && time_of(slots, store->operands.at[1]) > map_get_int(&slots->times, free_from))
+        free_from = store->operands.at[1]->op;
+    if (time_of(slots, stored) <= map_get_int(&slots->times, free_from))
+        return;
+
+    Builder b = builder_after(slots->module, free_from);
+    Value *holder = store->operands.at[0], *none = const_none(slots->module, stored->type);
+    if (store->code == OP_LIST_SET)
+        store->operands.at[0] = build_list_set(&b, holder, store->operands.at[1], none);
+    else
+        build_op(&b, OP_VAR_WRITE, VALUES(holder, none));
+}
+
+static void vacate_in_block(Module *module, Arena *arena, Block *block)
+{
+    Map empty = {.arena = arena};
+    Slots slots = {module, empty, empty, empty, NULL};
+    FOR_EACH_OP (op, block) {
+        map_put_int(&slots.times, op, slots.times.count + 1);
+        if (op->code == OP_LIST_SET) {
+            Value *list = op->operands.at[0];
+            vacate(&slots, op, map_get(&slots.last_touch, list));
+            map_put(&slots.last_touch, list, op);
+        }
+        if (op->code == OP_VAR_WRITE)
+            vacate(&slots, op, slots.last_access);
+        if (op->code == OP_LIST_GET || op->code == OP_VAR_READ)
+            map_put(&slots.was_read, op->operands.at[0], op);
+
+        Values inputs = op_inputs(arena, op);
+        for (int i = 0; i < inputs.count; i++)
+            if (inputs.at[i]->type->kind == TYPE_LIST)
+                map_put(&slots.last_touch, inputs.at[i], op);
+        if (op_effects(op) & (FX_READS_VAR | FX_WRITES_VAR))
+            slots.last_access = op;
+        for (int r = 0; r < 2 && op->regions[r]; r++)
+            vacate_in_block(module, arena, op->regions[r]);
+    }
+}
+
+void vacate_slots(Module *module, Arena *arena, Func *func)
+{
+    vacate_in_block(module, arena, func->body);
+}

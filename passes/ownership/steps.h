@@ -1,0 +1,12 @@
+/* The steps of the ownership pass, before and after it places counts. */
+#pragma once
+
+#include "ir/ownership.h"
+#include "passes/uses.h"
+
+/* Copies the views that are used after an update of their base, or where row-major elements are needed. */
+void copy_views(Module *module, Arena *arena, Func *func);
+/* Makes a list or variable let go of an element as early as it can before replacing it, so that it can be updated. */
+void vacate_slots(Module *module, Arena *arena, Func *func);
+/* After counts are placed: tests for sharing before each update, unless it can be disproved or hoisted. */
+void place_unique(Module *module, Arena *arena, Func *func);

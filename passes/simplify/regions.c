@@ -1,0 +1,96 @@
+/* Simplifies `if`, `loop` and `map`: those that need no region, and results that need no op. */
+#include "passes/simplify/simplifier.h"
+
+static void replace_by_block(Simplifier *s, Op *op, Block *block)
+{
+    Builder b = builder_before(s->module, op);
+    move_ops(&b, block);
+    replace_op(&s->replaced, op, block->last->operands.at);
+}
+
+bool dissolve_region(Simplifier *s, Op *op)
+{
+    if (op->code == OP_IF && value_is_constant(op->operands.at[0])) {
+        replace_by_block(s, op, op->regions[op->operands.at[0]->constant.i ? 0 : 1]);
+        return true;
+    }
+    if (op->code != OP_LOOP)
+        return false;
+
+    Block *body = op->regions[0];
+    Range limit = range_of(s, op->operands.at[0]);
+    bool runs_once = limit.low >= 1 && (limit.high == 1 || value_is_number(body->last->operands.at[0], 0));
+    if (limit.high > 0 && !runs_once)
+        return false;
+    op->operands.at[0] = const_i64(s->module, 0);
+    if (!runs_once) {
+        replace_op(&s->replaced, op, op->operands.at);
+        return true;
+    }
+    for (int k = 0; k < body->args.count; k++)
+        map_put(&s->replaced, body->args.at[k], op->operands.at[k]);
+    body->last->operands.at[0] = const_i64(s->module, 1);
+    replace_by_block(s, op, body);
+    return true;
+}
+
+/* Uses that were visited already see this in the next sweep. */
+static void replace_late(Simplifier *s, const Value *old, Value *value)
+{
+    map_put(&s->replaced, old, value);
+    s->changed = true;
+}
+
+static void simplify_if_results(Simplifier *s, Op *op)
+{
+    Builder b = builder_before(s->module, op);
+    for (int k = 0; k < op->results.count; k++) {
+        Value *x = op->regions[0]->last->operands.at[k], *y = op->regions[1]->last->operands.at[k];
+        if (value_block(x) == op->regions[0] || value_block(y) == op->regions[1])
+            continue;
+        if (x == y)
+            replace_late(s, op->results.at[k], x);
+        else if (type_is_scalar(x->type))
+            replace_late(s, op->results.at[k], build_select(&b, op->operands.at[0], x, y));
+    }
+}
+
+/* A carried tensor whose size comes round unchanged has the size that it started with. */
+static void simplify_carried_sizes(Simplifier *s, Op *loop)
+{
+    Block *body = loop->regions[0];
+    Builder outside = builder_before(s->module, loop), end = builder_before(s->module, body->last);
+    for (const Op *dim = body->first; dim->code == OP_DIM; dim = dim->next) {
+        const Value *argument = dim->operands.at[0];
+        if (argument->kind != VALUE_ARGUMENT || argument->block != body || map_get(&s->replaced, dim->results.at[0]))
+            continue;
+        int k = argument->index, axis = (int)dim->ints.at[0];
+        Value *initial = simplified(s, build_dim(&outside, loop->operands.at[k], axis));
+        Value *next = simplified(s, build_dim(&end, body->last->operands.at[k], axis));
+        if (!value_is_none(loop->operands.at[k]) && (next == initial || next == simplified(s, dim->results.at[0])))
+            replace_late(s, dim->results.at[0], initial);
+    }
+}
+
+static void simplify_loop_results(Simplifier *s, Op *loop)
+{
+    Block *body = loop->regions[0];
+    if (loop_is_counted(loop) && range_of(s, loop->operands.at[0]).low >= 0)
+        map_put(&s->replaced, loop->results.at[0], loop->operands.at[0]);
+    for (int k = 1; k < body->args.count; k++) {
+        Value *initial = loop->operands.at[k], *next = body->last->operands.at[k];
+        if (next == body->args.at[k] || next == initial) {
+            replace_late(s, body->args.at[k], initial);
+            replace_late(s, loop->results.at[k], initial);
+        }
+    }
+    simplify_carried_sizes(s, loop);
+}
+
+void simplify_region_results(Simplifier *s, Op *op)
+{
+    if (op->code == OP_IF)
+        simplify_if_results(s, op);
+    if (op->code == OP_LOOP)
+        simplify_loop_results(s, op);
+}

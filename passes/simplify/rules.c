@@ -1,0 +1,328 @@
+/* Local rules: each looks at one op and at those that define its operands. None changes a result's bits, other than by
+ * the choice of a formula for `pow` and the order of a sum. */
+#include "passes/simplify/simplifier.h"
+
+#include <math.h>
+
+static Value *filled_with(const Value *value)
+{
+    const Op *op = value_op(value, OP_BROADCAST);
+    return op && op->operands.at[0]->type->rank == 0 ? op->operands.at[0] : NULL;
+}
+
+/* The sizes among an op's own operands. */
+static Shape stated_shape(const Op *op)
+{
+    Shape shape = {.rank = op->results.at[0]->type->rank};
+    for (int axis = 0; axis < shape.rank; axis++)
+        shape.sizes[axis] = op->operands.at[op->operands.count - shape.rank + axis];
+    return shape;
+}
+
+static bool has_shape(const Simplifier *s, Builder *b, Value *x, const Shape *shape)
+{
+    for (int axis = 0; axis < shape->rank; axis++) {
+        /* A known size is worth keeping an op for, if its operand's type lacks it. */
+        Value *size = build_dim(b, x, axis);
+        if ((value_is_constant(shape->sizes[axis]) ? size : simplified(s, size)) != shape->sizes[axis])
+            return false;
+    }
+    return true;
+}
+
+/* The op that made `value`, if a later op may read that op's operand instead. */
+static const Op *producer(const Simplifier *s, const Value *value, Opcode code)
+{
+    const Op *op = value_op(value, code);
+    return op && !map_get(&s->updated, op->operands.at[0]) ? op : NULL;
+}
+
+static const Op *rearranged_by(const Simplifier *s, const Value *value)
+{
+    const Op *op = producer(s, value, OP_BROADCAST);
+    return op ? op : producer(s, value, OP_TRANSPOSE);
+}
+
+/* ---- Elementwise ---- */
+
+static Value *expand_power(Builder *b, Value *x, const Value *exponent)
+{
+    enum { MOST_FACTORS = 4 };
+    bool is_float = dtype_is_float(x->type->dtype);
+    double n = is_float ? exponent->constant.f : (double)exponent->constant.i;
+    if (is_float && n == -1)
+        return build_binary(b, OP_DIV, const_number(b->module, x->type->dtype, 1), x);
+    if (n < 2 || n > MOST_FACTORS || n != floor(n))
+        return NULL;
+    Value *square = build_binary(b, OP_MUL, x, x);
+    return n == 2 ? square : build_binary(b, OP_MUL, square, n == 3 ? x : square);
+}
+
+static Value *rebuild_elementwise(Builder *b, const Op *op, Value *const *operands)
+{
+    if (op->code == OP_CONVERT)
+        return build_convert(b, operands[0], op->results.at[0]->type->dtype);
+    return build_elementwise(b, op->code, operands, op->operands.count);
+}
+
+/* A fill is as good as its scalar. */
+static Value *absorb_fills(Builder *b, const Op *op)
+{
+    Value *operands[3] = {0}, *fill = NULL;
+    bool has_array = false;
+    for (int i = 0; i < op->operands.count; i++) {
+        Value *scalar = filled_with(op->operands.at[i]);
+        fill = scalar ? op->operands.at[i] : fill;
+        operands[i] = scalar ? scalar : op->operands.at[i];
+        has_array |= operands[i]->type->rank > 0;
+    }
+    if (!fill || (!has_array && op_effects(op))) /* an empty fill must not fail */
+        return NULL;
+    Value *value = rebuild_elementwise(b, op, operands);
+    Shape shape = stated_shape(fill->op);
+    return has_array ? value : build_fill(b, value, &shape);
+}
+
+static Value *simplify_elementwise(Simplifier *s, Builder *b, Op *op)
+{
+    Value **operands = op->operands.at;
+    if (op_has(op, COMMUTES) && value_is_constant(operands[0])) {
+        Value *constant = operands[0];
+        operands[0] = operands[1];
+        operands[1] = constant;
+    }
+    Value *value = NULL;
+    if (op->code != OP_CONVERT)
+        value = fold_elementwise(b->module, op->code, operands, op->operands.count);
+    else if (value_is_constant(operands[0]) && operands[0]->type->rank == 0)
+        value = rebuild_elementwise(b, op, operands);
+    if (!value && op->code == OP_POW && value_is_constant(operands[1]) && operands[1]->type->rank == 0)
+        value = expand_power(b, operands[0], operands[1]);
+    if (!value && op->code == OP_NEG && value_op(operands[0], OP_NEG))
+        value = operands[0]->op->operands.at[0];
+    value = value ? value : simplify_integer(s, b, op);
+    return value ? value : absorb_fills(b, op);
+}
+
+/* ---- Views ---- */
+
+static Value *simplify_broadcast(Simplifier *s, Builder *b, const Op *op)
+{
+    Value *x = op->operands.at[0];
+    Shape shape = stated_shape(op);
+    bool is_identity = x->type->rank == shape.rank;
+    for (int axis = 0; axis < x->type->rank; axis++)
+        is_identity &= op->ints.at[axis] == axis;
+    if (is_identity && has_shape(s, b, x, &shape))
+        return x;
+
+    const Op *inner = rearranged_by(s, x);
+    if (!inner)
+        return NULL;
+    int64_t axes[MAX_RANK] = {0};
+    for (int axis = 0; axis < inner->ints.count; axis++)
+        axes[axis] = inner->ints.at[axis] < 0 ? -1 : op->ints.at[inner->ints.at[axis]];
+    return build_broadcast(b, inner->operands.at[0], axes, &shape);
+}
+
+/* A reshape that only adds or drops axes of size 1 is a broadcast, which fusion can see through. */
+static Value *reshape_as_broadcast(const Simplifier *s, Builder *b, Value *x, const Shape *shape)
+{
+    int64_t axes[MAX_RANK] = {0};
+    int next = 0;
+    for (int axis = 0; axis < x->type->rank; axis++) {
+        axes[axis] = -1;
+        if (x->type->sizes[axis] == 1)
+            continue;
+        while (next < shape->rank && value_is_number(shape->sizes[next], 1))
+            next++;
+        if (next == shape->rank || shape->sizes[next] != simplified(s, build_dim(b, x, axis)))
+            return NULL;
+        axes[axis] = next++;
+    }
+    while (next < shape->rank && value_is_number(shape->sizes[next], 1))
+        next++;
+    return next == shape->rank ? build_broadcast(b, x, axes, shape) : NULL;
+}
+
+static Value *simplify_reshape(Simplifier *s, Builder *b, const Op *op)
+{
+    Value *x = op->operands.at[0];
+    Shape shape = stated_shape(op);
+    if (filled_with(x))
+        return build_fill(b, filled_with(x), &shape);
+    const Op *inner = producer(s, x, OP_RESHAPE);
+    if (inner)
+        return build_reshape(b, inner->operands.at[0], &shape);
+    if (s->module->is_lowered)
+        return NULL;
+    return reshape_as_broadcast(s, b, x, &shape);
+}
+
+static bool is_plain_index(const Index *index)
+{
+    for (int axis = 0; axis < index->count; axis++)
+        if (index->at[axis].count || index->at[axis].start->type->rank > 0)
+            return false;
+    return true;
+}
+
+/* x[a][b] is x[a, b]. The outer subscripts go to the inner slices first, and then to the axes after them. */
+static Value *extract_of_extract(Builder *b, const Op *inner, const Index *outer)
+{
+    Index index = op_index(inner);
+    if (index_first_tensor(&index) || index_first_tensor(outer))
+        return NULL;
+    int next = 0;
+    for (int axis = 0; axis < index.count && next < outer->count; axis++) {
+        Subscript *slice = &index.at[axis];
+        if (!slice->count)
+            continue;
+        Subscript subscript = outer->at[next++];
+        Value *offset = build_binary(b, OP_MUL, subscript.start, const_i64(b->module, slice->step));
+        *slice = (Subscript){build_binary(b, OP_ADD, offset, slice->start), subscript.count,
+                             (int64_t)((uint64_t)subscript.step * (uint64_t)slice->step)};
+    }
+    while (next < outer->count)
+        index.at[index.count++] = outer->at[next++];
+    return build_extract(b, inner->operands.at[0], &index);
+}
+
+static Value *element_of_broadcast(Builder *b, const Op *broadcast, const Index *outer)
+{
+    Index index = {.count = broadcast->ints.count};
+    for (int axis = 0; axis < index.count; axis++) {
+        int64_t from = broadcast->ints.at[axis];
+        index.at[axis].start = from < 0 ? const_i64(b->module, 0) : outer->at[from].start;
+    }
+    return build_extract(b, broadcast->operands.at[0], &index);
+}
+
+static Value *element_of_literal(const Op *literal, const Index *index)
+{
+    const Type *type = literal->results.at[0]->type;
+    int64_t offset = 0;
+    for (int axis = 0; axis < index->count; axis++) {
+        const Value *at = index->at[axis].start;
+        if (!value_is_constant(at) || at->constant.i < 0 || at->constant.i >= type->sizes[axis])
+            return NULL;
+        offset = (offset * type->sizes[axis]) + at->constant.i;
+    }
+    return literal->operands.at[offset];
+}
+
+static Value *simplify_extract(Simplifier *s, Builder *b, const Op *op)
+{
+    Value *x = op->operands.at[0];
+    Index index = op_index(op);
+    const Subscript *last = &index.at[index.count ? index.count - 1 : 0];
+    if (!index.count || subscript_is_whole(b, last, x, index.count - 1))
+        return build_extract(b, x, &index);
+    if (producer(s, x, OP_EXTRACT))
+        return extract_of_extract(b, x->op, &index);
+    if (filled_with(x) && !index_first_tensor(&index)) {
+        Shape shape = build_shape(b, op->results.at[0]);
+        return build_fill(b, filled_with(x), &shape);
+    }
+    if (index.count < x->type->rank || !is_plain_index(&index))
+        return NULL;
+    if (rearranged_by(s, x))
+        return element_of_broadcast(b, x->op, &index);
+    if (value_op(x, OP_IOTA))
+        return index.at[0].start;
+    return value_op(x, OP_TENSOR) ? element_of_literal(x->op, &index) : NULL;
+}
+
+/* ---- Reductions ---- */
+
+/* The comprehension behind a value, looking through one conversion. */
+static const Value *comprehension_of(const Builder *b, const Value *x)
+{
+    if (value_op(x, OP_CONVERT))
+        x = x->op->operands.at[0];
+    const Op *map = value_op(x, OP_MAP);
+    return map && map->block == b->block && map->ints.at[x->index] == COMBINE_STACK ? x : NULL;
+}
+
+/* Reduces a comprehension as it runs, so that it need not be stored. */
+static Value *reduce_in_place(Builder *b, Value *x, Combiner combiner, unsigned axes)
+{
+    const Value *stacked = comprehension_of(b, x);
+    if (!stacked || !axes)
+        return build_reduce(b, x, combiner, axes);
+
+    Op *map = stacked->op;
+    Shape shape = {0};
+    for (int axis = 1; axis < x->type->rank; axis++)
+        if (!(axes >> axis & 1))
+            shape.sizes[shape.rank++] = map_sizes(map, stacked->index)[axis - 1];
+    Builder inside = builder_inside(b, map->regions[0]);
+    Value *item = build_convert(&inside, map->regions[0]->last->operands.at[stacked->index], x->type->dtype);
+    item = reduce_in_place(&inside, item, combiner, axes >> 1);
+    return map_add_result(b->module, map, axes & 1 ? combiner : COMBINE_STACK, item, &shape);
+}
+
+static Value *simplify_reduce(const Simplifier *s, Builder *b, const Op *op)
+{
+    Value *x = op->operands.at[0];
+    Combiner combiner = (Combiner)op->ints.at[0];
+    /* Of the maps that fold, autodiff has a rule for sums alone. */
+    bool may_be_varied = s->module->stage == STAGE_SOURCE && combiner != COMBINE_SUM;
+    if (!comprehension_of(b, x) || may_be_varied || dtype_is_half(x->type->dtype))
+        return NULL;
+    return reduce_in_place(b, x, combiner, reduce_axes(op));
+}
+
+/* ---- Lists ---- */
+
+/* Of a list that was built in sight, with constant indices. */
+static Value *known_length(Module *module, const Value *list)
+{
+    enum { MOST_STEPS = 256 };
+    int64_t length = 0;
+    for (int step = 0; step < MOST_STEPS && value_op(list, OP_LIST_SET); step++) {
+        const Value *index = list->op->operands.at[1];
+        if (!value_is_constant(index) || index->constant.i == INT64_MAX)
+            return NULL;
+        length = index->constant.i < length ? length : index->constant.i + 1;
+        list = list->op->operands.at[0];
+    }
+    return value_is_none(list) ? const_i64(module, length) : NULL;
+}
+
+static Value *simplify_list_get(const Simplifier *s, const Op *op)
+{
+    const Value *list = op->operands.at[0];
+    const Op *set = value_op(list, OP_LIST_SET);
+    if (set && set->operands.at[1] == op->operands.at[1])
+        return set->operands.at[2];
+    return value_is_none(list) ? const_none(s->module, op->results.at[0]->type) : NULL;
+}
+
+Value *simplify_value(Simplifier *s, Builder *b, Op *op)
+{
+    if (op_is_elementwise(op))
+        return simplify_elementwise(s, b, op);
+    Value *first = op->operands.count ? op->operands.at[0] : NULL;
+    switch (op->code) {
+    case OP_GUARD: return value_is_number(op->operands.at[1], 1) ? first : NULL;
+    case OP_DIM: {
+        Builder after = builder_after(s->module, op);
+        after.before = NULL; /* so that the op can find itself among the `dim` ops of its operand */
+        return build_dim(&after, first, (int)op->ints.at[0]);
+    }
+    case OP_BROADCAST:
+    case OP_TRANSPOSE: return simplify_broadcast(s, b, op);
+    case OP_RESHAPE: return simplify_reshape(s, b, op);
+    case OP_EXTRACT: return simplify_extract(s, b, op);
+    case OP_REDUCE: return simplify_reduce(s, b, op);
+    case OP_LIST_LEN: return known_length(s->module, op->operands.at[0]);
+    case OP_LIST_GET: return simplify_list_get(s, op);
+    case OP_STOP_GRADIENT: {
+        const Value *x = op->operands.at[0];
+        return value_is_constant(x) || !type_is_differentiable(x->type) ? first : NULL;
+    }
+    case OP_IS_NONE: return value_is_none(op->operands.at[0]) ? const_bool(s->module, true) : NULL;
+    default: return NULL;
+    }
+}

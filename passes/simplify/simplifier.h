@@ -1,0 +1,37 @@
+/* What the parts of the simplifier share. */
+#pragma once
+
+#include "passes/uses.h"
+
+/* One sweep over one function. Ops are visited in order, so their operands are already as simple as they get. */
+typedef struct {
+    Module *module;
+    Arena *arena;
+    bool changed;
+    Map replaced;  /* value to value */
+    Map open;      /* the blocks that enclose the current op, to their Scope */
+    Map facts;     /* value to Fact: what it equals past a guard, or in an arm of an `if` */
+    Map available; /* an op's key to an equal op, which serves if its block is open */
+    Map ranges;    /* integer to Range */
+    Map updated;   /* the values that may have been written in place by now */
+} Simplifier;
+
+/* The value as it is now known, at the current op. */
+Value *simplified(const Simplifier *s, Value *value);
+
+/* Both ends are included. */
+typedef struct {
+    int64_t low, high;
+} Range;
+
+/* ranges.c: what is known of i64 scalars. */
+void range_record(Simplifier *s, const Value *value);
+Range range_of(const Simplifier *s, const Value *value);
+Value *simplify_integer(Simplifier *s, Builder *b, const Op *op);
+
+/* rules.c: a simpler value for the one result of an op without regions, or NULL. */
+Value *simplify_value(Simplifier *s, Builder *b, Op *op);
+
+/* regions.c: the first runs before an op's regions are visited, and says whether it has dissolved the op. */
+bool dissolve_region(Simplifier *s, Op *op);
+void simplify_region_results(Simplifier *s, Op *op);

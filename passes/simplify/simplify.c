@@ -1,0 +1,255 @@
+/* Simplification: sweeps each function until it settles. A sweep applies local rules, learns sizes, hoists invariant
+ * ops out of loops, and merges equal ones. Dead code goes after each. */
+#include "passes/liveness.h"
+#include "passes/passes.h"
+#include "passes/simplify/simplifier.h"
+
+#include <string.h>
+
+enum { MOST_SWEEPS = 6 };
+
+/* What has stayed in an open block so far. */
+typedef struct {
+    bool has_effects;
+    bool has_invariant_guard; /* on which a later invariant op may rely */
+} Scope;
+
+typedef struct {
+    Value *equal;
+    const Block *block; /* holds while this is open */
+} Fact;
+
+Value *simplified(const Simplifier *s, Value *value)
+{
+    for (;;) {
+        value = replacement(&s->replaced, value);
+        const Fact *fact = map_get(&s->facts, value);
+        if (!fact || !map_get(&s->open, fact->block))
+            return value;
+        value = fact->equal;
+    }
+}
+
+static void learn(Simplifier *s, const Block *block, const Value *value, Value *equal)
+{
+    if (value_is_constant(value) || value == equal)
+        return;
+    Fact *fact = arena_new(s->arena, Fact);
+    *fact = (Fact){equal, block};
+    map_put(&s->facts, value, fact);
+}
+
+/* ---- Guards ---- */
+
+/* Nothing runs after a guard that fails. */
+static void end_block_at(Simplifier *s, const Op *guard)
+{
+    Op *yield = guard->block->last;
+    while (guard->next != yield)
+        op_remove(guard->next);
+    for (int i = 0; i < yield->operands.count; i++)
+        yield->operands.at[i] = const_none(s->module, yield->operands.at[i]->type);
+}
+
+static void learn_from_guard(Simplifier *s, const Block *block, Value *condition)
+{
+    const Op *equality = value_op(condition, OP_EQ);
+    if (equality && equality->operands.at[0]->type->dtype == DT_I64) {
+        Value *x = simplified(s, equality->operands.at[0]), *y = simplified(s, equality->operands.at[1]);
+        if (value_is_constant(y) || (value_op(x, OP_DIM) && !value_op(y, OP_DIM)))
+            learn(s, block, x, y);
+        else
+            learn(s, block, y, x);
+    }
+    learn(s, block, condition, const_bool(s->module, true));
+}
+
+/* ---- Hoisting and merging ---- */
+
+/* An `empty` or a fill is made to be updated, so sharing one would only cause a copy. */
+static bool is_blank(const Op *op)
+{
+    return op->code == OP_EMPTY || (op->code == OP_BROADCAST && op->operands.at[0]->type->rank == 0);
+}
+
+static bool is_invariant(const Op *op)
+{
+    const Op *parent = op->block->parent;
+    if (!parent || (parent->code != OP_LOOP && parent->code != OP_MAP))
+        return false;
+    for (int i = 0; i < op->operands.count; i++)
+        if (value_block(op->operands.at[i]) == op->block)
+            return false;
+    return true;
+}
+
+/* Whether it is harmless to run an op that the program might not have run. */
+static bool is_speculable(const Op *op)
+{
+    enum { MOST_ELEMENTS = 1 << 22 };
+    if (op_effects(op) || op->callee || op_has(op, IS_SERVICE))
+        return false;
+    int64_t count = op->results.count ? type_element_count(op->results.at[0]->type) : 0;
+    return op_has(op, IS_VIEW) || (count != UNKNOWN_SIZE && count <= MOST_ELEMENTS);
+}
+
+static void hoist(Simplifier *s, Op *op)
+{
+    while (is_invariant(op) && !is_blank(op) && op->code != OP_UNPACK) {
+        Op *loop = op->block->parent;
+        Scope *scope = map_get(&s->open, op->block);
+        bool surely_runs = range_of(s, loop->operands.at[0]).low > 0 && !scope->has_effects;
+        bool is_arithmetic = op_is_elementwise(op) && op->results.at[0]->type->rank == 0;
+        if ((scope->has_invariant_guard && !is_arithmetic) || !(surely_runs || is_speculable(op))) {
+            scope->has_invariant_guard |= (op_effects(op) & FX_PINNED) != 0;
+            return;
+        }
+        op_remove(op);
+        op_insert(op, loop->block, loop);
+    }
+}
+
+/* The earlier op that this one equals, or else the op itself, which is remembered. */
+static Op *find_equal(Simplifier *s, Op *op)
+{
+    enum { MOST_WORDS = 64 };
+    size_t text_bytes = op->text && op->code != OP_GUARD ? strlen(op->text) : 0;
+    if ((size_t)(op->operands.count + op->ints.count) + (text_bytes / sizeof(int64_t)) + 5 > MOST_WORDS)
+        return op;
+
+    int64_t key[MOST_WORDS] = {op->code, op->operands.count, (intptr_t)op->callee};
+    int words = 3;
+    key[words++] = op->results.count ? (intptr_t)op->results.at[0]->type : 0;
+    bool swap = op_has(op, COMMUTES) && (uintptr_t)op->operands.at[0] > (uintptr_t)op->operands.at[1];
+    for (int i = 0; i < op->operands.count; i++)
+        key[words++] = (intptr_t)op->operands.at[swap ? 1 - i : i];
+    for (int i = 0; i < op->ints.count; i++)
+        key[words++] = op->ints.at[i];
+    if (text_bytes)
+        memcpy(&key[words], op->text, text_bytes);
+    size_t bytes = ((size_t)words * sizeof *key) + text_bytes;
+
+    Op *equal = map_get_bytes(&s->available, key, bytes);
+    if (equal && equal->next && map_get(&s->open, equal->block))
+        return equal;
+    map_put_bytes(&s->available, key, bytes, op);
+    return op;
+}
+
+/* ---- The sweep ---- */
+
+static void refine_types(Simplifier *s, const Op *op)
+{
+    for (int i = 0; i < op->results.count; i++) {
+        Value *result = op->results.at[i];
+        const Type *inferred = op_infer_type(s->module, op, i);
+        if (inferred && types_compatible(result->type, inferred))
+            result->type = type_meet(s->module, result->type, inferred);
+        range_record(s, result);
+    }
+}
+
+/* Returns whether the op has gone. What it built is visited next. */
+static bool apply_rules(Simplifier *s, Op *op)
+{
+    if (op->regions[0])
+        return dissolve_region(s, op);
+    const Op *pack = op->code == OP_UNPACK ? value_op(op->operands.at[0], OP_PACK) : NULL;
+    if (pack) {
+        replace_op(&s->replaced, op, pack->operands.at);
+        return true;
+    }
+    Builder b = builder_before(s->module, op);
+    Value *value = op->results.count == 1 ? simplify_value(s, &b, op) : NULL;
+    if (!value || value == op->results.at[0])
+        return false;
+    replace_op(&s->replaced, op, &value);
+    return true;
+}
+
+static void visit_block(Simplifier *s, Block *block);
+
+static void visit_regions(Simplifier *s, Op *op)
+{
+    for (int r = 0; r < 2 && op->regions[r]; r++) {
+        if (op->code == OP_IF)
+            learn(s, op->regions[r], op->operands.at[0], const_bool(s->module, r == 0));
+        else if (op->code != OP_ON)
+            range_record(s, op->regions[r]->args.at[0]);
+        visit_block(s, op->regions[r]);
+    }
+    simplify_region_results(s, op);
+}
+
+/* The op stays, unless it equals an earlier one. */
+static void settle(Simplifier *s, Op *op)
+{
+    Block *block = op->block;
+    for (int i = 0; i < op->operands.count; i++)
+        if (!type_is_scalar(op->operands.at[i]->type) && op_may_update(op, i))
+            map_put(&s->updated, op->operands.at[i], op);
+    if (op->regions[0])
+        visit_regions(s, op);
+    refine_types(s, op);
+
+    uint32_t effects = op_effects(op);
+    if (effects & FX_VISIBLE)
+        ((Scope *)map_get(&s->open, block))->has_effects = true;
+    if (op->code == OP_GUARD && value_is_constant(op->operands.at[1])) {
+        end_block_at(s, op);
+    } else if (op->code == OP_GUARD) {
+        map_put(&s->replaced, op->results.at[0], op->operands.at[0]);
+        hoist(s, op);
+        learn_from_guard(s, op->block, op->operands.at[1]);
+    } else if (!(effects & FX_ORDERED) && op->results.count && !op->regions[0] && !is_blank(op)) {
+        hoist(s, op);
+        Op *equal = op_has(op, IS_DERIVATIVE) || op->code == OP_UNPACK ? op : find_equal(s, op);
+        if (equal != op)
+            replace_op(&s->replaced, op, equal->results.at);
+    }
+}
+
+static void visit_block(Simplifier *s, Block *block)
+{
+    map_put(&s->open, block, arena_new(s->arena, Scope));
+    for (Op *op = block->first; op;) {
+        for (int i = 0; i < op->operands.count; i++)
+            op->operands.at[i] = simplified(s, op->operands.at[i]);
+        Op *previous = op->prev, *next = op->next;
+        if (apply_rules(s, op)) {
+            s->changed = true;
+            op = previous ? previous->next : block->first;
+            continue;
+        }
+        settle(s, op);
+        op = !next || next->next ? next : block->last; /* a failing guard removes what follows it */
+    }
+    map_put(&s->open, block, NULL);
+}
+
+static bool sweep(Module *module, Func *func)
+{
+    Arena arena = {0};
+    Map empty = {.arena = &arena};
+    Simplifier s = {module, &arena, false, empty, empty, empty, empty, empty, empty};
+    visit_block(&s, func->body);
+    replace_in_block(&s.replaced, func->body); /* for the uses that came before a replacement was found */
+    arena_free(&arena);
+    remove_dead_code(func);
+    return s.changed;
+}
+
+void pass_simplify(PassContext *context)
+{
+    Module *module = context->module;
+    if (module->is_owned)
+        return;
+    module_summarise(module);
+    for (int i = 0; i < module->funcs.count; i++) {
+        Func *func = module->funcs.at[i];
+        for (int n = 0; n < MOST_SWEEPS && !func->is_extern && sweep(module, func); n++)
+            continue;
+    }
+    module_prune(module);
+    module_summarise(module);
+}

@@ -1,0 +1,66 @@
+/* Inputs, updates and replacements. */
+#include "passes/uses.h"
+
+Values op_inputs(Arena *arena, const Op *op)
+{
+    if (!op->regions[0])
+        return op->operands;
+    Values inputs = op_captures(arena, op);
+    for (int i = 0; i < op->operands.count; i++)
+        vec_push(arena, &inputs, op->operands.at[i]);
+    return inputs;
+}
+
+bool op_may_update(const Op *op, int operand)
+{
+    if (op->code == OP_YIELD)
+        return op->block->parent && (op->block->parent->code == OP_IF || op->block->parent->code == OP_ON);
+    return op_has(op, UPDATES) ? operand == 0 : op->code == OP_LOOP || op->callee;
+}
+
+Value *replacement(const Map *replaced, Value *value)
+{
+    for (Value *next; (next = map_get(replaced, value));)
+        value = next;
+    return value;
+}
+
+void replace_operands(const Map *replaced, Op *op)
+{
+    for (int i = 0; i < op->operands.count; i++)
+        op->operands.at[i] = replacement(replaced, op->operands.at[i]);
+}
+
+void replace_in_block(const Map *replaced, Block *block)
+{
+    if (replaced->count)
+        FOR_EACH_NESTED_OP (op, block)
+            replace_operands(replaced, op);
+}
+
+void replace_op(Map *replaced, Op *op, Value *const *values)
+{
+    for (int i = 0; i < op->results.count; i++) {
+        if (!values[i]->name && !value_is_constant(values[i]))
+            values[i]->name = op->results.at[i]->name;
+        map_put(replaced, op->results.at[i], values[i]);
+    }
+    op_remove(op);
+}
+
+void move_ops(Builder *to, Block *from)
+{
+    while (from->first->code != OP_YIELD) {
+        Op *op = from->first;
+        op_remove(op);
+        op_insert(op, to->block, to->before);
+    }
+}
+
+int block_op_count(const Block *block)
+{
+    int count = 0;
+    FOR_EACH_NESTED_OP (op, block)
+        count++;
+    return count;
+}

@@ -1,0 +1,26 @@
+/* Questions about uses. The IR keeps no use lists: a pass counts what it needs, and replaces values in one sweep. */
+#pragma once
+
+#include "ir/builder.h"
+
+/* What a program's user can see happen. Work and errors stay on their own side of these. */
+enum { FX_VISIBLE = FX_OUTPUT | FX_FILES | FX_COLLECTIVES | FX_TRANSFERS | FX_CLOCK | FX_UNKNOWN };
+
+/* An op's operands and its regions' captures. */
+Values op_inputs(Arena *arena, const Op *op);
+
+/* Whether the operand's memory may be written in place, here or wherever the op passes it on to. A read of it that
+ * moves past the op would force a copy. */
+bool op_may_update(const Op *op, int operand);
+
+/* Follows a chain of replacements to its end. */
+Value *replacement(const Map *replaced, Value *value);
+void replace_operands(const Map *replaced, Op *op);
+void replace_in_block(const Map *replaced, Block *block);
+/* Records `values` as the replacements of an op's results, and removes the op. They inherit names that they lack. */
+void replace_op(Map *replaced, Op *op, Value *const *values);
+
+/* Moves a block's ops, other than its yield, to the cursor. */
+void move_ops(Builder *to, Block *from);
+
+int block_op_count(const Block *block); /* at any depth */

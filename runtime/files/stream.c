@@ -1,0 +1,221 @@
+/* Reading and replacing files. A plain file is read in place, and anything else is first brought into memory. */
+#include "runtime/files/stream.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum {
+    BUFFER_BYTES = 256 << 10,
+    MOST_AT_ONCE = 1 << 30, /* zlib counts in ints */
+    USUAL_RATIO = 16,       /* of compression, at most */
+    CAUSE_BYTES = 2048,
+};
+
+void rt_file_fail(const File *file, const char *format, ...)
+{
+    char cause[CAUSE_BYTES];
+    va_list args;
+
+    va_start(args, format);
+    vsnprintf(cause, sizeof cause, format, args);
+    va_end(args);
+    rt_fail(file->site, "cannot %s '%s': %s", file->action, file->path, cause);
+}
+
+static void check_call(const File *file, bool succeeded)
+{
+    if (!succeeded)
+        rt_file_fail(file, "%s", strerror(errno));
+}
+
+/* zlib closes the descriptor that it is given, so it gets a copy. */
+static gzFile open_zlib(const File *file, int descriptor, const char *mode)
+{
+    int copy = fcntl(descriptor, F_DUPFD_CLOEXEC, 0);
+    check_call(file, copy >= 0);
+
+    gzFile stream = gzdopen(copy, mode);
+    if (!stream) {
+        close(copy);
+        rt_file_fail(file, "out of memory");
+    }
+    gzbuffer(stream, BUFFER_BYTES);
+    return stream;
+}
+
+static void check_zlib(const File *file, gzFile stream)
+{
+    int status;
+    const char *message = gzerror(stream, &status), *colon = strchr(message, ':');
+    const char *cause = colon ? colon + 2 : message; /* without zlib's name for the descriptor */
+
+    if (status == Z_BUF_ERROR)
+        rt_file_fail(file, "its gzip data is cut short");
+    if (status != Z_OK)
+        rt_file_fail(file, "%s%s", status == Z_DATA_ERROR ? "its gzip data is damaged: " : "", cause);
+}
+
+/* ---- Input ---- */
+
+static bool is_gzipped(const Input *input)
+{
+    char magic[3];
+
+    return pread(input->descriptor, magic, sizeof magic, 0) == sizeof magic && !memcmp(magic, "\x1f\x8b\x08", 3);
+}
+
+/* Memory grows with the data that arrives. A gzip file ends with a claim about that, which saves copies if it is true.
+ */
+static int64_t likely_size(const Input *input)
+{
+    uint32_t claimed;
+
+    if (pread(input->descriptor, &claimed, sizeof claimed, input->size - (off_t)sizeof claimed) != sizeof claimed)
+        return 0;
+    return claimed < input->size * USUAL_RATIO ? claimed : input->size * USUAL_RATIO;
+}
+
+static void read_through_zlib(Input *input)
+{
+    int64_t capacity = likely_size(input) + 1;
+    int arrived;
+
+    input->gzip = open_zlib(&input->file, input->descriptor, "r");
+    do {
+        RtObject *contents = input->contents = rt_list_reserve(input->file.site, input->contents, capacity, 1, false);
+        int64_t room = contents->capacity - contents->length;
+
+        arrived = gzread(input->gzip, contents->data + contents->length, room < MOST_AT_ONCE ? room : MOST_AT_ONCE);
+        check_zlib(&input->file, input->gzip);
+        contents->length += arrived;
+        capacity = contents->length + 1;
+    } while (arrived > 0);
+    input->size = input->contents->length;
+}
+
+void rt_input_open(Input *input)
+{
+    struct stat status;
+
+    input->descriptor = open(input->file.path, O_RDONLY | O_CLOEXEC);
+    check_call(&input->file, input->descriptor >= 0 && fstat(input->descriptor, &status) == 0);
+    if (S_ISDIR(status.st_mode))
+        rt_file_fail(&input->file, "it is a directory");
+    input->size = status.st_size;
+    if (!S_ISREG(status.st_mode) || is_gzipped(input))
+        read_through_zlib(input);
+    if (input->size == 0)
+        rt_file_fail(&input->file, "it is empty");
+}
+
+void rt_input_close(Input *input)
+{
+    if (input->gzip)
+        gzclose(input->gzip);
+    if (input->descriptor >= 0)
+        close(input->descriptor);
+    rt_release(input->contents);
+}
+
+void rt_input_require(const Input *input, int64_t offset, int64_t bytes, const char *what)
+{
+    if (offset > input->size || (uint64_t)bytes > (uint64_t)(input->size - offset))
+        rt_file_fail(&input->file, "it is cut short: it has %lld bytes, but %s needs %llu from byte %lld",
+                     (long long)input->size, what, (unsigned long long)bytes, (long long)offset);
+}
+
+void rt_input_read(const Input *input, int64_t offset, int64_t bytes, void *to)
+{
+    if (input->contents) {
+        memcpy(to, input->contents->data + offset, bytes);
+        return;
+    }
+    for (int64_t done = 0; done < bytes;) {
+        ssize_t arrived = pread(input->descriptor, (char *)to + done, bytes - done, offset + done);
+
+        check_call(&input->file, arrived >= 0);
+        if (arrived == 0)
+            rt_file_fail(&input->file, "it shrank while it was read");
+        done += arrived;
+    }
+}
+
+const char *rt_input_contents(Input *input)
+{
+    if (!input->contents)
+        read_through_zlib(input);
+    return input->contents->data;
+}
+
+/* ---- Output ---- */
+
+/* Beside the target, since a rename cannot leave its file system. */
+static void open_temporary(Output *output)
+{
+    const char *slash = strrchr(output->target, '/');
+    int folder_length = slash ? (int)(slash + 1 - output->target) : 0;
+    char name[PATH_MAX + 64];
+
+    for (int attempt = 0; output->descriptor < 0; attempt++) {
+        snprintf(name, sizeof name, "%.*s.tfcc-%d-%d.tmp", folder_length, output->target, getpid(), attempt);
+        output->descriptor = open(name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, DEFFILEMODE);
+        check_call(&output->file, output->descriptor >= 0 || errno == EEXIST);
+    }
+    memcpy(output->temporary, name, strlen(name) + 1); /* it fits, or it would not have opened */
+}
+
+void rt_output_open(Output *output, bool gzipped)
+{
+    const File *file = &output->file;
+    struct stat old;
+
+    output->descriptor = -1;
+    if (stat(file->path, &old) != 0) {
+        check_call(file, errno == ENOENT);
+        snprintf(output->target, sizeof output->target, "%s", file->path);
+        open_temporary(output);
+    } else if (S_ISREG(old.st_mode)) {
+        /* A link stays a link, and permissions stay as they were. */
+        check_call(file, access(file->path, W_OK) == 0 && realpath(file->path, output->target));
+        open_temporary(output);
+        fchmod(output->descriptor, old.st_mode & ACCESSPERMS);
+    } else {
+        /* A pipe or a device cannot be replaced. */
+        output->descriptor = open(file->path, O_WRONLY | O_CLOEXEC);
+        check_call(file, output->descriptor >= 0);
+    }
+    output->stream = open_zlib(file, output->descriptor, gzipped ? "w" : "wT");
+}
+
+void rt_output_write(Output *output, const void *bytes, int64_t count)
+{
+    if (gzfwrite(bytes, 1, count, output->stream) != (size_t)count)
+        check_zlib(&output->file, output->stream);
+}
+
+void rt_output_commit(Output *output)
+{
+    int status = gzclose(output->stream);
+
+    output->stream = NULL;
+    check_call(&output->file, status == Z_OK);
+    if (output->temporary[0])
+        check_call(&output->file, fsync(output->descriptor) == 0 && rename(output->temporary, output->target) == 0);
+    output->temporary[0] = '\0';
+}
+
+void rt_output_close(Output *output)
+{
+    if (output->stream)
+        gzclose(output->stream);
+    if (output->descriptor >= 0)
+        close(output->descriptor);
+    if (output->temporary[0])
+        unlink(output->temporary);
+}

@@ -1,0 +1,302 @@
+/* The steps of a compilation: front end, passes, and then printing, code generation or a run. */
+#include "driver/compile.h"
+
+#include "backend/llvm/codegen.h"
+#include "driver/fault.h"
+#include "driver/libraries.h"
+#include "frontend/check.h"
+#include "frontend/parse.h"
+#include "ir/interpret.h"
+#include "ir/parse.h"
+#include "ir/print.h"
+#include "ir/verify.h"
+#include "runtime/machine.h"
+#include "runtime/program.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+typedef struct {
+    const char *name;
+    double seconds;
+} StepTime;
+
+typedef struct {
+    const Options *options;
+    Input input;
+    FILE *out;
+    Arena arena;
+    Diagnostics *diags;
+    Module *module;
+    Status status; /* of what `diags` does not count: a run, or a wrong target */
+
+    const char *step; /* NULL between steps */
+    double step_start;
+    Vec(StepTime) times;
+} Job;
+
+Diagnostics *open_diagnostics(DiagOptions options)
+{
+    const char *terminal = getenv("TERM"), *no_colour = getenv("NO_COLOR");
+    options.colour = isatty(STDERR_FILENO) && !(terminal && strcmp(terminal, "dumb") == 0) && !(no_colour && *no_colour);
+    return diag_new(stderr, options);
+}
+
+/* ---- Steps ---- */
+
+/* Ends the current step, and starts the next, if there is one. Earlier diagnostics are out before it can crash. */
+static void begin_step(Job *job, const char *name)
+{
+    if (job->step)
+        vec_push(&job->arena, &job->times, ((StepTime){job->step, rt_seconds() - job->step_start}));
+    diag_flush(job->diags);
+    if (name)
+        fault_set_step(name);
+    job->step = name;
+    job->step_start = rt_seconds();
+}
+
+static void print_times(const Job *job)
+{
+    double total = 0;
+    for (int i = 0; i < job->times.count; i++) {
+        fprintf(stderr, "%10.3f ms  %s\n", 1e3 * job->times.at[i].seconds, job->times.at[i].name);
+        total += job->times.at[i].seconds;
+    }
+    fprintf(stderr, "%10.3f ms  total\n", 1e3 * total);
+}
+
+/* IR that the compiler made itself is wrong only through its own fault. */
+static void insist_on_valid_ir(const Job *job, const char *complaint)
+{
+    Diagnostics *faults = open_diagnostics((DiagOptions){0});
+    if (!verify_module(job->module, faults)) {
+        diag_flush(faults);
+        fault_report(complaint);
+    }
+    diag_free(faults);
+}
+
+/* ---- The front end ---- */
+
+static void emit_ast(Job *job)
+{
+    begin_step(job, "parse");
+    const SourceFile *source = parse_source(&job->arena, job->diags, job->input.name, job->input.text, job->input.length);
+    if (source)
+        ast_print(job->out, source);
+}
+
+static bool read_ir(Job *job)
+{
+    Input input = job->input;
+    begin_step(job, "parse");
+    diag_add_source(job->diags, input.name, input.text, input.length);
+    job->module = parse_module(job->diags, (Loc){input.name, 1, 1}, input.text, input.length);
+    if (!job->module)
+        return false;
+
+    begin_step(job, "verify");
+    if (!verify_module(job->module, job->diags))
+        return false;
+    module_summarise(job->module);
+    return true;
+}
+
+static bool read_source(Job *job)
+{
+    Input input = job->input;
+    begin_step(job, "check");
+    job->module = check_program(job->diags, input.name, input.text, input.length, (CheckOptions){job->options->debug});
+    if (!job->module || diag_error_count(job->diags) > 0)
+        return false;
+
+    begin_step(job, NULL);
+    if (job->options->verify_each)
+        insist_on_valid_ir(job, "it made invalid IR");
+    return true;
+}
+
+/* ---- Passes ---- */
+
+static bool prints_after(const Options *options, const Pass *pass)
+{
+    for (int i = 0; i < options->print_after.count; i++) {
+        if (options->print_after.at[i] == pass)
+            return true;
+    }
+    return options->dump_intermediates;
+}
+
+static void before_pass(void *data, const Pass *pass)
+{
+    begin_step(data, pass->name);
+}
+
+static bool after_pass(void *data, const Pass *pass)
+{
+    Job *job = data;
+    begin_step(job, NULL);
+    if (diag_error_count(job->diags) > 0)
+        return false;
+
+    if (prints_after(job->options, pass)) {
+        fprintf(stderr, "// IR after %s\n", pass->name);
+        print_module(stderr, job->module, job->options->debug);
+    }
+    if (job->options->verify_each)
+        insist_on_valid_ir(job, "it left invalid IR");
+    return true;
+}
+
+static Goal goal_of(const Options *options)
+{
+    if (options->action == ACTION_RUN)
+        return options->interpret ? GOAL_INTERPRET : GOAL_CODE;
+    return options->action >= ACTION_EMIT_LLVM ? GOAL_CODE : GOAL_PARTITIONED;
+}
+
+static bool run_passes(Job *job)
+{
+    const Options *options = job->options;
+    Arena scratch = {0};
+    PassHooks hooks = {before_pass, after_pass, job};
+    PassContext context = {.module = job->module,
+                           .diags = job->diags,
+                           .scratch = &scratch,
+                           .device = options->device,
+                           .optimise = options->optimise,
+                           .remark_transfers = options->remark_transfers};
+
+    bool succeeded = true;
+    for (int i = 0; succeeded && i < options->passes.count; i++)
+        succeeded = pass_run(&context, options->passes.at[i], &hooks);
+    /* -passes replaces the standard order, except for what code or a run cannot do without. */
+    Goal goal = goal_of(options);
+    if (succeeded && (!options->has_passes || goal != GOAL_PARTITIONED))
+        succeeded = pipeline_run(&context, goal, &hooks);
+    arena_free(&scratch);
+
+    if (succeeded && !options->verify_each) {
+        begin_step(job, "verify");
+        insist_on_valid_ir(job, "an earlier step made invalid IR; -verify-each names it");
+    }
+    return succeeded;
+}
+
+/* ---- Running and making code ---- */
+
+static void run(Job *job, void (*body)(void *context), void *context)
+{
+    const Options *options = job->options;
+    begin_step(job, "run");
+    RtRunOptions run_options = {options->program_arg_count, options->program_args, options->threads, options->stats};
+    job->status = rt_run(body, context, &run_options) == 0 ? STATUS_OK : STATUS_ERROR;
+}
+
+static void interpret_body(void *interpreter)
+{
+    interpreter_run(interpreter);
+}
+
+static void interpret(Job *job)
+{
+    begin_step(job, "load");
+    Libraries libraries = {0};
+    if (!libraries_open(&libraries, &job->arena, job->diags, job->options))
+        return;
+    Interpreter *interpreter = interpreter_new(job->module, job->diags, libraries.at, libraries.count);
+    if (!interpreter)
+        return;
+    run(job, interpret_body, interpreter);
+    interpreter_free(interpreter);
+}
+
+static bool generate(Job *job, CodeFormat format, Code *code)
+{
+    const Options *options = job->options;
+    begin_step(job, "codegen");
+    Target target;
+    const char *problem = target_describe(&target, &job->arena, options->triple, options->cpu);
+    if (problem) {
+        diag_error(job->diags, (Loc){0}, "%s", problem);
+        job->status = STATUS_USAGE;
+        return false;
+    }
+    CodegenOptions codegen_options = {.target = &target,
+                                      .format = format,
+                                      .optimise = options->optimise,
+                                      .count_stats = options->stats,
+                                      .define_main = options->action == ACTION_EXECUTABLE,
+                                      .verify = options->verify_each};
+    *code = codegen(&job->arena, job->module, &codegen_options);
+    return true;
+}
+
+static void emit_code(Job *job, CodeFormat format)
+{
+    Code code;
+    if (generate(job, format, &code))
+        fwrite(code.files.at[0].bytes, 1, code.files.at[0].length, job->out);
+}
+
+static void refuse_unbuilt(Job *job, const char *what)
+{
+    diag_error(job->diags, (Loc){0}, "this version of tfcc cannot %s", what);
+}
+
+static void act(Job *job)
+{
+    const Options *options = job->options;
+    switch (options->action) {
+    case ACTION_EMIT_IR:
+        begin_step(job, "print");
+        print_module(job->out, job->module, options->debug);
+        break;
+    case ACTION_EMIT_DOT: refuse_unbuilt(job, "draw a program"); break;
+    case ACTION_EMIT_LLVM: emit_code(job, CODE_LLVM_IR); break;
+    case ACTION_EMIT_ASSEMBLY: emit_code(job, CODE_ASSEMBLY); break;
+    case ACTION_OBJECT: emit_code(job, CODE_OBJECT); break;
+    case ACTION_EXECUTABLE: refuse_unbuilt(job, "link an executable"); break;
+    case ACTION_RUN:
+        if (options->interpret)
+            interpret(job);
+        else
+            refuse_unbuilt(job, "run native code; use -interpret");
+        break;
+    default: break;
+    }
+}
+
+static bool has_what_action_needs(const Job *job)
+{
+    Action action = job->options->action;
+    if (job->module->main || (action != ACTION_RUN && action != ACTION_EXECUTABLE))
+        return true;
+    diag_error(job->diags, (Loc){job->input.name, 1, 1}, "the program has no function 'main' to start from");
+    return false;
+}
+
+Status compile(const Options *options, Input input, FILE *out)
+{
+    Job job = {.options = options, .input = input, .out = out};
+    job.diags = open_diagnostics((DiagOptions){.no_warnings = options->no_warnings,
+                                               .warnings_as_errors = options->warnings_as_errors,
+                                               .verify = options->verify_diagnostics});
+
+    if (options->action == ACTION_EMIT_AST)
+        emit_ast(&job);
+    else if ((options->input_is_ir ? read_ir(&job) : read_source(&job)) && has_what_action_needs(&job) && run_passes(&job))
+        act(&job);
+    begin_step(&job, NULL);
+
+    bool is_clean = options->verify_diagnostics ? diag_verify(job.diags) : diag_error_count(job.diags) == 0;
+    if (options->time_passes)
+        print_times(&job);
+    if (job.module)
+        module_free(job.module);
+    diag_free(job.diags);
+    arena_free(&job.arena);
+    return job.status == STATUS_OK && !is_clean ? STATUS_ERROR : job.status;
+}

@@ -1,0 +1,14 @@
+/* Faults in the compiler itself. Each ends with status 70, the step that failed, and the command to reproduce it. */
+#pragma once
+
+#include "support/arena.h"
+
+/* Turns crashes and failed assertions into such reports. `arena` must last as long as the process. */
+void fault_install(Arena *arena, int argc, char **argv);
+/* Lets the calling thread report an overflow of its own stack too. */
+void fault_guard_stack(Arena *arena);
+
+/* Names the pass or other step that is about to run. The text must last. */
+void fault_set_step(const char *step);
+
+_Noreturn void fault_report(const char *what);

@@ -1,0 +1,43 @@
+/* Looks for shared libraries as a linker would: in the -L folders, and then in the system's. */
+#include "driver/libraries.h"
+
+#include <dlfcn.h>
+#include <string.h>
+#include <unistd.h>
+
+/* The parts of the C library are loaded already, and their .so files are linker scripts, or absent. */
+static bool is_part_of_libc(const char *name)
+{
+    static const char *const parts[] = {"c", "m", "dl", "rt", "pthread"};
+    for (size_t i = 0; i < sizeof parts / sizeof *parts; i++) {
+        if (strcmp(name, parts[i]) == 0)
+            return true;
+    }
+    return false;
+}
+
+static const char *find_library(Arena *arena, const Strings *folders, const char *name)
+{
+    for (int i = 0; i < folders->count; i++) {
+        const char *path = arena_printf(arena, "%s/lib%s.so", folders->at[i], name);
+        if (access(path, F_OK) == 0)
+            return path;
+    }
+    return arena_printf(arena, "lib%s.so", name);
+}
+
+bool libraries_open(Libraries *libraries, Arena *arena, Diagnostics *diags, const Options *options)
+{
+    for (int i = 0; i < options->libraries.count; i++) {
+        const char *name = options->libraries.at[i];
+        if (is_part_of_libc(name))
+            continue;
+        void *handle = dlopen(find_library(arena, &options->library_folders, name), RTLD_LAZY | RTLD_GLOBAL);
+        if (!handle) {
+            diag_error(diags, (Loc){0}, "cannot load the library '%s': %s", name, dlerror());
+            return false;
+        }
+        vec_push(arena, libraries, handle);
+    }
+    return true;
+}

@@ -1,0 +1,347 @@
+/* Reads the command line. One table gives each flag its spelling, its effect and its line of -help. */
+#include "driver/options.h"
+
+#include "support/spelling.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum { MAX_THREADS = 1024 };
+
+typedef enum {
+    FLAG_HEADING, /* no flag, but the title of those below it */
+    FLAG_UNBUILT, /* reserved for a feature that this version lacks */
+    FLAG_ACTION,
+    FLAG_ON,
+    FLAG_OFF,
+    FLAG_STRING,
+    FLAG_STRINGS,
+    FLAG_PASSES,
+    FLAG_THREADS,
+    FLAG_DEVICE,
+} FlagKind;
+
+typedef struct {
+    const char *name;
+    const char *value; /* as -help shows it, with what joins it to the name; NULL if the flag takes none */
+    FlagKind kind;
+    size_t target; /* the offset of the field that it sets, or the Action */
+    const char *help;
+} Flag;
+
+#define FIELD(name) offsetof(Options, name)
+
+static const Flag flags[] = {
+    {"", NULL, FLAG_HEADING, 0, "What to make; without one of these, tfcc runs the program"},
+    {"o", " FILE", FLAG_STRING, FIELD(output), "where the output goes; alone, it makes an executable"},
+    {"c", NULL, FLAG_ACTION, ACTION_OBJECT, "an object file"},
+    {"S", NULL, FLAG_ACTION, ACTION_EMIT_ASSEMBLY, "assembly"},
+    {"check", NULL, FLAG_ACTION, ACTION_CHECK, "diagnostics only"},
+    {"emit-ast", NULL, FLAG_ACTION, ACTION_EMIT_AST, "the syntax tree"},
+    {"emit-ir", NULL, FLAG_ACTION, ACTION_EMIT_IR, "the IR as it leaves partitioning, or after -passes"},
+    {"emit-llvm", NULL, FLAG_ACTION, ACTION_EMIT_LLVM, "LLVM IR"},
+    {"emit-dot", NULL, FLAG_ACTION, ACTION_EMIT_DOT, "a Graphviz picture of kernels, devices and transfers"},
+    {"list-passes", NULL, FLAG_ACTION, ACTION_LIST_PASSES, "the names of the passes"},
+    {"help", NULL, FLAG_ACTION, ACTION_HELP, "this text"},
+    {"version", NULL, FLAG_ACTION, ACTION_VERSION, "the versions of tfcc and LLVM"},
+
+    {"", NULL, FLAG_HEADING, 0, "Compiling"},
+    {"O", NULL, FLAG_ON, FIELD(optimise), "optimise"},
+    {"O0", NULL, FLAG_OFF, FIELD(optimise), "compile as fast as possible (the default)"},
+    {"g", NULL, FLAG_ON, FIELD(debug), "keep variables and source locations in the IR, and print them with it"},
+    {"device", "=NAME", FLAG_DEVICE, 0, "where tensor work goes: cpu (the default), dxil or cuda"},
+    {"mcpu", "=NAME", FLAG_STRING, FIELD(cpu), "the processor to compile for; default: this machine's"},
+    {"target", "=TRIPLE", FLAG_STRING, FIELD(triple), "another architecture, for -c, -S and -emit-llvm"},
+    {"l", " NAME", FLAG_STRINGS, FIELD(libraries), "a library for extern functions"},
+    {"L", " DIR", FLAG_STRINGS, FIELD(library_folders), "a folder in which to look for libraries"},
+
+    {"", NULL, FLAG_HEADING, 0, "Running"},
+    {"threads", "=N", FLAG_THREADS, 0, "worker threads; default: TFCC_THREADS, or the cores that may be used"},
+    {"interpret", NULL, FLAG_ON, FIELD(interpret), "run on the IR interpreter, with no LLVM"},
+    {"stats", NULL, FLAG_ON, FIELD(stats), "after the run, count kernels, launches, memory and transfers"},
+
+    {"", NULL, FLAG_HEADING, 0, "Diagnostics"},
+    {"Werror", NULL, FLAG_ON, FIELD(warnings_as_errors), "warnings are errors"},
+    {"w", NULL, FLAG_ON, FIELD(no_warnings), "no warnings"},
+    {"Rtransfers", NULL, FLAG_ON, FIELD(remark_transfers), "a remark at each copy between host and device"},
+
+    {"", NULL, FLAG_HEADING, 0, "Working on the compiler"},
+    {"passes", "=A,B", FLAG_PASSES, FIELD(passes), "run just these passes; empty for none"},
+    {"print-after", "=PASS", FLAG_PASSES, FIELD(print_after), "the IR on standard error after a pass"},
+    {"dump-intermediates", NULL, FLAG_ON, FIELD(dump_intermediates), "the same after each pass"},
+    {"verify-each", NULL, FLAG_ON, FIELD(verify_each), "run the verifier after each pass"},
+    {"time-passes", NULL, FLAG_ON, FIELD(time_passes), "the time that each step takes"},
+    {"verify-diagnostics", NULL, FLAG_ON, FIELD(verify_diagnostics), "match against // expected-error {{text}}"},
+    {"split-input-file", NULL, FLAG_ON, FIELD(split_input_file), "parts between // ----- lines are separate inputs"},
+
+    {"shared", NULL, FLAG_UNBUILT, 0, "C libraries"},
+    {"emit-header", NULL, FLAG_UNBUILT, 0, "C libraries"},
+    {"check-nan", NULL, FLAG_UNBUILT, 0, "run-time checks for NaN"},
+    {"check-derivatives", NULL, FLAG_UNBUILT, 0, "run-time checks of derivatives"},
+    {"profile", NULL, FLAG_UNBUILT, 0, "profiles"},
+    {"emit-ptx", NULL, FLAG_UNBUILT, 0, "CUDA"},
+    {"emit-dxil", NULL, FLAG_UNBUILT, 0, "DXIL"},
+    {"T", " PROFILE", FLAG_UNBUILT, 0, "DXIL"},
+    {"E", " NAME", FLAG_UNBUILT, 0, "DXIL"},
+    {"Fo", " FILE", FLAG_UNBUILT, 0, "DXIL"},
+    {"enable-16bit-types", NULL, FLAG_UNBUILT, 0, "DXIL"},
+    {"Vd", NULL, FLAG_UNBUILT, 0, "DXIL"},
+    {"legalize", NULL, FLAG_UNBUILT, 0, "DXIL"},
+    {0},
+};
+
+static const char *const device_names[] = {[DEVICE_CPU] = "cpu", [DEVICE_DXIL] = "dxil", [DEVICE_CUDA] = "cuda"};
+
+void options_print_help(FILE *out)
+{
+    fputs("usage: tfcc FILE [FLAGS] [-- ARGUMENTS]\n\n"
+          "FILE is TL source (.tl), the IR's text (.tir), or - for TL on standard input.\n"
+          "Flags take one dash or two. The program gets ARGUMENTS from args().\n",
+          out);
+    for (const Flag *flag = flags; flag->name; flag++) {
+        if (flag->kind == FLAG_HEADING) {
+            fprintf(out, "\n%s:\n", flag->help);
+        } else if (flag->kind != FLAG_UNBUILT) {
+            int padding = 20 - (int)strlen(flag->name);
+            fprintf(out, "  -%s%-*s%s\n", flag->name, padding, flag->value ? flag->value : "", flag->help);
+        }
+    }
+}
+
+bool action_needs_input(Action action)
+{
+    return action < ACTION_HELP;
+}
+
+/* ---- One flag ---- */
+
+typedef struct {
+    Options *options;
+    Arena *arena;
+    Diagnostics *diags;
+    char **next, **end; /* the words that are left */
+    const Flag *action; /* the flag that chose it, if any did */
+} Reader;
+
+#define refuse(reader, ...) diag_error((reader)->diags, (Loc){0}, __VA_ARGS__)
+
+static const char *suggestion(const Reader *reader, const Spelling *spelling, const char *dash, const char *list_flag)
+{
+    if (spelling->best)
+        return arena_printf(reader->arena, "did you mean '%s%s'?", dash, spelling->best);
+    return arena_printf(reader->arena, "%s lists them", list_flag);
+}
+
+static void read_passes(Reader *reader, Passes *passes, const char *list)
+{
+    char *names = arena_printf(reader->arena, "%s", list), *rest;
+    for (const char *name = strtok_r(names, ",", &rest); name; name = strtok_r(NULL, ",", &rest)) {
+        const Pass *pass = pass_find(name);
+        if (pass) {
+            vec_push(reader->arena, passes, pass);
+            continue;
+        }
+        Spelling spelling = {.written = name};
+        for (pass = all_passes; pass->name; pass++)
+            spelling_offer(&spelling, pass->name);
+        refuse(reader, "unknown pass '%s'; %s", name, suggestion(reader, &spelling, "", "-list-passes"));
+    }
+}
+
+static void read_threads(Reader *reader, const char *text)
+{
+    char *end;
+    long count = strtol(text, &end, 10);
+    if (*end || count < 1 || count > MAX_THREADS)
+        refuse(reader, "-threads takes a number from 1 to %d, not '%s'", MAX_THREADS, text);
+    else
+        reader->options->threads = (int)count;
+}
+
+static void read_device(Reader *reader, const char *name)
+{
+    for (DeviceKind device = DEVICE_CPU; device <= DEVICE_CUDA; device++) {
+        if (strcmp(name, device_names[device]) == 0) {
+            reader->options->device = device;
+            return;
+        }
+    }
+    refuse(reader, "unknown device '%s'; the devices are cpu, dxil and cuda", name);
+}
+
+static void choose_action(Reader *reader, const Flag *flag)
+{
+    /* A question about tfcc itself is answered whatever else was asked. */
+    if (!action_needs_input(reader->options->action))
+        return;
+    if (reader->action && reader->action != flag && action_needs_input((Action)flag->target))
+        refuse(reader, "-%s and -%s cannot be used together", reader->action->name, flag->name);
+    reader->action = flag;
+    reader->options->action = (Action)flag->target;
+}
+
+static void apply(Reader *reader, const Flag *flag, const char *value)
+{
+    void *field = (char *)reader->options + flag->target;
+    switch (flag->kind) {
+    case FLAG_HEADING: break;
+    case FLAG_UNBUILT: refuse(reader, "-%s: this version of tfcc does not support %s", flag->name, flag->help); break;
+    case FLAG_ACTION: choose_action(reader, flag); break;
+    case FLAG_ON:
+    case FLAG_OFF: *(bool *)field = flag->kind == FLAG_ON; break;
+    case FLAG_STRING: *(const char **)field = value; break;
+    case FLAG_STRINGS: vec_push(reader->arena, (Strings *)field, value); break;
+    case FLAG_PASSES:
+        reader->options->has_passes |= flag->target == FIELD(passes);
+        read_passes(reader, field, value);
+        break;
+    case FLAG_THREADS: read_threads(reader, value); break;
+    case FLAG_DEVICE: read_device(reader, value); break;
+    }
+}
+
+/* Finds the flag that `word`, without its dashes, starts with, and any value that is joined to it. */
+static const Flag *find_flag(const char *word, const char **value)
+{
+    const Flag *prefix = NULL;
+    for (const Flag *flag = flags; flag->name; flag++) {
+        size_t length = strlen(flag->name);
+        if (flag->kind == FLAG_HEADING || strncmp(word, flag->name, length) != 0)
+            continue;
+        if (word[length] == '\0' || word[length] == '=') {
+            *value = word[length] ? word + length + 1 : NULL;
+            return flag;
+        }
+        if (flag->kind == FLAG_STRINGS) { /* -lm, as linkers spell it */
+            prefix = flag;
+            *value = word + length;
+        }
+    }
+    return prefix;
+}
+
+static void refuse_unknown_flag(Reader *reader, const char *word, const char *name)
+{
+    Spelling spelling = {.written = arena_strndup(reader->arena, name, strcspn(name, "="))};
+    for (const Flag *flag = flags; flag->name; flag++) {
+        if (flag->kind != FLAG_HEADING)
+            spelling_offer(&spelling, flag->name);
+    }
+    refuse(reader, "unknown flag '%s'; %s", word, suggestion(reader, &spelling, "-", "-help"));
+}
+
+static void read_flag(Reader *reader, const char *word)
+{
+    const char *name = word + (word[1] == '-' ? 2 : 1), *value = NULL;
+    const Flag *flag = find_flag(strcmp(name, "h") == 0 ? "help" : name, &value);
+    if (!flag) {
+        refuse_unknown_flag(reader, word, name);
+        return;
+    }
+    if (!flag->value) {
+        if (value)
+            refuse(reader, "-%s takes no value", flag->name);
+        else
+            apply(reader, flag, "");
+        return;
+    }
+
+    if (!value && reader->next < reader->end)
+        value = *reader->next++;
+    if (!value || (!*value && flag->target != FIELD(passes)))
+        refuse(reader, "-%s needs a value, as in -%s%s", flag->name, flag->name, flag->value);
+    else
+        apply(reader, flag, value);
+}
+
+/* ---- The whole line ---- */
+
+static bool has_extension(const char *path, const char *extension)
+{
+    const char *dot = strrchr(path, '.');
+    return dot && strcmp(dot, extension) == 0;
+}
+
+static void settle_input(Reader *reader)
+{
+    Options *options = reader->options;
+    options->input_is_ir = has_extension(options->input, ".tir");
+    if (has_extension(options->input, ".ll"))
+        refuse(reader, "'%s': .ll input is for DXIL, which this version of tfcc does not support", options->input);
+    else if (!options->input_is_ir && !has_extension(options->input, ".tl") && strcmp(options->input, "-") != 0)
+        refuse(reader, "'%s' is not a .tl or .tir file", options->input);
+    else if (options->input_is_ir && options->action == ACTION_EMIT_AST)
+        refuse(reader, "-emit-ast needs TL source, and '%s' is IR", options->input);
+}
+
+static void settle_output(Reader *reader)
+{
+    Options *options = reader->options;
+    if (!reader->action && options->output)
+        options->action = ACTION_EXECUTABLE;
+    else if (!reader->action && !options->interpret && (options->has_passes || options->verify_diagnostics))
+        options->action = ACTION_CHECK;
+
+    if (options->action == ACTION_OBJECT && !options->output) {
+        const char *name = basename(options->input), *dot = strrchr(name, '.');
+        options->output = dot ? arena_printf(reader->arena, "%.*s.o", (int)(dot - name), name) : "a.o";
+    } else if (options->output && strcmp(options->output, "-") == 0) {
+        if (options->action == ACTION_EXECUTABLE)
+            refuse(reader, "an executable cannot be written to standard output");
+        options->output = NULL;
+    } else if (options->action == ACTION_CHECK) {
+        options->output = NULL;
+    }
+}
+
+static void refuse_conflicts(Reader *reader)
+{
+    const Options *options = reader->options;
+    Action action = options->action;
+    bool is_linked = action == ACTION_RUN || action == ACTION_EXECUTABLE;
+    bool makes_code = action == ACTION_RUN || action >= ACTION_EMIT_LLVM;
+
+    if (options->interpret && makes_code && action != ACTION_RUN)
+        refuse(reader, "-interpret and -%s cannot be used together", reader->action ? reader->action->name : "o");
+    if (options->triple && is_linked)
+        refuse(reader, "-target needs -c, -S or -emit-llvm");
+    if (options->split_input_file && (action == ACTION_OBJECT || action == ACTION_EXECUTABLE))
+        refuse(reader, "-split-input-file cannot make an object file or an executable");
+    if (options->program_arg_count > 0 && action != ACTION_RUN && action != ACTION_CHECK)
+        refuse(reader, "the arguments after '--' are for running the program, which this command does not do");
+    if (options->device != DEVICE_CPU && makes_code && !options->interpret)
+        refuse(reader, "-device=%s: this version of tfcc makes code for the CPU only", device_names[options->device]);
+}
+
+bool options_parse(Options *options, Arena *arena, Diagnostics *diags, int argc, char **argv)
+{
+    *options = (Options){0};
+    Reader reader = {options, arena, diags, argv + 1, argv + argc, NULL};
+
+    while (reader.next < reader.end) {
+        const char *word = *reader.next++;
+        if (strcmp(word, "--") == 0) {
+            options->program_args = reader.next;
+            options->program_arg_count = (int)(reader.end - reader.next);
+            break;
+        }
+        if (word[0] == '-' && word[1] != '\0')
+            read_flag(&reader, word);
+        else if (options->input)
+            refuse(&reader, "more than one input file: '%s' and '%s'; a program's own arguments go after '--'",
+                   options->input, word);
+        else
+            options->input = word;
+    }
+    if (diag_error_count(diags) > 0 || !action_needs_input(options->action))
+        return diag_error_count(diags) == 0;
+
+    if (!options->input) {
+        refuse(&reader, "no input file; -help says how tfcc is used");
+        return false;
+    }
+    settle_input(&reader);
+    settle_output(&reader);
+    refuse_conflicts(&reader);
+    return diag_error_count(diags) == 0;
+}

@@ -1,0 +1,30 @@
+"""Configures lit. docs/testing.md says how to run and write tests."""
+
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+config, lit_config = globals()["config"], globals()["lit_config"]
+
+tests = Path(__file__).resolve().parent
+root = tests.parent
+build = root / lit_config.params.get("build", "build")
+llvm_config = lit_config.params.get("llvm_config", "llvm-config-22")
+llvm_tools = subprocess.check_output([llvm_config, "--bindir"], text=True).strip()
+everything = "all" in lit_config.params
+
+sys.path.insert(0, str(tests))
+from _programs import TestFormat  # noqa: E402
+
+config.name = "tfcc"
+config.suffixes = [".tl", ".tir", ".ll", ".test"]
+config.excludes = ["Inputs"]
+config.test_source_root = str(tests)
+config.test_exec_root = str(build / "test")
+config.test_format = TestFormat(build / "bin/tfcc", everything, lit_config.params.get("flags"))
+
+config.environment["PATH"] = os.pathsep.join([str(build / "bin"), llvm_tools, config.environment["PATH"]])
+config.substitutions += [("%root", str(root)), ("%build", str(build)), ("%python", sys.executable)]
+if everything:
+    config.available_features.add("all")

@@ -11,6 +11,7 @@ static Value *new_value(Module *module, ValueKind kind, const Type *type, int in
     value->kind = kind;
     value->type = type;
     value->index = index;
+    value->device = HOST;
     return value;
 }
 

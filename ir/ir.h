@@ -72,6 +72,7 @@ struct Value {
         Op *op;       /* of a result */
     };
     const char *name; /* a hint for the printer, or NULL */
+    int device;       /* HOST, unless partitioning has placed it; see ir/devices.h */
     int resource;     /* of a variable parameter: equal ids alias and different ones do not; 0 is unknown */
     bool borrowed;    /* of a function's parameter, after ownership: the caller keeps its count */
 };
@@ -190,6 +191,7 @@ struct Func {
     bool is_checkpoint;
     bool is_differentiable; /* its pullback is built and checked even if nothing uses it */
     int device;             /* HOST, or the device that partitioning made it for */
+    Func *copy_of;          /* the function that partitioning copied, to place it differently; or NULL */
 
     /* A custom derivative. `vjp` takes the parameters, and gives the results and a record. `pullback` takes that record
      * and a tangent for each result of a differentiable type, and gives one for each such parameter. */

@@ -55,6 +55,7 @@ static void reach(Map *reached, Func *func)
     if (!func || map_get(reached, func))
         return;
     map_put(reached, func, func);
+    reach(reached, func->copy_of);
     reach(reached, func->vjp);
     reach(reached, func->pullback);
     FOR_EACH_NESTED_OP (op, func->body)

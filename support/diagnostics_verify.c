@@ -89,6 +89,8 @@ static void read_expectation(Verifier *verifier, const SourceText *source, Loc l
         fail(verifier, loc, "expected '{{text}}' here, after '@above', '@below', '@+N', '@-N' or nothing");
         return;
     }
+    while (end[2] == '}') /* the text may end in a brace of its own */
+        end++;
     Arena *arena = &verifier->diags->arena;
     Expectation expectation = {severity, loc, line, arena_strndup(arena, *cursor, (size_t)(end - *cursor)), false};
     vec_push(arena, &verifier->expectations, expectation);

@@ -1,0 +1,60 @@
+// Helpers that the built-ins and the standard modules share.
+
+// `where` without its guarantee about derivatives, which slows every derivative of the program that uses it.
+func _select(condition, a, b) { return __op("select", condition, a, b) }
+
+// Whether a parameter that defaults to `()` was left out.
+func _is_absent(argument) { return __type(argument) == "()" }
+
+// A tensor, with its default type if it is a constant.
+func _typed(x) { return __promote(x)[0] }
+
+func _floats(x) { return __is_float(x) ? _typed(x) : f32(x) }
+func _is_half(x) { return x.dtype == f16 || x.dtype == bf16 }
+func _widen(x) { return _is_half(x) ? f32(x) : x }
+
+// `f(x)`, computed in f32 and rounded once if x has 16 bits.
+func _widely(f, x) { return _is_half(x) ? x.dtype(f(f32(x))) : f(x) }
+
+// An argument that must be integers, as i64.
+func _integers(x, what) {
+  if __is_float(x) || x.dtype == bool { __error("{} must be integers, not {}", what, __type(x)) }
+  return i64(x)
+}
+
+func _integer(x, what) {
+  if x.rank != 0 || __is_float(x) || x.dtype == bool { __error("{} must be an integer, not {}", what, __type(x)) }
+  return i64(x)
+}
+
+// A size or count that the user gives.
+func _at_least(least, x, what) {
+  let n = _integer(x, what)
+  return __check(n, n >= least, "{} must be at least {}, but is {}", what, least, n)
+}
+
+// The known vector of `f(0)` to `f(n - 1)`.
+func _vector(n, f) { return n == 0 ? __iota(0) : __stack(__unroll(n, f)) }
+
+func _volume(shape) { return __reduce(shape, "prod", (), false) }
+
+// One of `rank` axes, counted from the front.
+func _axis(axis, rank) {
+  if !__is_known(axis) { __error("the axis must be a constant") }
+  let k = _integer(axis, "the axis")
+  if k < -rank || k >= rank { __error("axis {} is out of range for a tensor of rank {}", k, rank) }
+  return k < 0 ? k + rank : k
+}
+
+func _swap_axes(x, a, b) {
+  return a == b ? x : __transpose(x, _vector(x.rank, |k| k == a ? i64(b) : k == b ? i64(a) : i64(k)))
+}
+
+// x as [before, along, after], which lets one loop serve any axis of any rank.
+func _lines(x, axis) { return __reshape(x, [_volume(x.shape[:axis]), x.shape[axis], _volume(x.shape[axis + 1:])]) }
+
+// x's shape, with another size for one axis.
+func _resized(x, axis, n) { return _vector(x.rank, |k| k == axis ? i64(n) : x.shape[k]) }
+
+// Each element's index along an axis.
+func _positions(x, axis) { return __broadcast(__iota(x.shape[axis]), [axis], x.shape) }

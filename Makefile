@@ -1,16 +1,24 @@
 # Builds tfcc. Sources are found by wildcard, so a new file needs no line here.
 #
 #   make            build/bin/tfcc, and the runtime library that its executables link
-#   make objects    compile without linking
+#   make run        train the Fashion-MNIST example
+#   make test       the test suite; TESTS=test/frontend picks a part
+#   make test-all   the same, with every program in every mode
+#   make lint       check formatting, and run the linters
+#   make format     reformat the C and Python sources
+#
+# All but plain `make` first install the Debian packages that they lack, unless INSTALL_PACKAGES=no is given.
 
 BUILD ?= build
 OPT ?= -O2
 LLVM_CONFIG ?= llvm-config-22
+INSTALL_PACKAGES ?= yes
+TESTS ?= test
 
 MAKEFLAGS += --no-builtin-rules --jobs=$(shell nproc)
 .DELETE_ON_ERROR:
 .SECONDARY:
-.PHONY: all objects clean
+.PHONY: all objects clean packages run test test-all lint lint-format lint-scripts format
 
 TFCC := $(BUILD)/bin/tfcc
 RUNTIME := $(BUILD)/lib/libtfcc_rt.a
@@ -88,3 +96,66 @@ $(TFCC): $(COMPILER_OBJECTS) $(RUNTIME_OBJECTS)
 
 clean:
 	rm -rf $(BUILD)
+
+# ---- Running and testing ----
+
+RUN_TESTS = test/run $(TESTS) -Dbuild=$(BUILD) -Dllvm_config=$(LLVM_CONFIG)
+
+run: all
+	$(TFCC) examples/fashion_mnist.tl -O
+
+test: all
+	@$(RUN_TESTS)
+
+test-all: all $(BUILD)/venv/test
+	@$(RUN_TESTS) -Dall -Dpython=$(abspath $(BUILD))/venv/test/bin/python
+
+# ---- Linting ----
+
+C_SOURCES := $(call find,$(LAYERS) runtime test bench examples,%.c)
+C_FILES := $(C_SOURCES) $(call find,$(LAYERS) runtime test bench examples,%.h)
+scripts_for = $(shell grep -rlsI '^$(HASH)!.*$1$$' scripts test bench examples .ci)
+HASH := \#
+PYTHON_FILES = $(sort $(call find,scripts test bench examples,%.py) $(call scripts_for,python3))
+
+lint: lint-format lint-scripts $(C_SOURCES:%.c=$(BUILD)/tidy/%.ok)
+
+lint-format: | packages
+	@clang-format-22 --dry-run -Werror $(C_FILES)
+
+lint-scripts: $(BUILD)/venv/lint
+	shellcheck $(call scripts_for,sh)
+	$</bin/ruff check --quiet --no-cache $(PYTHON_FILES)
+	$</bin/ruff format --quiet --no-cache --diff $(PYTHON_FILES)
+	for file in $(PYTHON_FILES); do $</bin/mypy --cache-dir=$(BUILD)/mypy --no-error-summary $$file || exit; done
+
+$(BUILD)/tidy/%.ok: %.c $(filter %.h,$(C_FILES)) ir/ops.def .clang-tidy | $(GENERATED_HEADERS)
+	@echo clang-tidy $<
+	@clang-tidy-22 --quiet $< -- $(CPPFLAGS) $(LLVM_CPPFLAGS) $(LANGUAGE) -fno-caret-diagnostics
+	@mkdir -p $(@D) && touch $@
+
+format: $(BUILD)/venv/lint
+	@clang-format-22 -i $(C_FILES)
+	$</bin/ruff format --quiet --no-cache $(PYTHON_FILES)
+
+# ---- Packages ----
+
+BUILD_PACKAGES := gcc libc6-dev bison flex zlib1g-dev libpng-dev libjansson-dev libcsv-dev libffi-dev \
+                  $(if $(filter llvm-config-22,$(LLVM_CONFIG)),llvm-22-dev llvm-22-tools)
+PACKAGES_run := $(BUILD_PACKAGES) dataset-fashion-mnist
+PACKAGES_test := $(PACKAGES_run) python3
+PACKAGES_test-all := $(PACKAGES_test) python3-venv
+PACKAGES_format := clang-format-22 python3-venv
+PACKAGES_lint := $(BUILD_PACKAGES) $(PACKAGES_format) clang-tidy-22 shellcheck
+PACKAGES := $(if $(filter yes,$(INSTALL_PACKAGES)),$(sort $(foreach goal,$(MAKECMDGOALS),$(PACKAGES_$(goal)))))
+
+# Everything that is compiled waits for the generated headers, and so for this.
+$(GENERATED_HEADERS) $(GENERATED_SOURCES): | packages
+
+packages:
+	@$(if $(PACKAGES),scripts/install-packages $(PACKAGES))
+
+# Python tools that Debian 12 does not have.
+$(BUILD)/venv/%: scripts/requirements-%.txt | packages
+	rm -rf $@
+	/usr/bin/python3 -m venv $@ && $@/bin/pip install --quiet -r $< || { rm -rf $@; exit 1; }

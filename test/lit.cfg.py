@@ -25,6 +25,10 @@ config.test_exec_root = str(build / "test")
 config.test_format = TestFormat(build / "bin/tfcc", everything, lit_config.params.get("flags"))
 
 config.environment["PATH"] = os.pathsep.join([str(build / "bin"), llvm_tools, config.environment["PATH"]])
-config.substitutions += [("%root", str(root)), ("%build", str(build)), ("%python", sys.executable)]
+config.substitutions += [
+    ("%root", str(root)),
+    ("%build", str(build)),
+    ("%python", lit_config.params.get("python", sys.executable)),
+]
 if everything:
     config.available_features.add("all")

@@ -39,7 +39,8 @@ typedef struct {
 Diagnostics *open_diagnostics(DiagOptions options)
 {
     const char *terminal = getenv("TERM"), *no_colour = getenv("NO_COLOR");
-    options.colour = isatty(STDERR_FILENO) && !(terminal && strcmp(terminal, "dumb") == 0) && !(no_colour && *no_colour);
+    options.colour =
+        isatty(STDERR_FILENO) && !(terminal && strcmp(terminal, "dumb") == 0) && !(no_colour && *no_colour);
     return diag_new(stderr, options);
 }
 
@@ -83,7 +84,8 @@ static void insist_on_valid_ir(const Job *job, const char *complaint)
 static void emit_ast(Job *job)
 {
     begin_step(job, "parse");
-    const SourceFile *source = parse_source(&job->arena, job->diags, job->input.name, job->input.text, job->input.length);
+    const SourceFile *source =
+        parse_source(&job->arena, job->diags, job->input.name, job->input.text, job->input.length);
     if (source)
         ast_print(job->out, source);
 }
@@ -287,7 +289,8 @@ Status compile(const Options *options, Input input, FILE *out)
 
     if (options->action == ACTION_EMIT_AST)
         emit_ast(&job);
-    else if ((options->input_is_ir ? read_ir(&job) : read_source(&job)) && has_what_action_needs(&job) && run_passes(&job))
+    else if ((options->input_is_ir ? read_ir(&job) : read_source(&job)) && has_what_action_needs(&job) &&
+             run_passes(&job))
         act(&job);
     begin_step(&job, NULL);
 

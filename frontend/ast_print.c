@@ -13,10 +13,10 @@ typedef struct {
 const char *operator_text(Operator oper)
 {
     static const char *const texts[OPER_COUNT] = {
-        [OPER_NONE] = "",  [OPER_LOGICAL_OR] = "||", [OPER_LOGICAL_AND] = "&&", [OPER_EQ] = "==", [OPER_NE] = "!=",
-        [OPER_LT] = "<",   [OPER_LE] = "<=",         [OPER_GT] = ">",           [OPER_GE] = ">=", [OPER_OR] = "|",
+        [OPER_NONE] = "",  [OPER_LOGICAL_OR] = "||", [OPER_LOGICAL_AND] = "&&", [OPER_EQ] = "==",  [OPER_NE] = "!=",
+        [OPER_LT] = "<",   [OPER_LE] = "<=",         [OPER_GT] = ">",           [OPER_GE] = ">=",  [OPER_OR] = "|",
         [OPER_XOR] = "^",  [OPER_AND] = "&",         [OPER_SHL] = "<<",         [OPER_SHR] = ">>", [OPER_ADD] = "+",
-        [OPER_SUB] = "-",  [OPER_MUL] = "*",         [OPER_DIV] = "/",          [OPER_MOD] = "%", [OPER_MATMUL] = "@",
+        [OPER_SUB] = "-",  [OPER_MUL] = "*",         [OPER_DIV] = "/",          [OPER_MOD] = "%",  [OPER_MATMUL] = "@",
         [OPER_POW] = "**", [OPER_NEG] = "-",         [OPER_NOT] = "!",
     };
     return texts[oper];

@@ -70,8 +70,8 @@ static void hold(Diagnostics *diags, Severity severity, Loc loc, const char *mes
 
 static bool is_first_of_its_kind(Diagnostics *diags, Severity severity, Loc loc, const char *message)
 {
-    const char *key =
-        arena_printf(&diags->arena, "%s:%d:%d:%d:%s", loc.file ? loc.file : "", loc.line, loc.column, severity, message);
+    const char *key = arena_printf(&diags->arena, "%s:%d:%d:%d:%s", loc.file ? loc.file : "", loc.line, loc.column,
+                                   severity, message);
     if (map_get_string(&diags->seen, key))
         return false;
     map_put_string(&diags->seen, key, key);

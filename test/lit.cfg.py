@@ -22,6 +22,7 @@ config.suffixes = [".tl", ".tir", ".ll", ".test"]
 config.excludes = ["Inputs"]
 config.test_source_root = str(tests)
 config.test_exec_root = str(build / "test")
+(build / "test").mkdir(parents=True, exist_ok=True)
 config.test_format = TestFormat(build / "bin/tfcc", everything, lit_config.params.get("flags"))
 
 config.environment["PATH"] = os.pathsep.join([str(build / "bin"), llvm_tools, config.environment["PATH"]])

@@ -62,8 +62,10 @@ static _Atomic int64_t system_bytes; /* that all pools hold */
 static int class_of(int64_t bytes)
 {
     uint64_t last = bytes > LINE ? (uint64_t)(bytes - LINE - 1) / LINE : 0;
-    int shift = 63 - __builtin_clzll(last | STEPS) - STEPS_LOG;
 
+    if (last / STEPS < 2) /* counting zeros is slow enough to show */
+        return (int)last;
+    int shift = 63 - __builtin_clzll(last) - STEPS_LOG;
     return shift * STEPS + (int)(last >> shift);
 }
 

@@ -103,12 +103,16 @@ static Scalar stored_element(int type, const void *elements, int64_t index)
 
 static void convert(int type, const void *stored, DType dtype, void *converted, int64_t count)
 {
-    bool is_float = rt_stored_types[type].kind == 'f';
+    bool becomes_float = rt_stored_types[type].kind != 'f' && dtype_is_float(dtype);
 
     for (int64_t i = 0; i < count; i++) {
         Scalar value = stored_element(type, stored, i);
 
-        scalar_store(dtype, converted, i, is_float ? value : scalar_convert(value, DT_I64, dtype));
+        if (type == DT_I64) /* the one type that a double cannot hold */
+            value = scalar_convert(value, DT_I64, dtype);
+        else if (becomes_float)
+            value.f = (double)value.i;
+        scalar_store(dtype, converted, i, value);
     }
 }
 

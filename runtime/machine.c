@@ -32,7 +32,7 @@ int32_t rt_machine_cores(void)
 
     read_group_limit("/sys/fs/cgroup/cpu.max", limit);
     int64_t quota = limit[0], period = limit[1];
-    return quota > 0 && quota < cores * period ? (int32_t)((quota + period - 1) / period) : cores;
+    return quota > 0 && period > 0 && quota < cores * period ? (int32_t)((quota + period - 1) / period) : cores;
 }
 
 int64_t rt_machine_memory(void)
@@ -45,19 +45,19 @@ int64_t rt_machine_memory(void)
     return limit[0] > 0 && limit[0] < bytes ? limit[0] : bytes;
 }
 
-int rt_thread_start(pthread_t *thread, void *(*run)(void *context), void *context)
+int rt_thread_start(pthread_t *thread, int32_t peers, void *(*run)(void *context), void *context)
 {
     const size_t least = 1 << 20;
     size_t size = 1 << 30; /* only the pages that are used cost memory */
+    size_t memory = rt_machine_memory();
     struct rlimit address_space;
     pthread_attr_t attributes;
     int status = EAGAIN;
 
-    /* Runaway recursion must meet the end of the stack before the end of memory, and stacks must leave room for data.
-     */
-    getrlimit(RLIMIT_AS, &address_space);
-    for (size_t memory = rt_machine_memory();
-         size > least && (size > memory / 4 || size > address_space.rlim_cur / 64);)
+    /* Runaway recursion on every thread at once must meet the ends of the stacks before the end of memory. */
+    if (getrlimit(RLIMIT_AS, &address_space) == 0 && address_space.rlim_cur < memory)
+        memory = address_space.rlim_cur;
+    while (size > least && size * peers > memory / 8)
         size /= 2;
 
     pthread_attr_init(&attributes);

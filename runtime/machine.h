@@ -9,8 +9,8 @@
 int32_t rt_machine_cores(void);
 int64_t rt_machine_memory(void);
 
-/* Starts a thread whose stack suits deep recursion. Returns 0, or an errno value. */
-int rt_thread_start(pthread_t *thread, void *(*run)(void *context), void *context);
+/* Starts one of `peers` threads, with a stack that suits deep recursion. Returns 0, or an errno value. */
+int rt_thread_start(pthread_t *thread, int32_t peers, void *(*run)(void *context), void *context);
 
 /* On a clock that never steps back. */
 double rt_seconds(void);

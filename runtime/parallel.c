@@ -208,9 +208,10 @@ static int32_t gather_team(int32_t wanted)
 
     sigfillset(&all);
     pthread_sigmask(SIG_SETMASK, &all, &before);
-    while (pool.started + 1 < wanted && rt_thread_start(&thread, serve, &pool.threads[pool.started + 1]) == 0) {
+    for (; pool.started + 1 < wanted; pool.started++) {
+        if (rt_thread_start(&thread, thread_count, serve, &pool.threads[pool.started + 1]) != 0)
+            break;
         pthread_detach(thread);
-        pool.started++;
     }
     pthread_sigmask(SIG_SETMASK, &before, NULL);
     if (pool.started + 1 < wanted)

@@ -54,7 +54,7 @@ int rt_run(void (*body)(void *context), void *context, const RtRunOptions *optio
     rt_set_thread_count(options->threads);
     rt_stats_start(options->stats);
 
-    if (rt_thread_start(&thread, run_thread, &run) == 0)
+    if (rt_thread_start(&thread, 1, run_thread, &run) == 0)
         pthread_join(thread, NULL);
     else
         run_thread(&run);

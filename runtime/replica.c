@@ -4,6 +4,7 @@
 #include "runtime/service.h"
 
 #include <dlfcn.h>
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -49,7 +50,7 @@ static Scalar combine_pair(DType dtype, Scalar a, Scalar b)
         return dtype_is_float(dtype) ? (Scalar){.f = a.f + b.f} : (Scalar){.i = (int64_t)((uint64_t)a.i + b.i)};
     if (!dtype_is_float(dtype))
         return (a.i > b.i) == (step.reduction == MAX) ? a : b;
-    return a.f != a.f || (step.reduction == MAX ? a.f > b.f : a.f < b.f) ? a : b;
+    return isnan(a.f) || (step.reduction == MAX ? a.f > b.f : a.f < b.f) ? a : b;
 }
 
 static void combine(void *in, void *inout, int *count, MpiHandle *type) // NOLINT(readability-non-const-parameter)

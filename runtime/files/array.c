@@ -3,7 +3,7 @@
 
 #include "runtime/parallel.h"
 
-#include <stdio.h>
+#include <assert.h>
 #include <string.h>
 
 const StoredType rt_stored_types[ST_COUNT] = {
@@ -145,10 +145,11 @@ static void make_row_major(const RtSite *site, RtValue *tensor)
 {
     RtObject *columns = tensor->object;
     char *rows = rt_result_elements(site, tensor);
-    int64_t bytes = columns->stride, indices[MAX_RANK] = {0}, strides[MAX_RANK], from = 0;
+    int64_t bytes = columns->stride, indices[MAX_RANK] = {0}, strides[MAX_RANK] = {1}, from = 0;
 
-    for (int32_t axis = 0; axis < tensor->rank; axis++)
-        strides[axis] = axis ? strides[axis - 1] * tensor->sizes[axis - 1] : 1;
+    assert(tensor->rank <= MAX_RANK);
+    for (int32_t axis = 1; axis < tensor->rank; axis++)
+        strides[axis] = strides[axis - 1] * tensor->sizes[axis - 1];
     for (int64_t to = 0; to < columns->length; to++) {
         memcpy(rows + to * bytes, columns->data + from * bytes, bytes);
         for (int32_t axis = tensor->rank - 1; axis >= 0; axis--) {

@@ -52,7 +52,7 @@ static gzFile open_zlib(const File *file, int descriptor, const char *mode)
 static void check_zlib(const File *file, gzFile stream)
 {
     int status;
-    const char *message = gzerror(stream, &status), *colon = strchr(message, ':');
+    const char *message = gzerror(stream, &status), *colon = strstr(message, ": ");
     const char *cause = colon ? colon + 2 : message; /* without zlib's name for the descriptor */
 
     if (status == Z_BUF_ERROR)

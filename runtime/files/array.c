@@ -143,16 +143,17 @@ static void load_chunk(void *context, int64_t chunk)
 
 static void make_row_major(const RtSite *site, RtValue *tensor)
 {
+    int32_t rank = tensor->rank;
     RtObject *columns = tensor->object;
     char *rows = rt_result_elements(site, tensor);
     int64_t bytes = columns->stride, indices[MAX_RANK] = {0}, strides[MAX_RANK] = {1}, from = 0;
 
-    assert(tensor->rank <= MAX_RANK);
-    for (int32_t axis = 1; axis < tensor->rank; axis++)
+    assert(rank <= MAX_RANK);
+    for (int32_t axis = 1; axis < rank; axis++)
         strides[axis] = strides[axis - 1] * tensor->sizes[axis - 1];
     for (int64_t to = 0; to < columns->length; to++) {
         memcpy(rows + to * bytes, columns->data + from * bytes, bytes);
-        for (int32_t axis = tensor->rank - 1; axis >= 0; axis--) {
+        for (int32_t axis = rank - 1; axis >= 0; axis--) {
             from += strides[axis];
             if (++indices[axis] < tensor->sizes[axis])
                 break;

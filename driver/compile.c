@@ -10,6 +10,7 @@
 #include "ir/parse.h"
 #include "ir/print.h"
 #include "ir/verify.h"
+#include "passes/dot.h"
 #include "runtime/machine.h"
 #include "runtime/program.h"
 
@@ -256,7 +257,7 @@ static void act(Job *job)
         begin_step(job, "print");
         print_module(job->out, job->module, options->debug);
         break;
-    case ACTION_EMIT_DOT: refuse_unbuilt(job, "draw a program"); break;
+    case ACTION_EMIT_DOT: print_dot(job->out, job->module); break;
     case ACTION_EMIT_LLVM: emit_code(job, CODE_LLVM_IR); break;
     case ACTION_EMIT_ASSEMBLY: emit_code(job, CODE_ASSEMBLY); break;
     case ACTION_OBJECT: emit_code(job, CODE_OBJECT); break;

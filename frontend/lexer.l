@@ -1,5 +1,5 @@
-/* TL's tokens. A line end is no token here, but a mark on the token after it. Nothing is reported from here either: a
- * malformed token carries its fault to the parser. */
+/* TL's tokens. A line end is no token here, but a mark on the token after it, even if it lies in a comment. Nothing is
+ * reported from here either: a malformed token carries its fault to the parser. */
 
 %option reentrant prefix="tl_yy"
 %option 8bit never-interactive nodefault noinput nounput noyywrap warn
@@ -111,15 +111,12 @@ static void begin_token(Parser *parser, const char *text, int length)
     parser->next.column += length;
 }
 
-/* Called for what may hold line ends, so a comment that spans lines ends a statement as they would. */
 static void count_line_ends(Parser *parser)
 {
-    Token *token = &parser->token;
+    const Token *token = &parser->token;
     for (int i = 0; i < token->length; i++) {
         if (token->text[i] != '\n')
             continue;
-        if (token->line_end.line == 0)
-            token->line_end = token->loc;
         parser->next.line++;
         parser->next.column = token->length - i;
     }
@@ -212,8 +209,16 @@ void lexer_open(Parser *parser, const char *text, size_t length)
 
 void lexer_next(Parser *parser)
 {
-    parser->token = (Token){0};
-    parser->token.kind = scan(parser->lexer, parser);
+    Token *token = &parser->token;
+    Loc gap = parser->next;
+    *token = (Token){0};
+    token->kind = scan(parser->lexer, parser);
+
+    /* Ends of lines and of the file are placed just after the token before them, where anything missing belongs. */
+    if (token->loc.line > gap.line)
+        token->line_end = gap;
+    if (token->kind == TOKEN_END)
+        token->loc = gap;
 }
 
 void lexer_close(Parser *parser)

@@ -91,26 +91,27 @@ static const char *describe_found(const Parser *parser)
     return arena_printf(parser->arena, "%s'%.*s'", token->is_keyword ? "the keyword " : "", token->length, token->text);
 }
 
-/* Whether the innermost bracket looks as if it was never closed. */
-static bool lacks_closer(const Parser *parser, Bracket bracket)
+/* Whether the grammar would have closed the innermost bracket, and it looks as if the program never does. */
+static bool lacks_closer(const Parser *parser, const char **expected, int count)
 {
     const Token *token = &parser->token;
-    if (bracket.kind == 0 || parser->gave == GAVE_LINE_END)
+    int bracket = parser_innermost_bracket(parser).kind;
+    if (bracket == 0 || parser->gave == GAVE_LINE_END)
         return false;
-    if (token->kind == TOKEN_END)
-        return true;
-    if (bracket.kind == '{')
-        return token->loc.column == 1 && token->kind != '}';
-    return token->line_end.line > 0 || token->kind == ')' || token->kind == ']' || token->kind == '}';
+    if (bracket == '{') {
+        bool starts_declaration = token->is_keyword && token->loc.column == 1 && token->kind != TOKEN_ELSE;
+        bool is_attribute = token->text[0] == '@' && token->loc.column == 1;
+        return is_among(expected, count, "'}'") && (token->kind == TOKEN_END || starts_declaration || is_attribute);
+    }
+    return is_among(expected, count, bracket == '(' ? "')'" : "']'") &&
+           (token->line_end.line > 0 || token->kind == TOKEN_END || token->kind == ')' || token->kind == ']' ||
+            token->kind == '}');
 }
 
 void parser_report_unexpected(Parser *parser, const char **expected, int count)
 {
     const Token *token = &parser->token;
-    bool is_first = diag_error_count(parser->diags) == parser->earlier_errors;
-    /* An earlier error may have cost a brace, which leaves statements outside their function, or the last one open. */
-    bool may_follow_from_earlier = is_among(expected, count, "import") || token->kind == TOKEN_END;
-    if (parser->has_given_up || (!is_first && may_follow_from_earlier && !token->fault))
+    if (parser->has_given_up)
         return;
     if (token->fault && parser->gave == GAVE_TOKEN) {
         diag_error(parser->diags, token->loc, "%s", token->fault);
@@ -118,15 +119,19 @@ void parser_report_unexpected(Parser *parser, const char **expected, int count)
     }
 
     Bracket bracket = parser_innermost_bracket(parser);
-    bool could_close =
-        is_among(expected, count, "')'") || is_among(expected, count, "']'") || is_among(expected, count, "'}'");
+    bool is_open = lacks_closer(parser, expected, count);
+    /* Without its `}`, every later declaration would be an error too. */
+    parser->has_given_up = is_open && bracket.kind == '{';
+
+    /* An earlier error may have cost a brace, which leaves a function open, or its statements outside it. */
+    bool braces_are_off = parser->has_given_up || is_among(expected, count, "import");
+    if (braces_are_off && diag_error_count(parser->diags) > parser->earlier_errors)
+        return;
+
     diag_error(parser->diags, parser->gave == GAVE_LINE_END ? token->line_end : token->loc, "expected %s, found %s",
                describe_expected(parser->arena, expected, count), describe_found(parser));
-    if (could_close && lacks_closer(parser, bracket)) {
+    if (is_open)
         diag_note(parser->diags, bracket.loc, "this '%c' is still open", bracket.kind);
-        /* Without the brace, every later declaration would be an error too. */
-        parser->has_given_up = bracket.kind == '{' && token->is_keyword;
-    }
 }
 
 void parser_expect_word(Parser *parser, Name found, const char *word)

@@ -11,7 +11,7 @@ typedef struct {
     const char *text; /* as written, and not terminated */
     int length;
     bool is_keyword;
-    Loc line_end;      /* of the first line end since the token before; zeroed if there is none */
+    Loc line_end;      /* zeroed if the token before is on the same line */
     const char *fault; /* the error to give if the grammar refuses this token, as it does every TOKEN_INVALID */
 } Token;
 

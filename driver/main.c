@@ -183,7 +183,7 @@ int main(int argc, char **argv)
     if (options_parse(&command.options, &command.arena, command.diags, argc, argv)) {
         /* The compiler recurses over syntax and regions, for which the main thread's stack may be too small. */
         pthread_t thread;
-        if (rt_thread_start(&thread, compiler_thread, &command) == 0)
+        if (rt_thread_start(&thread, 1, compiler_thread, &command) == 0)
             pthread_join(thread, NULL);
         else
             compiler_thread(&command);

@@ -1,0 +1,467 @@
+/* Generates the kernels of contractions: register tiles, dot products and packing. None has a masked or a scalar edge.
+ * Where the elements do not fill the last vector, it moves back to overlap the one before. */
+#include "backend/llvm/contract_kernels.h"
+
+#include "runtime/contract.h"
+
+enum {
+    MAX_LANES = 16,
+    MAX_TILE_VECTORS = 1 << (RT_TILE_WIDTHS - 1),
+    DOT_CHAINS = 4, /* independent sums, which hide the latency of an addition */
+};
+
+typedef struct {
+    DType dtype;
+    int lanes;
+    int rows, vectors; /* of a tile */
+} Kernel;
+
+/* ---- Pieces ---- */
+
+LLVMValueRef emit_multiply_add(Emitter *e, DType dtype, LLVMValueRef x, LLVMValueRef y, LLVMValueRef sum)
+{
+    if (dtype_is_float(dtype))
+        return emit_intrinsic(e, "llvm.fmuladd", ARGS(x, y, sum));
+    return LLVMBuildAdd(e->builder, LLVMBuildMul(e->builder, x, y, ""), sum, "");
+}
+
+LLVMValueRef emit_plus(Emitter *e, DType dtype, LLVMValueRef x, LLVMValueRef y)
+{
+    return dtype_is_float(dtype) ? LLVMBuildFAdd(e->builder, x, y, "") : LLVMBuildAdd(e->builder, x, y, "");
+}
+
+static LLVMValueRef at_byte(Emitter *e, LLVMValueRef address, LLVMValueRef offset)
+{
+    return emit_offset(e, DT_U8, address, offset);
+}
+
+static LLVMValueRef times(Emitter *e, LLVMValueRef x, int64_t factor)
+{
+    return emit_mul(e, x, llvm_i64(e, factor));
+}
+
+/* address + index * stride */
+static LLVMValueRef at_index(Emitter *e, LLVMValueRef address, LLVMValueRef index, LLVMValueRef stride)
+{
+    return at_byte(e, address, emit_mul(e, index, stride));
+}
+
+static LLVMValueRef load_field(Emitter *e, LLVMTypeRef type, size_t offset)
+{
+    return LLVMBuildLoad2(e->builder, type, at_byte(e, LLVMGetParam(e->function, 0), llvm_i64(e, (int64_t)offset)), "");
+}
+
+/* A field of the struct that the kernel takes. */
+#define NUMBER(Struct, field) load_field(e, e->i64, offsetof(Struct, field))
+#define POINTER(Struct, field) load_field(e, e->ptr, offsetof(Struct, field))
+
+static LLVMValueRef load(Emitter *e, const Kernel *kernel, LLVMValueRef address)
+{
+    return emit_load(e, kernel->dtype, kernel->lanes, address, NULL);
+}
+
+static LLVMValueRef vector_bytes(const Emitter *e, const Kernel *kernel)
+{
+    return llvm_i64(e, (int64_t)kernel->lanes * dtype_bytes(kernel->dtype));
+}
+
+static LLVMValueRef is_set(Emitter *e, LLVMValueRef flag)
+{
+    return LLVMBuildICmp(e->builder, LLVMIntNE, flag, llvm_i64(e, 0), "");
+}
+
+static LLVMValueRef new_variable(Emitter *e, LLVMValueRef initial)
+{
+    LLVMValueRef variable = emit_variable(e, LLVMTypeOf(initial));
+
+    LLVMBuildStore(e->builder, initial, variable);
+    return variable;
+}
+
+static LLVMValueRef new_sum(Emitter *e, const Kernel *kernel)
+{
+    return new_variable(e, LLVMConstNull(llvm_type(e, kernel->dtype, kernel->lanes)));
+}
+
+static LLVMValueRef value_of(Emitter *e, LLVMValueRef variable)
+{
+    return LLVMBuildLoad2(e->builder, LLVMGetAllocatedType(variable), variable, "");
+}
+
+static void add_product(Emitter *e, const Kernel *kernel, LLVMValueRef sum, LLVMValueRef x, LLVMValueRef y)
+{
+    LLVMBuildStore(e->builder, emit_multiply_add(e, kernel->dtype, x, y, value_of(e, sum)), sum);
+}
+
+static void add_element(Emitter *e, const Kernel *kernel, LLVMValueRef sum, LLVMValueRef address)
+{
+    LLVMValueRef old = load(e, kernel, address);
+    LLVMBuildStore(e->builder, emit_plus(e, kernel->dtype, old, value_of(e, sum)), sum);
+}
+
+static CountedLoop repeat(Emitter *e, LLVMValueRef count)
+{
+    return emit_for(e, llvm_i64(e, 0), count, llvm_i64(e, 1));
+}
+
+static LLVMValueRef shuffle(Emitter *e, LLVMValueRef x, LLVMValueRef y, const int *lanes, int count)
+{
+    LLVMValueRef mask[MAX_LANES];
+
+    for (int lane = 0; lane < count; lane++)
+        mask[lane] = llvm_i32(e, lanes[lane]);
+    return LLVMBuildShuffleVector(e->builder, x, y, LLVMConstVector(mask, count), "");
+}
+
+/* `count` lanes, from `first` on, of x followed by y. */
+static LLVMValueRef take_lanes(Emitter *e, LLVMValueRef x, LLVMValueRef y, int first, int count)
+{
+    int lanes[MAX_LANES];
+
+    for (int lane = 0; lane < count; lane++)
+        lanes[lane] = first + lane;
+    return shuffle(e, x, y, lanes, count);
+}
+
+/* ---- Register tiles ---- */
+
+typedef struct {
+    LLVMValueRef at[RT_TILE_ROWS][MAX_TILE_VECTORS];
+} Tile;
+
+/* The offset of one vector of a tile that starts at vector `first`. Only a tile's last one can be the final vector. */
+static LLVMValueRef column_offset(Emitter *e, const Kernel *kernel, LLVMValueRef first, int vector, LLVMValueRef stride,
+                                  LLVMValueRef last)
+{
+    LLVMValueRef offset = emit_mul(e, emit_add(e, first, llvm_i64(e, vector)), stride);
+    return vector + 1 == kernel->vectors ? emit_min(e, offset, last) : offset;
+}
+
+static Tile c_addresses(Emitter *e, const Kernel *kernel, LLVMValueRef first)
+{
+    LLVMValueRef offsets[MAX_TILE_VECTORS], last = NUMBER(RtTiles, c_last);
+    Tile addresses;
+
+    for (int vector = 0; vector < kernel->vectors; vector++)
+        offsets[vector] = column_offset(e, kernel, first, vector, vector_bytes(e, kernel), last);
+    for (int row = 0; row < kernel->rows; row++) {
+        LLVMValueRef start = POINTER(RtTiles, c[row]);
+        for (int vector = 0; vector < kernel->vectors; vector++)
+            addresses.at[row][vector] = at_byte(e, start, offsets[vector]);
+    }
+    return addresses;
+}
+
+static Tile sum_tile(Emitter *e, const Kernel *kernel, LLVMValueRef first)
+{
+    LLVMValueRef a[RT_TILE_ROWS], b[MAX_TILE_VECTORS], columns[MAX_TILE_VECTORS];
+    LLVMValueRef b_start = POINTER(RtTiles, b);
+    LLVMValueRef b_step = NUMBER(RtTiles, b_step);
+    LLVMValueRef b_vector = NUMBER(RtTiles, b_vector);
+    LLVMValueRef b_last = NUMBER(RtTiles, b_last);
+    LLVMValueRef a_offsets = POINTER(RtTiles, a_offsets);
+    Tile sums;
+
+    for (int vector = 0; vector < kernel->vectors; vector++)
+        b[vector] = at_byte(e, b_start, column_offset(e, kernel, first, vector, b_vector, b_last));
+    for (int row = 0; row < kernel->rows; row++) {
+        a[row] = POINTER(RtTiles, a[row]);
+        for (int vector = 0; vector < kernel->vectors; vector++)
+            sums.at[row][vector] = new_sum(e, kernel);
+    }
+
+    CountedLoop k = repeat(e, NUMBER(RtTiles, depth));
+    LLVMValueRef a_offset = emit_load(e, DT_I64, 1, emit_offset(e, DT_I64, a_offsets, k.index), NULL);
+    for (int vector = 0; vector < kernel->vectors; vector++)
+        columns[vector] = load(e, kernel, at_index(e, b[vector], k.index, b_step));
+    for (int row = 0; row < kernel->rows; row++) {
+        LLVMValueRef element = emit_load(e, kernel->dtype, 1, at_byte(e, a[row], a_offset), NULL);
+        LLVMValueRef factor = emit_splat(e, element, kernel->lanes);
+        for (int vector = 0; vector < kernel->vectors; vector++)
+            add_product(e, kernel, sums.at[row][vector], factor, columns[vector]);
+    }
+    emit_end_for(e, &k);
+    return sums;
+}
+
+/* Every load of `c` precedes every store, so a repeated row or an overlapping vector is just written twice. */
+static void store_tile(Emitter *e, const Kernel *kernel, const Tile *sums, LLVMValueRef first)
+{
+    Tile c = c_addresses(e, kernel, first);
+
+    Conditional adding = emit_if(e, is_set(e, NUMBER(RtTiles, add)));
+    for (int row = 0; row < kernel->rows; row++) {
+        for (int vector = 0; vector < kernel->vectors; vector++)
+            add_element(e, kernel, sums->at[row][vector], c.at[row][vector]);
+    }
+    emit_end_if(e, &adding);
+
+    for (int row = 0; row < kernel->rows; row++) {
+        for (int vector = 0; vector < kernel->vectors; vector++)
+            emit_store(e, kernel->dtype, value_of(e, sums->at[row][vector]), c.at[row][vector], NULL);
+    }
+}
+
+static void write_tiles(Emitter *e, const void *argument)
+{
+    const Kernel *kernel = argument;
+    LLVMValueRef first = NUMBER(RtTiles, first);
+    LLVMValueRef end = NUMBER(RtTiles, end);
+
+    CountedLoop vector = emit_for(e, first, end, llvm_i64(e, kernel->vectors));
+    Tile sums = sum_tile(e, kernel, vector.index);
+    store_tile(e, kernel, &sums, vector.index);
+    emit_end_for(e, &vector);
+    LLVMBuildRetVoid(e->builder);
+}
+
+/* ---- Dot products ---- */
+
+typedef struct {
+    LLVMValueRef a, b, a_step, b_step, depth;
+} Dot;
+
+/* Adds the terms from `start` on, `chains` vectors or scalars at a time, as far as they go. Returns where it stopped. */
+static LLVMValueRef sum_terms(Emitter *e, const Kernel *kernel, const Dot *dot, LLVMValueRef start,
+                              const LLVMValueRef *sums, int chains)
+{
+    int64_t step = (int64_t)chains * kernel->lanes;
+    LLVMValueRef end = LLVMBuildAnd(e->builder, dot->depth, llvm_i64(e, -step), "");
+
+    CountedLoop k = emit_for(e, start, end, llvm_i64(e, step));
+    for (int chain = 0; chain < chains; chain++) {
+        LLVMValueRef term = emit_add(e, k.index, llvm_i64(e, (int64_t)chain * kernel->lanes));
+        LLVMValueRef x = load(e, kernel, at_index(e, dot->a, term, dot->a_step));
+        LLVMValueRef y = load(e, kernel, at_index(e, dot->b, term, dot->b_step));
+        add_product(e, kernel, sums[chain], x, y);
+    }
+    emit_end_for(e, &k);
+    return end;
+}
+
+/* Adds the terms from `start` on, which are too few for a vector: they are the last lanes of the last one. */
+static void sum_last_lanes(Emitter *e, const Kernel *kernel, const Dot *dot, LLVMValueRef start, LLVMValueRef sum)
+{
+    LLVMValueRef term = emit_sub(e, dot->depth, llvm_i64(e, kernel->lanes));
+    LLVMValueRef counted = emit_first_lanes(e, emit_sub(e, start, term), kernel->lanes);
+    LLVMValueRef x = load(e, kernel, at_index(e, dot->a, term, dot->a_step));
+    LLVMValueRef y = load(e, kernel, at_index(e, dot->b, term, dot->b_step));
+    LLVMValueRef before = value_of(e, sum);
+    LLVMValueRef after = emit_multiply_add(e, kernel->dtype, x, y, before);
+
+    LLVMBuildStore(e->builder, LLVMBuildSelect(e->builder, counted, before, after, ""), sum);
+}
+
+static LLVMValueRef sum_lanes(Emitter *e, DType dtype, LLVMValueRef x)
+{
+    if (llvm_lanes(x) == 1)
+        return x;
+    for (int half = llvm_lanes(x) / 2; half >= 1; half /= 2) {
+        LLVMValueRef low = take_lanes(e, x, x, 0, half);
+        x = emit_plus(e, dtype, low, take_lanes(e, x, x, half, half));
+    }
+    return LLVMBuildExtractElement(e->builder, x, llvm_i32(e, 0), "");
+}
+
+static LLVMValueRef sum_dot(Emitter *e, const Kernel *kernel, const Dot *dot)
+{
+    LLVMValueRef sums[DOT_CHAINS];
+
+    for (int chain = 0; chain < DOT_CHAINS; chain++)
+        sums[chain] = new_sum(e, kernel);
+    LLVMValueRef done = sum_terms(e, kernel, dot, llvm_i64(e, 0), sums, DOT_CHAINS);
+    done = sum_terms(e, kernel, dot, done, sums, 1);
+    if (kernel->lanes > 1)
+        sum_last_lanes(e, kernel, dot, done, sums[1]);
+
+    for (int chain = 0; chain < DOT_CHAINS; chain++)
+        sums[chain] = value_of(e, sums[chain]);
+    for (int half = DOT_CHAINS / 2; half >= 1; half /= 2) {
+        for (int chain = 0; chain < half; chain++)
+            sums[chain] = emit_plus(e, kernel->dtype, sums[chain], sums[chain + half]);
+    }
+    return sum_lanes(e, kernel->dtype, sums[0]);
+}
+
+static void write_dots(Emitter *e, const void *argument)
+{
+    const Kernel *kernel = argument;
+    const Kernel scalar = {.dtype = kernel->dtype, .lanes = 1};
+    LLVMValueRef a = POINTER(RtDots, a), a_next = NUMBER(RtDots, a_next);
+    LLVMValueRef b = POINTER(RtDots, b), b_next = NUMBER(RtDots, b_next);
+    LLVMValueRef c = POINTER(RtDots, c), c_next = NUMBER(RtDots, c_next);
+    LLVMValueRef add = is_set(e, NUMBER(RtDots, add));
+    Dot dot = {.depth = NUMBER(RtDots, depth)};
+
+    dot.a_step = kernel->lanes == 1 ? NUMBER(RtDots, a_step) : vector_bytes(e, &scalar);
+    dot.b_step = kernel->lanes == 1 ? NUMBER(RtDots, b_step) : vector_bytes(e, &scalar);
+
+    CountedLoop item = repeat(e, NUMBER(RtDots, count));
+    dot.a = at_index(e, a, item.index, a_next);
+    dot.b = at_index(e, b, item.index, b_next);
+    LLVMValueRef sum = new_variable(e, sum_dot(e, kernel, &dot));
+    LLVMValueRef address = at_index(e, c, item.index, c_next);
+    Conditional adding = emit_if(e, add);
+    add_element(e, &scalar, sum, address);
+    emit_end_if(e, &adding);
+    emit_store(e, kernel->dtype, value_of(e, sum), address, NULL);
+    emit_end_for(e, &item);
+    LLVMBuildRetVoid(e->builder);
+}
+
+/* ---- Packing ---- */
+
+typedef struct {
+    LLVMValueRef to, panel, from, depth, step, vectors, stride, last;
+} Pack;
+
+static Pack load_pack(Emitter *e)
+{
+    Pack pack;
+
+    pack.to = POINTER(RtPack, to);
+    pack.panel = NUMBER(RtPack, panel);
+    pack.from = POINTER(RtPack, from);
+    pack.depth = NUMBER(RtPack, depth);
+    pack.step = NUMBER(RtPack, step);
+    pack.vectors = NUMBER(RtPack, vectors);
+    pack.stride = NUMBER(RtPack, stride);
+    pack.last = NUMBER(RtPack, last);
+    return pack;
+}
+
+/* It reads in the order of memory. */
+static void write_copy_pack(Emitter *e, const void *argument)
+{
+    const Kernel *kernel = argument;
+    Pack pack = load_pack(e);
+
+    CountedLoop k = repeat(e, pack.depth);
+    LLVMValueRef from = at_index(e, pack.from, k.index, pack.step);
+    LLVMValueRef to = at_index(e, pack.to, k.index, vector_bytes(e, kernel));
+    CountedLoop vector = repeat(e, pack.vectors);
+    LLVMValueRef offset = emit_min(e, emit_mul(e, vector.index, vector_bytes(e, kernel)), pack.last);
+    LLVMValueRef columns = load(e, kernel, at_byte(e, from, offset));
+    emit_store(e, kernel->dtype, columns, at_index(e, to, vector.index, pack.panel), NULL);
+    emit_end_for(e, &vector);
+    emit_end_for(e, &k);
+    LLVMBuildRetVoid(e->builder);
+}
+
+/* `count` pieces of `side` elements, `stride` bytes apart, joined into one vector. */
+static LLVMValueRef load_pieces(Emitter *e, DType dtype, int side, LLVMValueRef from, LLVMValueRef stride, int count)
+{
+    if (count == 1)
+        return emit_load(e, dtype, side, from, NULL);
+
+    LLVMValueRef low = load_pieces(e, dtype, side, from, stride, count / 2);
+    LLVMValueRef high = load_pieces(e, dtype, side, at_byte(e, from, times(e, stride, count / 2)), stride, count / 2);
+    return take_lanes(e, low, high, 0, count * side);
+}
+
+/* In each piece of `side` lanes, interleaves the low or the high halves of x and y. */
+static LLVMValueRef interleave(Emitter *e, LLVMValueRef x, LLVMValueRef y, int side, bool high)
+{
+    int lanes[MAX_LANES], count = llvm_lanes(x);
+
+    for (int lane = 0; lane < count; lane++)
+        lanes[lane] = lane % 2 * count + lane / side * side + high * side / 2 + lane % side / 2;
+    return shuffle(e, x, y, lanes, count);
+}
+
+/* Transposes the squares that lie side by side in `side` vectors. */
+static void transpose_squares(Emitter *e, LLVMValueRef *vectors, int side)
+{
+    for (int round = 1; round < side; round *= 2) {
+        LLVMValueRef next[MAX_LANES];
+        for (int i = 0; i < side; i++)
+            next[i] = interleave(e, vectors[i / 2], vectors[i / 2 + side / 2], side, i % 2);
+        for (int i = 0; i < side; i++)
+            vectors[i] = next[i];
+    }
+}
+
+/* The loads place the pieces, so no shuffle has to cross from one piece to another, which is slow on x86. */
+static void write_transposed_pack(Emitter *e, const void *argument)
+{
+    const Kernel *kernel = argument;
+    int side = RT_TRANSPOSE_BYTES / dtype_bytes(kernel->dtype);
+    Pack pack = load_pack(e);
+    LLVMValueRef last_term = emit_sub(e, pack.depth, llvm_i64(e, side));
+    LLVMValueRef vectors[MAX_LANES];
+
+    CountedLoop vector = repeat(e, pack.vectors);
+    LLVMValueRef offset = emit_mul(e, times(e, vector.index, kernel->lanes), pack.stride);
+    LLVMValueRef from = at_byte(e, pack.from, emit_min(e, offset, pack.last));
+    LLVMValueRef to = at_index(e, pack.to, vector.index, pack.panel);
+
+    CountedLoop k = emit_for(e, llvm_i64(e, 0), pack.depth, llvm_i64(e, side));
+    LLVMValueRef term = emit_min(e, k.index, last_term);
+    for (int i = 0; i < side; i++) {
+        LLVMValueRef column = at_byte(e, from, times(e, pack.stride, i));
+        LLVMValueRef start = emit_offset(e, kernel->dtype, column, term);
+        vectors[i] = load_pieces(e, kernel->dtype, side, start, times(e, pack.stride, side), kernel->lanes / side);
+    }
+    transpose_squares(e, vectors, side);
+    for (int i = 0; i < side; i++) {
+        LLVMValueRef address = at_index(e, to, emit_add(e, term, llvm_i64(e, i)), vector_bytes(e, kernel));
+        emit_store(e, kernel->dtype, vectors[i], address, NULL);
+    }
+    emit_end_for(e, &k);
+    emit_end_for(e, &vector);
+    LLVMBuildRetVoid(e->builder);
+}
+
+/* ---- The table ---- */
+
+static LLVMValueRef kernel_function(Emitter *e, const char *job, FunctionWriter *write, Kernel kernel)
+{
+    const char *name = arena_printf(e->arena, "contract.%s.%s", dtype_name(kernel.dtype), job);
+    LLVMTypeRef type = LLVMFunctionType(e->void_type, &e->ptr, 1, false);
+
+    return emit_shared_function(e, name, type, write, &kernel);
+}
+
+/* Six rows of sums, one row of `b` and an element of `a` must fit the registers. */
+static int widest_tile(const Target *target)
+{
+    return target->vector_registers >= 32 ? 4 : 2;
+}
+
+static LLVMValueRef tile_function(Emitter *e, Kernel kernel, int height, int order)
+{
+    static const int rows[RT_TILE_HEIGHTS] = {[RT_ONE_ROW] = 1, [RT_FOUR_ROWS] = 4, [RT_SIX_ROWS] = 6};
+
+    kernel.vectors = 1 << order;
+    if (height != RT_ONE_ROW && kernel.vectors > widest_tile(e->target))
+        return LLVMConstNull(e->ptr);
+
+    /* With fewer than eight sums a tile only waits for them, so the next taller one serves as well. */
+    bool is_widest_row = height == RT_ONE_ROW && kernel.vectors == MAX_TILE_VECTORS;
+    while (!is_widest_row && height != RT_SIX_ROWS && rows[height] * kernel.vectors < 8)
+        height++;
+    kernel.rows = rows[height];
+    return kernel_function(e, arena_printf(e->arena, "tile%dx%d", kernel.rows, kernel.vectors), write_tiles, kernel);
+}
+
+LLVMValueRef emit_contract_kernels(Emitter *e, DType dtype)
+{
+    Kernel kernel = {.dtype = dtype, .lanes = e->target->vector_bytes / dtype_bytes(dtype)};
+    LLVMTypeRef element = llvm_type(e, dtype, 1);
+    LLVMValueRef fields[sizeof(RtContractKernels) / sizeof(int64_t)];
+    int count = 0;
+
+    fields[count++] = llvm_i64(e, dtype_bytes(dtype));
+    fields[count++] = llvm_i64(e, kernel.lanes);
+    fields[count++] = llvm_i64(e, widest_tile(e->target));
+    fields[count++] = emit_constant_data(e, dtype_is_float(dtype) ? llvm_float(element, 1) : llvm_int(element, 1));
+    for (int height = 0; height < RT_TILE_HEIGHTS; height++) {
+        for (int order = 0; order < RT_TILE_WIDTHS; order++)
+            fields[count++] = tile_function(e, kernel, height, order);
+    }
+    fields[count++] = kernel_function(e, "scalar_dots", write_dots, (Kernel){.dtype = dtype, .lanes = 1});
+    fields[count++] = kernel_function(e, "vector_dots", write_dots, kernel);
+    fields[count++] = kernel_function(e, "copy_pack", write_copy_pack, kernel);
+    fields[count++] = kernel_function(e, "transposed_pack", write_transposed_pack, kernel);
+    return emit_constant_data(e, LLVMConstStructInContext(e->context, fields, count, false));
+}

@@ -1,0 +1,78 @@
+/* Contractions at run time. The runtime plans the work and walks its blocks; the arithmetic is in a few kernels that
+ * the compiler generates for the program's processor. Every stride and offset here counts bytes. */
+#pragma once
+
+#include "runtime/error.h"
+
+#include <stdbool.h>
+
+enum { RT_A, RT_B, RT_C, RT_TENSORS }; /* c = a * b */
+
+/* One letter of a contraction. Its stride is 0 in a tensor that lacks it. */
+typedef struct {
+    int64_t size;
+    int64_t strides[RT_TENSORS];
+} RtAxis;
+
+/* Each kernel takes one struct of 64-bit fields. */
+
+enum { RT_TILE_ROWS = 6 };
+
+/* A strip of register tiles: c[row][column] is, or gains, the sum over k of a[row][k] * b[k][column]. Each element of
+ * `a` is broadcast, so it may lie anywhere, and the columns of `b` and `c` are read as vectors. */
+typedef struct {
+    const char *a[RT_TILE_ROWS]; /* a strip with fewer rows repeats its last one */
+    char *c[RT_TILE_ROWS];
+    const int64_t *a_offsets; /* for each k */
+    int64_t depth;            /* how many k; at least 1 */
+    const char *b;
+    int64_t b_step;         /* from one k to the next */
+    int64_t b_vector;       /* from one vector of columns to the next */
+    int64_t first, end;     /* the vectors to compute: a whole number of tiles */
+    int64_t b_last, c_last; /* the final vector's offsets: where the columns do not fill it, it overlaps its neighbour */
+    int64_t add;
+} RtTiles;
+
+/* `count` dot products of `depth` terms each, stored in `c` or added to it. */
+typedef struct {
+    const char *a, *b;
+    char *c;
+    int64_t count, a_next, b_next, c_next;
+    int64_t depth, a_step, b_step;
+    int64_t add;
+} RtDots;
+
+/* Copies from[k][column] to `vectors` panels, each of which is one vector wide and `depth` long. */
+typedef struct {
+    char *to;
+    int64_t panel; /* from one panel to the next */
+    const char *from;
+    int64_t depth, step;
+    int64_t vectors, stride; /* stride: from one column to the next */
+    int64_t last;            /* the final vector's offset in `from` */
+} RtPack;
+
+typedef void RtTileKernel(const RtTiles *tiles);
+typedef void RtDotKernel(const RtDots *dots);
+typedef void RtPackKernel(const RtPack *pack);
+
+enum { RT_ONE_ROW, RT_FOUR_ROWS, RT_SIX_ROWS, RT_TILE_HEIGHTS };
+enum { RT_TILE_WIDTHS = 3 };      /* 1, 2 and 4 vectors */
+enum { RT_TRANSPOSE_BYTES = 16 }; /* of each column, at a time */
+
+/* The kernels for one element type. */
+typedef struct {
+    int64_t element_bytes, lanes;
+    int64_t widest;  /* vectors in the widest tile of several rows; a tile of one row may always have 4 */
+    const void *one; /* the element 1 */
+    RtTileKernel *tiles[RT_TILE_HEIGHTS][RT_TILE_WIDTHS];
+    RtDotKernel *scalar_dots;
+    RtDotKernel *vector_dots;      /* both steps are one element, and `depth` fills a vector */
+    RtPackKernel *copy_pack;       /* `stride` is one element */
+    RtPackKernel *transposed_pack; /* `step` is one element, and `depth` fills RT_TRANSPOSE_BYTES */
+} RtContractKernels;
+
+/* `axes` holds the `kept` letters of `c`, and then the `summed` ones: up to MAX_RANK of each. `c` overlaps neither
+ * itself nor an operand. The order of each sum depends on the axes and the kernels alone, never on the threads. */
+void rt_contract(const RtSite *site, const RtAxis *axes, int32_t kept, int32_t summed, const void *a, const void *b,
+                 void *c, bool add, const RtContractKernels *kernels);

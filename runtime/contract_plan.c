@@ -1,0 +1,301 @@
+/* Plans a contraction. Letters are told apart by their strides alone, so transposes, broadcasts and the windows of a
+ * convolution need no case of their own. Every choice of a vectorised axis gets a rough cost, and the cheapest wins. */
+#include "runtime/contract_plan.h"
+
+#include <stddef.h>
+
+enum {
+    CACHE_LINE = 64,
+    BLOCK_BYTES = 256 << 10, /* of `b`, which stays in the second-level cache while the rows of `a` pass by */
+    TASK_ROWS = 512,         /* enough to make packing `b` for each task negligible */
+    STAGED_COLUMNS = 128,    /* with TASK_ROWS, this bounds the scratch memory for `c` */
+    TASK_CYCLES = 10000,     /* the least work that is worth handing to another thread */
+    TASKS_PER_THREAD = 6,    /* so many balance well enough even if they do not divide evenly */
+    MAX_PARTIAL_SUMS = 64,
+};
+
+static const RtAxis unit_axis = {.size = 1};
+
+/* ---- Groups of axes ---- */
+
+static bool goes_before(const RtAxis *x, const RtAxis *y)
+{
+    if (x->strides[RT_C] != y->strides[RT_C])
+        return x->strides[RT_C] < y->strides[RT_C];
+    return x->strides[RT_A] + x->strides[RT_B] < y->strides[RT_A] + y->strides[RT_B];
+}
+
+static bool runs_on_from(const RtAxis *outer, const RtAxis *inner)
+{
+    for (int tensor = 0; tensor < RT_TENSORS; tensor++) {
+        if (outer->strides[tensor] != inner->strides[tensor] * inner->size)
+            return false;
+    }
+    return true;
+}
+
+static void group_clear(AxisGroup *group)
+{
+    group->count = 1;
+    group->size = 1;
+    group->at[0] = unit_axis;
+}
+
+static void group_append(AxisGroup *group, RtAxis axis)
+{
+    RtAxis *last = &group->at[group->count - 1];
+
+    if (last->size == 1)
+        *last = axis;
+    else if (runs_on_from(&axis, last))
+        last->size *= axis.size;
+    else
+        group->at[group->count++] = axis;
+    group->size *= axis.size;
+}
+
+void rt_group_axes(AxisGroup *group, const RtAxis *axes, int count)
+{
+    const RtAxis *sorted[MAX_RANK];
+    int length = 0;
+
+    for (const RtAxis *axis = axes; axis < axes + count; axis++) {
+        if (axis->size == 1)
+            continue;
+        int place = length++;
+        for (; place > 0 && goes_before(axis, sorted[place - 1]); place--)
+            sorted[place] = sorted[place - 1];
+        sorted[place] = axis;
+    }
+    group_clear(group);
+    for (int i = 0; i < length; i++)
+        group_append(group, *sorted[i]);
+}
+
+static RtAxis oriented(const RtAxis *axis, bool swapped)
+{
+    const int64_t *strides = axis->strides;
+    return swapped ? (RtAxis){axis->size, {strides[RT_B], strides[RT_A], strides[RT_C]}} : *axis;
+}
+
+/* ---- Tiles ---- */
+
+static int64_t tile_depth(const ContractPlan *plan, const RtContractKernels *kernels)
+{
+    /* A single row reads `b` once, from memory, where a few long runs are quicker than many short ones. */
+    bool streams = plan->rows.size == 1 && plan->columns.size * kernels->element_bytes > 8L * CACHE_LINE;
+    return streams && !plan->packs_b ? 16 : MAX_TILE_DEPTH;
+}
+
+/* Packing `b` makes its vectors aligned and adjacent, which pays once enough rows use them. */
+static bool should_pack_b(const ContractPlan *plan, const RtContractKernels *kernels)
+{
+    int64_t step = plan->sum.at[0].strides[RT_B];
+    int64_t vector_bytes = kernels->lanes * kernels->element_bytes;
+
+    if (plan->columns.strides[RT_B] != kernels->element_bytes || plan->columns.size < kernels->lanes)
+        return true;
+    for (int i = 1; i < plan->sum.count; i++) {
+        const RtAxis *inner = &plan->sum.at[i - 1];
+        if (plan->sum.at[i].strides[RT_B] != inner->strides[RT_B] * inner->size)
+            return true;
+    }
+    if (plan->rows.size == 1 || step <= kernels->widest * vector_bytes)
+        return false;
+    return plan->rows.size >= 8L * RT_TILE_ROWS || plan->sum.size * step > BLOCK_BYTES;
+}
+
+/* In a transposed `a`, each term of a tile is on a cache line of its own, and those lines evict each other. */
+static bool should_pack_a(const ContractPlan *plan, const RtContractKernels *kernels)
+{
+    const RtAxis *rows = &plan->rows.at[0];
+
+    return rows->strides[RT_A] == kernels->element_bytes && rows->size >= 2 * kernels->lanes &&
+           plan->sum.at[0].strides[RT_A] > 2L * CACHE_LINE && plan->sum.size > 32 &&
+           plan->columns.size > kernels->widest * kernels->lanes;
+}
+
+static double packing_cycles(const ContractPlan *plan, const RtContractKernels *kernels)
+{
+    int64_t element = kernels->element_bytes;
+    double elements = (double)plan->sum.size * (double)plan->columns.size;
+
+    if (plan->columns.size >= kernels->lanes && plan->columns.strides[RT_B] == element)
+        return elements / (double)kernels->lanes;
+    if (plan->columns.size >= kernels->lanes && plan->sum.at[0].strides[RT_B] == element)
+        return 2 * elements / (double)kernels->lanes;
+    return 1.5 * elements + 2 * (double)plan->sum.size;
+}
+
+/* Two multiply-adds start in each cycle, and each takes four. */
+static double tile_cycles(const ContractPlan *plan, const RtContractKernels *kernels)
+{
+    double rows = (double)plan->rows.size;
+    double vectors = (double)divide_up(plan->columns.size, kernels->lanes);
+    double strips = (double)divide_up(plan->rows.size, RT_TILE_ROWS);
+    double per_term = vectors * (rows == 1 ? 1 : rows < 4 ? 2 : rows / 2);
+    double cycles = 100 + 30 * strips + rows * vectors;
+
+    cycles += (double)plan->sum.size * (per_term > 4 * strips ? per_term : 4 * strips);
+    if (plan->packs_b)
+        cycles += packing_cycles(plan, kernels);
+    if (plan->stages_c)
+        cycles += 2 * rows * (double)plan->columns.size;
+    return cycles * (double)plan->batch.size;
+}
+
+static void plan_tiles(ContractPlan *plan, const AxisGroup *kept, const AxisGroup *summed, int column_axis,
+                       const RtContractKernels *kernels)
+{
+    plan->method = BY_TILES;
+    plan->swapped = kept->at[column_axis].strides[RT_A] != 0;
+    plan->columns = oriented(&kept->at[column_axis], plan->swapped);
+    group_clear(&plan->batch);
+    group_clear(&plan->rows);
+    group_clear(&plan->sum);
+    for (int i = 0; i < kept->count; i++) {
+        RtAxis axis = oriented(&kept->at[i], plan->swapped);
+        if (i != column_axis)
+            group_append(axis.strides[RT_B] == 0 ? &plan->rows : &plan->batch, axis);
+    }
+    for (int i = 0; i < summed->count; i++)
+        group_append(&plan->sum, oriented(&summed->at[i], plan->swapped));
+
+    plan->packs_a = should_pack_a(plan, kernels);
+    plan->packs_b = should_pack_b(plan, kernels);
+    plan->stages_c = plan->columns.strides[RT_C] != kernels->element_bytes || plan->columns.size < kernels->lanes;
+    plan->depth = tile_depth(plan, kernels);
+    plan->cycles = tile_cycles(plan, kernels);
+}
+
+/* ---- Dot products ---- */
+
+static bool sums_vectors(const AxisGroup *summed, const RtContractKernels *kernels)
+{
+    const RtAxis *inner = &summed->at[0];
+    return inner->strides[RT_A] == kernels->element_bytes && inner->strides[RT_B] == kernels->element_bytes &&
+           inner->size >= kernels->lanes;
+}
+
+static double dot_cycles(const AxisGroup *kept, const AxisGroup *summed, const RtContractKernels *kernels)
+{
+    double run = (double)summed->at[0].size;
+    double per_run = sums_vectors(summed, kernels) ? 10 + run / (double)kernels->lanes : 4 + 1.5 * run;
+
+    return (double)kept->size * (double)summed->size / run * per_run;
+}
+
+static void plan_dots(ContractPlan *plan, const AxisGroup *kept, const AxisGroup *summed,
+                      const RtContractKernels *kernels)
+{
+    plan->method = BY_DOTS;
+    plan->swapped = plan->packs_a = plan->packs_b = plan->stages_c = false;
+    plan->batch = *kept;
+    plan->sum = *summed;
+    plan->columns = unit_axis;
+    group_clear(&plan->rows);
+
+    /* One call of a kernel walks the first axis, so that should not be short. */
+    RtAxis *batch = plan->batch.at;
+    for (int i = 1; i < kept->count && batch[0].size < 8; i++) {
+        if (batch[i].size > batch[0].size) {
+            RtAxis shorter = batch[0];
+            batch[0] = batch[i];
+            batch[i] = shorter;
+        }
+    }
+    /* Strided terms come in short blocks, so that the next product finds their cache lines still there. */
+    plan->depth = sums_vectors(summed, kernels) ? 512 * kernels->lanes : 64;
+    plan->cycles = dot_cycles(kept, summed, kernels);
+}
+
+/* ---- Tasks ---- */
+
+int64_t rt_plan_partial_sums(const AxisGroup *kept, const AxisGroup *summed, const RtContractKernels *kernels)
+{
+    /* A part must outweigh both its hand-over and the adding up of its result, and all the results must fit a cache. */
+    int64_t part_depth = greatest(2L * MAX_TILE_DEPTH, TASK_CYCLES * kernels->lanes / kept->size);
+    if (summed->size < 2 * part_depth)
+        return 1;
+
+    int64_t room = 2L * BLOCK_BYTES / kernels->element_bytes / kept->size;
+    int64_t limit = least(least(summed->size / part_depth, room), MAX_PARTIAL_SUMS);
+    int64_t parts = 1;
+    while (2 * parts <= limit)
+        parts *= 2;
+    return parts;
+}
+
+static Split split_into(int64_t size, int64_t unit, int64_t parts)
+{
+    return (Split){size, unit, parts <= 1 ? 1 : greatest(1, least(parts, size / unit))};
+}
+
+static bool can_split_further(const Split *split)
+{
+    return (split->parts + 1) * split->unit <= split->size;
+}
+
+/* Splits rows or columns, whichever are longer in a task, until the threads have equal shares. */
+static void balance(ContractPlan *plan, int64_t threads)
+{
+    Split *rows = &plan->row_split, *columns = &plan->column_split;
+
+    for (;;) {
+        int64_t tasks = plan->sum_split.parts * plan->batch_split.parts * rows->parts * columns->parts;
+        if (tasks % threads == 0 || tasks >= TASKS_PER_THREAD * threads)
+            return;
+
+        bool rows_are_longer = rows->size * columns->parts >= columns->size * rows->parts;
+        if (can_split_further(rows) && (rows_are_longer || !can_split_further(columns)))
+            rows->parts++;
+        else if (can_split_further(columns))
+            columns->parts++;
+        else
+            return;
+    }
+}
+
+static void plan_tasks(ContractPlan *plan, int64_t partial_sums, const RtContractKernels *kernels, int threads)
+{
+    int64_t worthwhile = plan->cycles < 0x1p50 ? (int64_t)(plan->cycles / TASK_CYCLES) : INT32_MAX;
+    int64_t useful_threads = greatest(1, least(threads, worthwhile));
+    int64_t batch_parts = useful_threads == 1 ? 1 : least(worthwhile / useful_threads, TASKS_PER_THREAD);
+
+    int64_t column_bytes = least(plan->sum.size, plan->depth) * kernels->element_bytes;
+    int64_t block_columns = plan->stages_c ? STAGED_COLUMNS : BLOCK_BYTES / column_bytes;
+    int64_t tile_columns = (plan->rows.size == 1 ? 4 : kernels->widest) * kernels->lanes;
+
+    plan->sum_split = (Split){plan->sum.size, kernels->lanes, partial_sums};
+    plan->batch_split = split_into(plan->batch.size, 1, divide_up(batch_parts * useful_threads, partial_sums));
+    plan->row_split = split_into(plan->rows.size, 2L * RT_TILE_ROWS, divide_up(plan->rows.size, TASK_ROWS));
+    plan->column_split = split_into(plan->columns.size, tile_columns, divide_up(plan->columns.size, block_columns));
+    if (useful_threads > 1)
+        balance(plan, useful_threads);
+}
+
+void rt_plan_contraction(ContractPlan *plan, const AxisGroup *kept, const AxisGroup *summed, int64_t partial_sums,
+                         const RtContractKernels *kernels, int threads)
+{
+    enum { NO_AXIS = -1 };
+    double best_cycles = dot_cycles(kept, summed, kernels);
+    int best = NO_AXIS, planned = NO_AXIS;
+
+    /* From the last axis down, since the first is the likeliest to win and then needs no second planning. */
+    for (int axis = kept->count - 1; axis >= 0; axis--) {
+        const int64_t *strides = kept->at[axis].strides;
+        if (strides[RT_A] != 0 && strides[RT_B] != 0)
+            continue;
+        plan_tiles(plan, kept, summed, axis, kernels);
+        planned = axis;
+        if (plan->cycles <= best_cycles) {
+            best_cycles = plan->cycles;
+            best = axis;
+        }
+    }
+    if (best == NO_AXIS)
+        plan_dots(plan, kept, summed, kernels);
+    else if (best != planned)
+        plan_tiles(plan, kept, summed, best, kernels);
+    plan_tasks(plan, partial_sums, kernels, threads);
+}

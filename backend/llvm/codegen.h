@@ -18,8 +18,9 @@ typedef struct {
     const Target *target;
     CodeFormat format;
     bool optimise;    /* -O */
-    bool count_stats; /* -stats: the code counts its launches */
+    bool count_stats; /* -stats: the code counts its kernels and launches */
     bool define_main; /* adds the C `main` of an executable */
+    int threads;      /* -threads, for compiling and for that `main`; 0 is the default */
     bool verify;      /* -verify-each: runs LLVM's verifier */
 } CodegenOptions;
 
@@ -28,10 +29,7 @@ typedef struct {
     size_t length;
 } CodeFile;
 
-typedef struct {
-    Vec(CodeFile) files; /* one, unless the format is CODE_OBJECTS */
-    int kernel_count;
-} Code;
+typedef Vec(CodeFile) Code; /* one file, unless the format is CODE_OBJECTS */
 
 /* The result lives in `arena`, and needs neither the module nor anything of LLVM's. */
 Code codegen(Arena *arena, Module *module, const CodegenOptions *options);

@@ -32,6 +32,7 @@ typedef struct {
 typedef struct {
     DType dtype;
     int rank;
+    bool dense; /* known to be row-major, with no gaps */
     LLVMValueRef data;
     LLVMValueRef sizes[MAX_RANK], strides[MAX_RANK];
 } Strided;
@@ -49,6 +50,8 @@ LLVMTypeRef llvm_type_like(LLVMTypeRef element, LLVMValueRef value);
 
 LLVMValueRef llvm_i32(const Emitter *e, int32_t value);
 LLVMValueRef llvm_i64(const Emitter *e, int64_t value);
+/* The vector `first`, `first + step`, ... of an integer type. */
+LLVMValueRef llvm_series(LLVMTypeRef element, int64_t first, int64_t step, int lanes);
 /* The same number in every lane of a scalar or vector type. */
 LLVMValueRef llvm_int(LLVMTypeRef type, int64_t value);
 LLVMValueRef llvm_float(LLVMTypeRef type, double value);
@@ -67,6 +70,9 @@ LLVMValueRef emit_splat(Emitter *e, LLVMValueRef scalar, int lanes);
 /* An intrinsic such as "llvm.fmuladd" that is overloaded on the type of its first argument alone, or not at all. */
 LLVMValueRef emit_intrinsic(Emitter *e, const char *name, LLVMValueRef *args, int count);
 
+LLVMValueRef emit_overloaded(Emitter *e, const char *name, LLVMTypeRef *types, int type_count, LLVMValueRef *args,
+                             int count);
+
 /* ---- Memory ---- */
 
 /* Stack space in the entry block. -O keeps it in a register if it is only loaded and stored whole. */
@@ -78,6 +84,9 @@ LLVMValueRef emit_offset(Emitter *e, DType dtype, LLVMValueRef address, LLVMValu
 /* Consecutive tensor elements. A `mask` of i1 lanes, unless NULL, picks those that are touched; the others load as 0. */
 LLVMValueRef emit_load(Emitter *e, DType dtype, int lanes, LLVMValueRef address, LLVMValueRef mask);
 void emit_store(Emitter *e, DType dtype, LLVMValueRef value, LLVMValueRef address, LLVMValueRef mask);
+/* The same with an address in each lane. */
+LLVMValueRef emit_gather(Emitter *e, DType dtype, LLVMValueRef addresses);
+void emit_scatter(Emitter *e, DType dtype, LLVMValueRef value, LLVMValueRef addresses, LLVMValueRef mask);
 /* The mask of the lanes below the i64 `count`, which is in 0..2**31. */
 LLVMValueRef emit_first_lanes(Emitter *e, LLVMValueRef count, int lanes);
 
@@ -100,6 +109,7 @@ typedef struct {
 } Conditional;
 
 Conditional emit_if(Emitter *e, LLVMValueRef condition);
+Conditional emit_if_rarely(Emitter *e, LLVMValueRef condition);
 void emit_else(Emitter *e, Conditional *conditional); /* optional */
 void emit_end_if(Emitter *e, const Conditional *conditional);
 
@@ -112,6 +122,9 @@ LLVMValueRef emit_call(Emitter *e, LLVMValueRef function, LLVMValueRef *args, in
 LLVMValueRef emit_site(Emitter *e);
 /* The address of a private constant. */
 LLVMValueRef emit_constant_data(Emitter *e, LLVMValueRef initializer);
+LLVMValueRef emit_c_string(Emitter *e, const char *text);
+/* `index` is a parameter's from 1, or else LLVMAttributeReturnIndex or LLVMAttributeFunctionIndex. */
+void add_attribute(const Emitter *e, LLVMValueRef function_or_call, int index, const char *name);
 
 /* Writes the body of `e->function`, from its entry block up to and including its returns. */
 typedef void FunctionWriter(Emitter *e, const void *argument);

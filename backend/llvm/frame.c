@@ -16,6 +16,7 @@ void frame_begin(Emitter *e, bool repeats)
         .items = empty,
         .sinks = empty,
         .emitted_early = empty,
+        .absorbed = empty,
         .repeats = repeats,
         .stack_left = STACK_BYTES_FOR_ARRAYS,
         .lanes = 1,
@@ -98,7 +99,7 @@ Item object_item(Emitter *e, const Type *type, LLVMValueRef object, const LLVMVa
     LLVMValueRef all[MAX_RANK];
     for (int axis = 0; axis < type->rank; axis++)
         all[axis] = type->sizes[axis] == UNKNOWN_SIZE ? sizes[axis] : llvm_i64(e, type->sizes[axis]);
-    LLVMValueRef data = emit_byte_offset(e, object, offsetof(RtObject, data));
+    LLVMValueRef data = emit_object_data(e, object);
     return (Item){.value = object, .is_whole = true, .tensor = dense_tensor(e, type->dtype, type->rank, all, data)};
 }
 
@@ -149,6 +150,11 @@ int64_t known_element_count(const Strided *tensor)
 LLVMValueRef emit_byte_offset(Emitter *e, LLVMValueRef address, int64_t bytes)
 {
     return emit_offset(e, DT_U8, address, llvm_i64(e, bytes));
+}
+
+LLVMValueRef emit_object_data(Emitter *e, LLVMValueRef object)
+{
+    return emit_byte_offset(e, object, offsetof(RtObject, data));
 }
 
 static LLVMValueRef emit_words(Emitter *e, int64_t bytes)

@@ -26,6 +26,7 @@ struct Frame {
     Map items;
     Map sinks;          /* for the arrays that are to be made where they are going */
     Map emitted_early;  /* ops */
+    Map absorbed;       /* the updates whose value, and the releases whose memory, a new array has taken over */
     bool repeats;       /* the code here may run many times */
     bool in_kernel;     /* work is already spread over threads, or too small to be */
     int64_t stack_left; /* bytes, for temporary arrays */
@@ -68,6 +69,8 @@ int64_t known_element_count(const Strided *tensor); /* or UNKNOWN_SIZE; saturate
 /* ---- Memory ---- */
 
 LLVMValueRef emit_byte_offset(Emitter *e, LLVMValueRef address, int64_t bytes);
+/* The address of an object's first cell. */
+LLVMValueRef emit_object_data(Emitter *e, LLVMValueRef object);
 /* Stack space for the arguments and results of one call. */
 LLVMValueRef emit_scratch(Emitter *e, int64_t bytes);
 /* The same, filled with these i64. */

@@ -15,6 +15,7 @@ static Unit *new_unit(Program *program, bool optimise)
     unit->module = LLVMModuleCreateWithNameInContext("tl", unit->context);
     LLVMSetTarget(unit->module, program->options->target->triple);
     unit->optimise = optimise;
+    unit->number = program->units.count;
     unit->strings = unit->sites = (Map){.arena = &program->arena};
     vec_push(&program->arena, &program->units, unit);
     return unit;

@@ -12,6 +12,7 @@ struct Unit {
     LLVMContextRef context;
     LLVMModuleRef module;
     bool optimise;
+    int number;
     int64_t instructions; /* in its finished functions */
     LLVMValueRef memory_tags[MEMORY_KINDS];
     Map strings, sites;

@@ -1,0 +1,334 @@
+/* Functions, calls and entry points.
+ *
+ * A parameter is passed as its scalar or object, then the address of its elements if it is a borrowed array, then the
+ * sizes that its type lacks. A lone scalar is returned. Other results go to cells, whose address is passed last. */
+#include "backend/llvm/kernel.h"
+#include "backend/llvm/ops.h"
+#include "backend/llvm/placement.h"
+#include "backend/llvm/work.h"
+#include "runtime/service.h"
+#include "runtime/stats.h"
+
+#include <stddef.h>
+
+enum {
+    FEW_RUNS = 16,
+    RECURSIVE_STACK_BYTES = 256, /* for temporary arrays, in each frame */
+};
+
+typedef Vec(LLVMValueRef) Arguments;
+
+static bool has_data_parameter(const Value *parameter)
+{
+    return parameter->borrowed && type_is_array(parameter->type);
+}
+
+static bool has_size_parameter(const Value *parameter, int axis)
+{
+    return type_is_array(parameter->type) && parameter->type->sizes[axis] == UNKNOWN_SIZE;
+}
+
+static bool returns_scalar(const Func *func)
+{
+    return func->results.count == 1 && type_is_scalar(func->results.at[0]);
+}
+
+static bool has_result_cells(const Func *func)
+{
+    return func->results.count > 0 && !returns_scalar(func);
+}
+
+/* In whole words. */
+static int64_t result_bytes(const Type *type)
+{
+    return (cell_bytes(type) + 7) / 8 * 8;
+}
+
+static LLVMTypeRef return_type(const Emitter *e, const Func *func)
+{
+    return returns_scalar(func) ? value_type(e, func->results.at[0]) : e->void_type;
+}
+
+static LLVMTypeRef function_type(Emitter *e, const Func *func)
+{
+    Vec(LLVMTypeRef) types = {0};
+    for (int k = 0; k < func->body->args.count; k++) {
+        const Value *parameter = func->body->args.at[k];
+        vec_push(e->arena, &types, value_type(e, parameter->type));
+        if (has_data_parameter(parameter))
+            vec_push(e->arena, &types, e->ptr);
+        for (int axis = 0; axis < parameter->type->rank; axis++)
+            if (has_size_parameter(parameter, axis))
+                vec_push(e->arena, &types, e->i64);
+    }
+    if (has_result_cells(func))
+        vec_push(e->arena, &types, e->ptr);
+    return LLVMFunctionType(return_type(e, func), types.at, types.count, false);
+}
+
+/* The dot keeps it apart from every C name. */
+static const char *symbol_of(Emitter *e, const Func *func)
+{
+    return arena_printf(e->arena, "tl.%s", func->name);
+}
+
+/* ---- Calls ---- */
+
+static Arguments call_arguments(Emitter *e, const Op *call)
+{
+    Arguments args = {0};
+    for (int k = 0; k < call->operands.count; k++) {
+        const Value *parameter = call->callee->body->args.at[k];
+        Item item = item_of(e, call->operands.at[k]);
+        vec_push(e->arena, &args, item.value);
+        if (has_data_parameter(parameter))
+            vec_push(e->arena, &args, item.tensor.data);
+        for (int axis = 0; axis < parameter->type->rank; axis++)
+            if (has_size_parameter(parameter, axis))
+                vec_push(e->arena, &args, item.tensor.sizes[axis]);
+    }
+    return args;
+}
+
+/* Returns the scalar that the callee does, or else its results' cells. */
+static LLVMValueRef call_function(Emitter *e, const Func *callee, Arguments args)
+{
+    if (callee->is_extern)
+        return emit_runtime_call(e, callee->name, return_type(e, callee), args.at, args.count);
+
+    LLVMValueRef cells = NULL;
+    if (has_result_cells(callee)) {
+        int64_t bytes = 0;
+        for (int k = 0; k < callee->results.count; k++)
+            bytes += result_bytes(callee->results.at[k]);
+        cells = emit_scratch(e, bytes);
+        vec_push(e->arena, &args, cells);
+    }
+    LLVMValueRef function = declare_function(e, symbol_of(e, callee), function_type(e, callee));
+    LLVMValueRef result = emit_call(e, function, args.at, args.count);
+    return cells ? cells : result;
+}
+
+void emit_function_call(Emitter *e, const Op *call)
+{
+    const Func *callee = call->callee;
+    if (callee->is_recursive)
+        emit_runtime_call(e, "rt_check_stack", e->void_type, ARGS(emit_site(e)));
+    LLVMValueRef result = call_function(e, callee, call_arguments(e, call));
+    if (returns_scalar(callee)) {
+        bind_value(e, call->results.at[0], result);
+        return;
+    }
+    int64_t offset = 0;
+    for (int k = 0; k < call->results.count; k++) {
+        const Value *value = call->results.at[k];
+        bind_item(e, value, load_cell(e, value->type, emit_byte_offset(e, result, offset)));
+        offset += result_bytes(value->type);
+    }
+}
+
+/* ---- Services ---- */
+
+static void store_field(Emitter *e, LLVMValueRef field, LLVMValueRef value, size_t offset)
+{
+    LLVMBuildStore(e->builder, field, emit_byte_offset(e, value, (int64_t)offset));
+}
+
+static size_t size_field(int axis)
+{
+    return offsetof(RtValue, sizes) + axis * sizeof(int64_t);
+}
+
+/* Fills in an RtValue but for its sizes. A scalar is kept where those would be, and its address is returned. */
+static LLVMValueRef describe(Emitter *e, const Type *type, const Item *item, LLVMValueRef value)
+{
+    bool is_tensor = type->kind == TYPE_TENSOR;
+    LLVMValueRef null = LLVMConstNull(e->ptr);
+    LLVMValueRef data = type_is_scalar(type) ? emit_byte_offset(e, value, (int64_t)size_field(0)) : null;
+    if (item && type_is_array(type))
+        data = item->tensor.data;
+    store_field(e, item && !is_tensor ? item->value : null, value, offsetof(RtValue, object));
+    store_field(e, data, value, offsetof(RtValue, data));
+    store_field(e, llvm_i32(e, is_tensor ? (int32_t)type->dtype : 0), value, offsetof(RtValue, dtype));
+    store_field(e, llvm_i32(e, is_tensor ? type->rank : 0), value, offsetof(RtValue, rank));
+    return data;
+}
+
+static void pass_operand(Emitter *e, const Value *operand, LLVMValueRef value)
+{
+    Item item = item_of(e, operand);
+    LLVMValueRef data = describe(e, operand->type, &item, value);
+    if (type_is_scalar(operand->type))
+        store_cell(e, operand->type, &item, data);
+    for (int axis = 0; type_is_array(operand->type) && axis < operand->type->rank; axis++)
+        store_field(e, item.tensor.sizes[axis], value, size_field(axis));
+}
+
+static Item service_result(Emitter *e, const Type *type, LLVMValueRef value)
+{
+    if (type_is_scalar(type))
+        return load_cell(e, type, emit_byte_offset(e, value, (int64_t)size_field(0)));
+    LLVMValueRef sizes[MAX_RANK];
+    for (int axis = 0; type_is_array(type) && axis < type->rank; axis++)
+        sizes[axis] = LLVMBuildLoad2(e->builder, e->i64, emit_byte_offset(e, value, (int64_t)size_field(axis)), "");
+    return object_item(e, type, LLVMBuildLoad2(e->builder, e->ptr, value, ""), sizes);
+}
+
+void emit_service(Emitter *e, const Op *op)
+{
+    int count = op->operands.count;
+    LLVMValueRef values = emit_scratch(e, (count + 1) * (int64_t)sizeof(RtValue));
+    for (int k = 0; k < count; k++)
+        pass_operand(e, op->operands.at[k], emit_byte_offset(e, values, k * (int64_t)sizeof(RtValue)));
+    LLVMValueRef result = emit_byte_offset(e, values, count * (int64_t)sizeof(RtValue));
+    if (op->results.count)
+        describe(e, op->results.at[0]->type, NULL, result);
+
+    const char *name = arena_printf(e->arena, "rt_%s", op_info[op->code].name);
+    emit_runtime_call(e, name, e->void_type, ARGS(emit_site(e), values, llvm_i32(e, count), result));
+    if (op->results.count)
+        bind_item(e, op->results.at[0], service_result(e, op->results.at[0]->type, result));
+}
+
+void emit_count(Emitter *e, int stat, LLVMValueRef amount)
+{
+    if (e->program->options->count_stats)
+        emit_runtime_call(e, "rt_stat_add", e->void_type, ARGS(llvm_i32(e, stat), amount));
+}
+
+/* ---- Definitions ---- */
+
+static void bind_parameters(Emitter *e, const Func *func)
+{
+    unsigned next = 0;
+    for (int k = 0; k < func->body->args.count; k++) {
+        const Value *parameter = func->body->args.at[k];
+        LLVMValueRef value = LLVMGetParam(e->function, next++), sizes[MAX_RANK];
+        LLVMValueRef data = has_data_parameter(parameter) ? LLVMGetParam(e->function, next++) : NULL;
+        for (int axis = 0; axis < parameter->type->rank; axis++)
+            if (has_size_parameter(parameter, axis))
+                sizes[axis] = LLVMGetParam(e->function, next++);
+        Item item = object_item(e, parameter->type, value, sizes);
+        if (data) {
+            item.tensor.data = data;
+            item.is_whole = false;
+        }
+        bind_item(e, parameter, item);
+    }
+}
+
+static void emit_return(Emitter *e, const Func *func)
+{
+    const Values *results = &func->body->last->operands;
+    if (returns_scalar(func)) {
+        LLVMBuildRet(e->builder, value_of(e, results->at[0]));
+        return;
+    }
+    int64_t offset = 0;
+    for (int k = 0; k < results->count; k++) {
+        Item item = item_of(e, results->at[k]);
+        store_cell(e, func->results.at[k], &item, emit_byte_offset(e, LLVMGetLastParam(e->function), offset));
+        offset += result_bytes(func->results.at[k]);
+    }
+    LLVMBuildRetVoid(e->builder);
+}
+
+static void emit_function(Program *program, const Func *func, bool repeats)
+{
+    bool optimise =
+        program->options->optimise && repeats && is_scalar_bound(program, func->body) && is_optimisable(func->body);
+    Emitter e = emitter_new(program, optimise);
+    begin_function(&e, symbol_of(&e, func), function_type(&e, func));
+    frame_begin(&e, repeats);
+    if (func->is_recursive)
+        e.frame->stack_left = RECURSIVE_STACK_BYTES;
+    note_users(program, func->body);
+    bind_parameters(&e, func);
+    emit_ops(&e, func->body);
+    emit_return(&e, func);
+    end_function(&e);
+}
+
+static bool is_in_loop(const Op *op)
+{
+    for (const Op *parent = op->block->parent; parent; parent = parent->block->parent)
+        if (parent->code != OP_IF)
+            return true;
+    return false;
+}
+
+/* How often each function runs, up to FEW_RUNS. Callers come after their callees. */
+static Map count_runs(Program *program)
+{
+    const Module *module = program->module;
+    Map runs = {.arena = &program->arena};
+    for (int k = module->funcs.count - 1; k >= 0; k--) {
+        const Func *func = module->funcs.at[k];
+        int64_t own = map_get_int(&runs, func) + (func == module->main || func == module->init);
+        own = own > FEW_RUNS || func->is_recursive || func->is_exported ? FEW_RUNS : own;
+        map_put_int(&runs, func, own);
+        FOR_EACH_NESTED_OP(op, func->body)
+            if (op->code == OP_CALL)
+                map_put_int(&runs, op->callee, map_get_int(&runs, op->callee) + (is_in_loop(op) ? FEW_RUNS : own));
+    }
+    return runs;
+}
+
+static Emitter begin_entry_point(Program *program, const char *name, LLVMTypeRef (*type_in)(const Emitter *))
+{
+    Emitter e = emitter_new(program, false);
+    begin_function(&e, name, type_in(&e));
+    LLVMSetLinkage(e.function, LLVMExternalLinkage);
+    frame_begin(&e, false);
+    return e;
+}
+
+static LLVMTypeRef entry_type(const Emitter *e)
+{
+    return LLVMFunctionType(e->void_type, NULL, 0, false);
+}
+
+static LLVMTypeRef main_type(const Emitter *e)
+{
+    return LLVMFunctionType(e->i32, (LLVMTypeRef[]){e->i32, e->ptr}, 2, false);
+}
+
+static void emit_entry(Program *program)
+{
+    Emitter e = begin_entry_point(program, CODEGEN_ENTRY, entry_type);
+    emit_count(&e, RT_STAT_KERNELS, llvm_i64(&e, program->kernel_count));
+    if (program->module->init)
+        call_function(&e, program->module->init, (Arguments){0});
+    if (program->module->main)
+        call_function(&e, program->module->main, (Arguments){0});
+    LLVMBuildRetVoid(e.builder);
+    end_function(&e);
+}
+
+static void emit_c_main(Program *program)
+{
+    Emitter e = begin_entry_point(program, "main", main_type);
+    LLVMValueRef args[] = {
+        LLVMConstNull(e.ptr),
+        declare_function(&e, CODEGEN_ENTRY, entry_type(&e)),
+        LLVMGetParam(e.function, 0),
+        LLVMGetParam(e.function, 1),
+        llvm_i32(&e, program->options->threads),
+        llvm_int(e.i1, program->options->count_stats),
+    };
+    LLVMBuildRet(e.builder, emit_runtime_call(&e, "rt_main", e.i32, args, 6));
+    end_function(&e);
+}
+
+void emit_program(Program *program)
+{
+    Module *module = program->module;
+    module_summarise(module);
+    Map runs = count_runs(program);
+    for (int k = 0; k < module->funcs.count; k++)
+        if (!module->funcs.at[k]->is_extern)
+            emit_function(program, module->funcs.at[k], map_get_int(&runs, module->funcs.at[k]) >= FEW_RUNS);
+    emit_entry(program);
+    if (program->options->define_main)
+        emit_c_main(program);
+}

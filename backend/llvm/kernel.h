@@ -1,0 +1,14 @@
+/* Deciding where the work of a map, contraction or loop runs: here, or in a function of its own, and on how many
+ * threads. That lets the code round them, which is most of a program, be compiled without optimisation. */
+#pragma once
+
+#include "backend/llvm/frame.h"
+
+/* A map or contraction, with the memory of its results. */
+void emit_kernel_op(Emitter *e, const Op *op);
+/* The same into sinks, one for each result. */
+void run_kernel(Emitter *e, const Op *op, const Sink *sinks);
+void emit_loop_op(Emitter *e, const Op *loop);
+
+/* Whether a block is short enough for LLVM to optimise in good time. */
+bool is_optimisable(const Block *block);

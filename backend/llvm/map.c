@@ -1,0 +1,160 @@
+/* A map is a loop over blocks, and in each a vector loop or else a plain one. A float sum is made block by block, and
+ * the blocks are about as long as they are many, so its error grows only as the root of its length. */
+#include "backend/llvm/map.h"
+
+#include "backend/llvm/copy.h"
+#include "backend/llvm/elementwise.h"
+#include "backend/llvm/ops.h"
+#include "backend/llvm/placement.h"
+#include "backend/llvm/vector.h"
+
+enum {
+    LEAST_BLOCK_BITS = 8,
+    MOST_UNBLOCKED_TERMS = 1024,
+    LEAST_TERMS_WORTH_A_PARTIAL = 16, /* of a tensor, which takes two more passes */
+};
+
+static int64_t greatest_common_divisor(int64_t x, int64_t y)
+{
+    return y == 0 ? x : greatest_common_divisor(y, x % y);
+}
+
+Range whole_range(Emitter *e, LLVMValueRef count)
+{
+    int64_t known;
+    if (llvm_is_known(count, &known) && known > 0)
+        return (Range){llvm_i64(e, 0), count, known, known};
+    return (Range){llvm_i64(e, 0), count, INT64_MAX, 1};
+}
+
+Range part_of_range(Emitter *e, const Range *range, LLVMValueRef offset, LLVMValueRef size, int64_t size_multiple)
+{
+    Range part = {.start = emit_add(e, range->start, offset), .most = range->most};
+    int64_t known;
+    if (llvm_is_known(size, &known)) {
+        part.most = known < part.most ? known : part.most;
+        size_multiple = known;
+    }
+    part.multiple = greatest_common_divisor(range->multiple, size_multiple);
+    part.length =
+        part.multiple == part.most ? llvm_i64(e, part.most) : emit_min(e, size, emit_sub(e, range->length, offset));
+    return part;
+}
+
+static Combiner combiner_of(const Op *map, int result)
+{
+    return (Combiner)map->ints.at[result];
+}
+
+static bool is_float_sum(const Op *map, int result)
+{
+    return combiner_of(map, result) == COMBINE_SUM && dtype_is_float(map->results.at[result]->type->dtype);
+}
+
+/* Whether a plain loop folds a result by itself before it joins the sink. That also keeps a scalar in a register. */
+static bool needs_partial(const Op *map, int result, const Range *range, const Sink *sink)
+{
+    if (combiner_of(map, result) == COMBINE_STACK)
+        return false;
+    return sink->tensor.rank == 0 || (is_float_sum(map, result) && range->most >= LEAST_TERMS_WORTH_A_PARTIAL &&
+                                      range->most > MOST_UNBLOCKED_TERMS / sink->terms);
+}
+
+static int64_t terms_after(int64_t terms, const Range *range)
+{
+    return range->most < MOST_UNBLOCKED_TERMS && terms < MOST_UNBLOCKED_TERMS ? terms * range->most
+                                                                              : MOST_UNBLOCKED_TERMS;
+}
+
+static void fill_with_identity(Emitter *e, const Strided *tensor, Combiner combiner)
+{
+    emit_fill(e, llvm_identity(e, combiner, tensor->dtype), &(Sink){.tensor = *tensor});
+}
+
+static void emit_plain_loop(Emitter *e, const Op *map, const Range *range, const Sink *sinks, const bool *has_partial)
+{
+    int count = map->results.count;
+    Item *partials = arena_array(e->arena, Item, count);
+    Sink *steps = arena_array(e->arena, Sink, count);
+    const Sink **yields = arena_array(e->arena, const Sink *, count);
+
+    for (int k = 0; k < count; k++) {
+        const Strided *total = &sinks[k].tensor;
+        steps[k] = sinks[k];
+        yields[k] = &steps[k];
+        if (has_partial[k]) {
+            partials[k] = emit_temporary(e, total->dtype, total->rank, total->sizes);
+            steps[k] = (Sink){partials[k].tensor, combiner_of(map, k), 1};
+            fill_with_identity(e, &partials[k].tensor, combiner_of(map, k));
+        }
+        if (combiner_of(map, k) != COMBINE_STACK)
+            steps[k].terms = terms_after(steps[k].terms, range);
+    }
+
+    bool repeated = e->frame->repeats;
+    CountedLoop loop = emit_for(e, llvm_i64(e, 0), range->length, llvm_i64(e, 1));
+    LLVMValueRef index = emit_add(e, range->start, loop.index);
+    bind_value(e, map->regions[0]->args.at[0], index);
+    for (int k = 0; k < count; k++)
+        if (combiner_of(map, k) == COMBINE_STACK)
+            steps[k].tensor = tensor_row(e, &sinks[k].tensor, index);
+    e->frame->repeats |= range->most > 1;
+    emit_ops_into(e, map->regions[0], yields);
+    e->frame->repeats = repeated;
+    emit_end_for(e, &loop);
+
+    for (int k = 0; k < count; k++) {
+        if (has_partial[k]) {
+            emit_copy(e, &partials[k].tensor, &sinks[k]);
+            emit_object_release(e, &partials[k]);
+        }
+    }
+}
+
+/* The iterations in a block, when each trip takes `lanes` of them: a power of two. */
+static LLVMValueRef block_size(Emitter *e, const Range *range, int lanes)
+{
+    int lane_bits = __builtin_ctz(lanes), least = LEAST_BLOCK_BITS + lane_bits;
+    if (range->most < INT64_MAX) {
+        int bits = (64 - __builtin_clzll(range->most) + lane_bits) / 2;
+        return llvm_i64(e, (int64_t)1 << (bits > least ? bits : least));
+    }
+    LLVMValueRef zeros = emit_intrinsic(e, "llvm.ctlz", ARGS(range->length, llvm_int(e->i1, 0)));
+    LLVMValueRef bits = LLVMBuildLShr(e->builder, emit_sub(e, llvm_i64(e, 64 + lane_bits), zeros), llvm_i64(e, 1), "");
+    return LLVMBuildShl(e->builder, llvm_i64(e, 1), emit_max(e, bits, llvm_i64(e, least)), "");
+}
+
+void emit_map(Emitter *e, const Op *map, const Range *range, const Sink *given)
+{
+    int count = map->results.count;
+    VectorPlan *plan = e->optimise ? plan_vector_loop(e, map, range) : NULL;
+    int lanes = plan ? vector_loop_lanes(plan) : 1;
+    Sink *sinks = arena_array(e->arena, Sink, count);
+    bool *has_partial = arena_array(e->arena, bool, count), has_blocks = false;
+
+    for (int k = 0; k < count; k++) {
+        sinks[k] = given[k];
+        has_partial[k] = needs_partial(map, k, range, &sinks[k]);
+        has_blocks |= is_float_sum(map, k) && (plan || has_partial[k]) && range->most > lanes << LEAST_BLOCK_BITS;
+    }
+    /* Where a total is made in one piece, it can simply be stored. */
+    for (int k = 0; k < count; k++) {
+        bool is_in_one_piece = !has_blocks && (plan || has_partial[k]);
+        if (combiner_of(map, k) != COMBINE_STACK && sinks[k].combiner == COMBINE_STACK && !is_in_one_piece) {
+            fill_with_identity(e, &sinks[k].tensor, combiner_of(map, k));
+            sinks[k] = (Sink){sinks[k].tensor, combiner_of(map, k), 1};
+        }
+    }
+
+    CountedLoop blocks = {0};
+    Range block = *range;
+    if (has_blocks) {
+        blocks = emit_for(e, llvm_i64(e, 0), range->length, block_size(e, range, lanes));
+        block = part_of_range(e, range, blocks.index, blocks.step, lanes << LEAST_BLOCK_BITS);
+    }
+    if (plan)
+        emit_vector_loop(e, plan, &block, sinks);
+    else
+        emit_plain_loop(e, map, &block, sinks, has_partial);
+    emit_end_for(e, &blocks);
+}

@@ -1,0 +1,183 @@
+/* Sends each op to its emitter, and emits blocks, branches and loops. */
+#include "backend/llvm/ops.h"
+
+#include "backend/llvm/copy.h"
+#include "backend/llvm/elementwise.h"
+#include "backend/llvm/kernel.h"
+#include "backend/llvm/lanes.h"
+#include "backend/llvm/placement.h"
+#include "ir/ownership.h"
+
+void emit_ops(Emitter *e, const Block *block)
+{
+    for (const Op *op = block->first; op != block->last; op = op->next)
+        if (!map_get(&e->frame->emitted_early, op))
+            emit_op(e, op);
+}
+
+/* Whether a yield gives up a count that no earlier operand of it has. A map takes one count of what it yields twice. */
+static bool releases_operand(const Op *yield, int index)
+{
+    const Value *value = yield->operands.at[index];
+    for (int earlier = 0; earlier < index; earlier++)
+        if (yield->operands.at[earlier] == value)
+            return false;
+    return !value_is_trivial(value) && op_consumes(yield, index);
+}
+
+void emit_ops_into(Emitter *e, const Block *block, const Sink *const *sinks)
+{
+    const Values *yielded = &block->last->operands;
+    bool *is_in_place = arena_array(e->arena, bool, yielded->count);
+
+    for (int k = 0; k < yielded->count; k++)
+        is_in_place[k] = sinks[k] && offer_sink(e, block->last, yielded->at[k], sinks[k]);
+    emit_ops(e, block);
+    for (int k = 0; k < yielded->count; k++) {
+        if (!sinks[k] || is_in_place[k] || (type_is_array(yielded->at[k]->type) && value_is_none(yielded->at[k])))
+            continue;
+        Item item = item_of(e, yielded->at[k]);
+        emit_transfer(e, yielded->at[k]->type, &item, sinks[k]);
+    }
+    for (int k = 0; k < yielded->count; k++) {
+        if (sinks[k] && type_is_array(yielded->at[k]->type) && releases_operand(block->last, k)) {
+            Item item = item_of(e, yielded->at[k]);
+            emit_object_release(e, &item);
+        }
+    }
+}
+
+static void store_value(Emitter *e, const Value *value, LLVMValueRef cell)
+{
+    Item item = item_of(e, value);
+    store_cell(e, value->type, &item, cell);
+}
+
+static void load_value(Emitter *e, const Value *value, LLVMValueRef cell)
+{
+    bind_item(e, value, load_cell(e, value->type, cell));
+}
+
+/* Each result passes through a cell, unless it has a sink, which both arms then fill. */
+static void emit_branch(Emitter *e, const Op *op)
+{
+    int count = op->results.count;
+    LLVMValueRef *cells = arena_array(e->arena, LLVMValueRef, count);
+    const Sink **sinks = arena_array(e->arena, const Sink *, count);
+
+    for (int k = 0; k < count; k++) {
+        sinks[k] = map_get(&e->frame->sinks, op->results.at[k]);
+        cells[k] = sinks[k] ? NULL : emit_cell(e, op->results.at[k]->type);
+    }
+    Conditional conditional = emit_if(e, value_of(e, op->operands.at[0]));
+    for (int arm = 0; arm < 2; arm++) {
+        if (arm == 1)
+            emit_else(e, &conditional);
+        emit_ops_into(e, op->regions[arm], sinks);
+        for (int k = 0; k < count; k++)
+            if (cells[k])
+                store_value(e, op->regions[arm]->last->operands.at[k], cells[k]);
+    }
+    emit_end_if(e, &conditional);
+    for (int k = 0; k < count; k++) {
+        if (cells[k])
+            load_value(e, op->results.at[k], cells[k]);
+        else
+            bind_item(e, op->results.at[k], (Item){.tensor = sinks[k]->tensor});
+    }
+}
+
+void emit_loop(Emitter *e, const Op *loop)
+{
+    const Block *body = loop->regions[0];
+    int count = loop->operands.count;
+    LLVMValueRef *cells = arena_array(e->arena, LLVMValueRef, count);
+    LLVMValueRef limit = value_of(e, loop->operands.at[0]), zero = llvm_i64(e, 0);
+    bool repeated = e->frame->repeats;
+
+    for (int k = 0; k < count; k++) {
+        cells[k] = emit_cell(e, body->args.at[k]->type);
+        store_value(e, k == 0 ? const_i64(e->program->module, 0) : loop->operands.at[k], cells[k]);
+    }
+    Conditional runs = emit_if(e, LLVMBuildICmp(e->builder, LLVMIntSLT, zero, limit, ""));
+    LLVMBasicBlockRef again = emit_block(e, "loop");
+    LLVMBuildBr(e->builder, again);
+    LLVMPositionBuilderAtEnd(e->builder, again);
+    for (int k = 0; k < count; k++)
+        load_value(e, body->args.at[k], cells[k]);
+
+    e->frame->repeats = true;
+    emit_ops(e, body);
+    e->frame->repeats = repeated;
+
+    Item trips = {.value = LLVMBuildNSWAdd(e->builder, value_of(e, body->args.at[0]), llvm_i64(e, 1), "")};
+    store_cell(e, body->args.at[0]->type, &trips, cells[0]);
+    for (int k = 1; k < count; k++)
+        store_value(e, body->last->operands.at[k], cells[k]);
+    LLVMValueRef goes_on = LLVMBuildICmp(e->builder, LLVMIntSLT, trips.value, limit, "");
+    if (!loop_is_counted(loop))
+        goes_on = LLVMBuildAnd(e->builder, goes_on, value_of(e, body->last->operands.at[0]), "");
+    LLVMBuildCondBr(e->builder, goes_on, again, runs.exit);
+    emit_end_if(e, &runs);
+    for (int k = 0; k < count; k++)
+        load_value(e, loop->results.at[k], cells[k]);
+}
+
+static void emit_on_scalars(Emitter *e, const Op *op)
+{
+    LLVMValueRef *operands = arena_array(e->arena, LLVMValueRef, op->operands.count);
+    for (int k = 0; k < op->operands.count; k++)
+        operands[k] = value_of(e, op->operands.at[k]);
+    bind_value(e, op->results.at[0], emit_scalar_op(e, op, operands));
+}
+
+static void emit_release(Emitter *e, const Op *op)
+{
+    Item item = item_of(e, op->operands.at[0]);
+    emit_object_release(e, &item);
+}
+
+static void dispatch(Emitter *e, const Op *op)
+{
+    switch (op->code) {
+    case OP_GUARD: emit_on_scalars(e, op); break;
+    case OP_DIM: bind_value(e, op->results.at[0], item_of(e, op->operands.at[0]).tensor.sizes[op->ints.at[0]]); break;
+    case OP_TENSOR: emit_tensor(e, op); break;
+    case OP_EMPTY: emit_empty(e, op); break;
+    case OP_BROADCAST:
+    case OP_TRANSPOSE:
+    case OP_RESHAPE:
+    case OP_WINDOW: emit_view(e, op); break;
+    case OP_EXTRACT: emit_extract(e, op); break;
+    case OP_INSERT:
+    case OP_ACCUMULATE: emit_update(e, op); break;
+    case OP_MAP:
+    case OP_CONTRACT: emit_kernel_op(e, op); break;
+    case OP_IF: emit_branch(e, op); break;
+    case OP_LOOP: emit_loop_op(e, op); break;
+    case OP_CALL: emit_function_call(e, op); break;
+    case OP_RETAIN: emit_retain(e, op); break;
+    case OP_RELEASE: emit_release(e, op); break;
+    case OP_UNIQUE: emit_unique(e, op); break;
+    case OP_STOP_GRADIENT: bind_item(e, op->results.at[0], item_of(e, op->operands.at[0])); break;
+    case OP_DEBUG: break;
+    default:
+        if (op_is_elementwise(op))
+            emit_on_scalars(e, op);
+        else if (op_has(op, IS_SERVICE))
+            emit_service(e, op);
+        else
+            emit_object_op(e, op);
+    }
+}
+
+void emit_op(Emitter *e, const Op *op)
+{
+    const Op *outer = e->op;
+    e->op = op;
+    if (e->frame->lanes > 1 && differs_between_lanes(e, op))
+        emit_in_lanes(e, op);
+    else
+        dispatch(e, op);
+    e->op = outer;
+}

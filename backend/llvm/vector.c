@@ -1,0 +1,354 @@
+/* Plans and writes vector loops. The main loop is unrolled by using vectors that are wider than a register, which LLVM
+ * splits. A tail of single registers under a mask, or of scalars where masks are slow, takes what is left. */
+#include "backend/llvm/vector.h"
+
+#include "backend/llvm/copy.h"
+#include "backend/llvm/elementwise.h"
+#include "backend/llvm/lanes.h"
+#include "backend/llvm/ops.h"
+#include "backend/llvm/work.h"
+#include "ir/ownership.h"
+
+enum {
+    MOST_YIELDED_ELEMENTS = 16, /* in one `tensor` */
+    MOST_UNROLLING = 4,
+    MOST_UNROLLED_WORK = 16,         /* in one trip */
+    MOST_UNROLLED_FOLDING_WORK = 96, /* a fold gains more, since each step waits for the last */
+    LEAST_LANE_BYTES = 4,
+};
+
+struct VectorPlan {
+    const Op *map;
+    Map varying;               /* the values that are computed in the loop */
+    Ops before, inside, after; /* the body's ops, by where they go */
+    int lane_bytes;            /* of the narrowest number in the loop */
+    int lanes, unrolling;
+};
+
+/* ---- Planning ---- */
+
+static bool is_varying(const VectorPlan *plan, const Value *value)
+{
+    return map_get(&plan->varying, value) != NULL;
+}
+
+static bool uses_varying(const VectorPlan *plan, const Op *op)
+{
+    for (int k = 0; k < op->operands.count; k++)
+        if (is_varying(plan, op->operands.at[k]))
+            return true;
+    for (int region = 0; region < 2 && op->regions[region]; region++)
+        FOR_EACH_OP(inner, op->regions[region])
+            if (uses_varying(plan, inner))
+                return true;
+    return false;
+}
+
+static void mark_varying(VectorPlan *plan, const Values *values)
+{
+    for (int k = 0; k < values->count; k++) {
+        const Type *type = values->at[k]->type;
+        map_put(&plan->varying, values->at[k], plan);
+        if (type_is_scalar(type) && type->dtype != DT_BOOL && dtype_bytes(type->dtype) < plan->lane_bytes)
+            plan->lane_bytes = dtype_bytes(type->dtype);
+    }
+}
+
+static bool are_scalars(const Values *values)
+{
+    for (int k = 0; k < values->count; k++)
+        if (!type_is_scalar(values->at[k]->type))
+            return false;
+    return true;
+}
+
+/* Lanes may see different parts of a tensor, but not different shapes. */
+static bool has_uniform_shape(const VectorPlan *plan, const Op *view)
+{
+    if (view->code == OP_EXTRACT) {
+        Index index = op_index(view);
+        for (int axis = 0; axis < index.count; axis++)
+            if (index.at[axis].count && is_varying(plan, index.at[axis].count))
+                return false;
+        return true;
+    }
+    for (int k = 1; k < view->operands.count; k++)
+        if (is_varying(plan, view->operands.at[k]))
+            return false;
+    return type_is_array(view->operands.at[0]->type);
+}
+
+static bool admit(VectorPlan *plan, const Op *op);
+
+static bool admit_regions(VectorPlan *plan, const Op *op)
+{
+    for (int region = 0; region < 2 && op->regions[region]; region++) {
+        mark_varying(plan, &op->regions[region]->args);
+        FOR_EACH_OP(inner, op->regions[region])
+            if (inner->code != OP_YIELD && !admit(plan, inner))
+                return false;
+    }
+    return are_scalars(&op->results);
+}
+
+/* Whether an op can stand in a vector loop. */
+static bool admit(VectorPlan *plan, const Op *op)
+{
+    mark_varying(plan, &op->results);
+    if (op->code == OP_IF || op->code == OP_LOOP)
+        return admit_regions(plan, op);
+    if (op_has(op, IS_VIEW))
+        return has_uniform_shape(plan, op);
+    return op_is_elementwise(op) || op->code == OP_GUARD || op->code == OP_DIM || op->code == OP_DEBUG;
+}
+
+static bool consumes_anything(const Op *op)
+{
+    for (int k = 0; k < op->operands.count; k++)
+        if (!value_is_trivial(op->operands.at[k]) && op_consumes(op, k))
+            return true;
+    for (int region = 0; region < 2 && op->regions[region]; region++)
+        FOR_EACH_OP(inner, op->regions[region])
+            if (consumes_anything(inner))
+                return true;
+    return false;
+}
+
+/* The scalars that make up a yielded value, or none if it is not made of them. */
+static Values yielded_elements(const Block *body, int result)
+{
+    Value **yielded = &body->last->operands.at[result];
+    const Op *tensor = value_op(*yielded, OP_TENSOR);
+    if (type_is_scalar((*yielded)->type))
+        return (Values){yielded, 1, 1};
+    return tensor && tensor->operands.count <= MOST_YIELDED_ELEMENTS ? tensor->operands : (Values){0};
+}
+
+static bool is_yielded_tensor(const Emitter *e, const Op *op)
+{
+    const Ops *users = op->code == OP_TENSOR ? map_get(&e->program->users, op->results.at[0]) : NULL;
+    for (int k = 0; users && k < users->count; k++)
+        if (users->at[k] != op->block->last)
+            return false;
+    return users != NULL;
+}
+
+/* What all iterations share is done once, before the loop. What follows a guard may rely on it, and so stays put. */
+static bool sort_ops(Emitter *e, VectorPlan *plan)
+{
+    const Block *body = plan->map->regions[0];
+    bool is_guarded = false;
+    mark_varying(plan, &body->args);
+    for (const Op *op = body->first; op != body->last; op = op->next) {
+        if (is_yielded_tensor(e, op))
+            continue;
+        bool varies = uses_varying(plan, op);
+        if (op->code == OP_RELEASE && !varies) {
+            vec_push(e->arena, &plan->after, op);
+        } else if (!varies && !consumes_anything(op) && (!is_guarded || op_is_view(op) || op->code == OP_DIM)) {
+            vec_push(e->arena, &plan->before, op);
+        } else if (admit(plan, op)) {
+            vec_push(e->arena, &plan->inside, op);
+            is_guarded |= op->code == OP_GUARD;
+        } else {
+            return false;
+        }
+    }
+    return true;
+}
+
+static int choose_unrolling(Emitter *e, const VectorPlan *plan, const Range *range)
+{
+    const Op *map = plan->map;
+    int folds = 0;
+    for (int k = 0; k < map->results.count; k++) {
+        int elements = yielded_elements(map->regions[0], k).count;
+        if (map->ints.at[k] != COMBINE_STACK)
+            folds += elements;
+        else if (elements > 1)
+            return 1;
+    }
+    double work = guess_work(e->program, map->regions[0]).guess;
+    int unrolling = MOST_UNROLLING;
+    for (; unrolling > 1; unrolling /= 2) {
+        int wide = unrolling * plan->lanes;
+        bool adds_tail = range->multiple % plan->lanes == 0 && range->multiple % wide != 0;
+        bool is_short = unrolling * work <= (folds ? MOST_UNROLLED_FOLDING_WORK : MOST_UNROLLED_WORK);
+        if (is_short && !adds_tail && wide <= range->most && unrolling * folds <= e->target->vector_registers / 2)
+            break;
+    }
+    return unrolling;
+}
+
+VectorPlan *plan_vector_loop(Emitter *e, const Op *map, const Range *range)
+{
+    const Block *body = map->regions[0];
+    VectorPlan *plan = arena_new(e->arena, VectorPlan);
+    *plan = (VectorPlan){.map = map, .varying.arena = e->arena, .lane_bytes = sizeof(int64_t)};
+
+    for (int k = 0; k < map->results.count; k++) {
+        const Value *yielded = body->last->operands.at[k];
+        bool is_own_tensor = type_is_array(yielded->type) && value_block(yielded) == body;
+        if (yielded_elements(body, k).count == 0 || (is_own_tensor && !is_yielded_tensor(e, yielded->op)))
+            return NULL;
+        if (type_is_array(yielded->type) && !is_own_tensor)
+            return NULL;
+        if (dtype_bytes(yielded->type->dtype) < plan->lane_bytes && yielded->type->dtype != DT_BOOL)
+            plan->lane_bytes = dtype_bytes(yielded->type->dtype);
+    }
+    if (!sort_ops(e, plan))
+        return NULL;
+
+    plan->lanes = e->target->vector_bytes / (plan->lane_bytes > LEAST_LANE_BYTES ? plan->lane_bytes : LEAST_LANE_BYTES);
+    while (plan->lanes / 2 >= range->most)
+        plan->lanes /= 2;
+    if (plan->lanes < 2)
+        return NULL;
+    plan->unrolling = choose_unrolling(e, plan, range);
+    return plan;
+}
+
+int vector_loop_lanes(const VectorPlan *plan)
+{
+    return plan->lanes * plan->unrolling;
+}
+
+/* ---- Folds ---- */
+
+/* One element of a result that is folded. */
+typedef struct {
+    int result, element;
+    Combiner combiner;
+    DType dtype;
+    const Value *term;
+    LLVMValueRef total; /* a variable, with a total for each lane */
+} Fold;
+
+typedef Vec(Fold) Folds;
+
+static LLVMValueRef load_total(Emitter *e, const Fold *fold)
+{
+    return LLVMBuildLoad2(e->builder, LLVMGetAllocatedType(fold->total), fold->total, "");
+}
+
+static void restart_total(Emitter *e, Fold *fold, LLVMValueRef total)
+{
+    fold->total = emit_variable(e, LLVMTypeOf(total));
+    LLVMBuildStore(e->builder, total, fold->total);
+}
+
+static Folds begin_folds(Emitter *e, const Op *map, int lanes)
+{
+    Folds folds = {0};
+    for (int k = 0; k < map->results.count; k++) {
+        Values terms = yielded_elements(map->regions[0], k);
+        for (int element = 0; map->ints.at[k] != COMBINE_STACK && element < terms.count; element++) {
+            Fold fold = {k, element, (Combiner)map->ints.at[k], terms.at[element]->type->dtype, terms.at[element], NULL};
+            restart_total(e, &fold, emit_splat(e, llvm_identity(e, fold.combiner, fold.dtype), lanes));
+            vec_push(e->arena, &folds, fold);
+        }
+    }
+    return folds;
+}
+
+static void add_terms(Emitter *e, const Folds *folds)
+{
+    for (int k = 0; k < folds->count; k++) {
+        const Fold *fold = &folds->at[k];
+        LLVMValueRef total = load_total(e, fold);
+        LLVMValueRef next = emit_combine(e, fold->combiner, fold->dtype, total, lanes_of(e, fold->term));
+        if (e->frame->mask)
+            next = LLVMBuildSelect(e->builder, e->frame->mask, next, total, "");
+        LLVMBuildStore(e->builder, next, fold->total);
+    }
+}
+
+static LLVMValueRef some_lanes(Emitter *e, LLVMValueRef vector, int first, int count)
+{
+    if (count == 1)
+        return LLVMBuildExtractElement(e->builder, vector, llvm_i32(e, first), "");
+    return LLVMBuildShuffleVector(e->builder, vector, vector, llvm_series(e->i32, first, 1, count), "");
+}
+
+/* Folds the halves of each total together, until it has this many lanes. */
+static void narrow_folds(Emitter *e, Folds *folds, int lanes)
+{
+    for (int k = 0; k < folds->count; k++) {
+        Fold *fold = &folds->at[k];
+        LLVMValueRef total = load_total(e, fold);
+        for (int half = llvm_lanes(total) / 2; half >= lanes; half /= 2) {
+            LLVMValueRef low = some_lanes(e, total, 0, half);
+            total = emit_combine(e, fold->combiner, fold->dtype, low, some_lanes(e, total, half, half));
+        }
+        restart_total(e, fold, total);
+    }
+}
+
+/* ---- Loops ---- */
+
+static void emit_all(Emitter *e, const Ops *ops)
+{
+    for (int k = 0; k < ops->count; k++)
+        emit_op(e, ops->at[k]);
+}
+
+/* The iterations from `from` to `to` in a range, `lanes` at a time. */
+static void emit_trips(Emitter *e, const VectorPlan *plan, const Range *range, const Sink *sinks, const Folds *folds,
+                       LLVMValueRef from, LLVMValueRef to, int lanes, bool is_masked)
+{
+    const Block *body = plan->map->regions[0];
+    CountedLoop loop = emit_for(e, from, to, llvm_i64(e, lanes));
+    LLVMValueRef index = emit_add(e, range->start, loop.index);
+
+    e->frame->lanes = lanes;
+    e->frame->mask = is_masked ? emit_first_lanes(e, emit_sub(e, to, loop.index), lanes) : NULL;
+    bind_item(e, body->args.at[0], (Item){.value = index, .step = lanes > 1 ? llvm_i64(e, 1) : NULL});
+    emit_all(e, &plan->inside);
+    for (int k = 0; k < plan->map->results.count; k++) {
+        Values elements = yielded_elements(body, k);
+        if (plan->map->ints.at[k] == COMBINE_STACK)
+            emit_store_lanes(e, &elements, &sinks[k], index);
+    }
+    add_terms(e, folds);
+    e->frame->lanes = 1;
+    e->frame->mask = NULL;
+    emit_end_for(e, &loop);
+}
+
+void emit_vector_loop(Emitter *e, const VectorPlan *plan, const Range *range, const Sink *sinks)
+{
+    int wide = vector_loop_lanes(plan);
+    bool has_main = range->most >= wide, has_tail = range->multiple % wide != 0;
+    LLVMValueRef zero = llvm_i64(e, 0), main_end = range->length;
+    Folds folds = begin_folds(e, plan->map, wide);
+    LLVMValueRef *totals = arena_array(e->arena, LLVMValueRef, folds.count);
+    for (int k = 0; k < folds.count; k++) {
+        totals[k] = emit_variable(e, llvm_type(e, folds.at[k].dtype, 1));
+        LLVMBuildStore(e->builder, llvm_identity(e, folds.at[k].combiner, folds.at[k].dtype), totals[k]);
+    }
+
+    Conditional runs = emit_if(e, LLVMBuildICmp(e->builder, LLVMIntSLT, zero, range->length, ""));
+    emit_all(e, &plan->before);
+    e->frame->masks_cost = !e->target->has_masks;
+    if (has_tail)
+        main_end = has_main ? LLVMBuildAnd(e->builder, range->length, llvm_i64(e, -wide), "") : zero;
+    if (has_main)
+        emit_trips(e, plan, range, sinks, &folds, zero, main_end, wide, false);
+    if (has_tail) {
+        int lanes = e->frame->masks_cost ? 1 : plan->lanes;
+        narrow_folds(e, &folds, lanes);
+        emit_trips(e, plan, range, sinks, &folds, main_end, range->length, lanes, range->multiple % lanes != 0);
+    }
+    narrow_folds(e, &folds, 1);
+    for (int k = 0; k < folds.count; k++)
+        LLVMBuildStore(e->builder, load_total(e, &folds.at[k]), totals[k]);
+    emit_all(e, &plan->after);
+    emit_end_if(e, &runs);
+
+    for (int k = 0; k < folds.count; k++) {
+        Fold *fold = &folds.at[k];
+        const Sink *sink = &sinks[fold->result];
+        fold->total = totals[k];
+        emit_put(e, load_total(e, fold), sink, tensor_element(e, &sink->tensor, fold->element));
+    }
+}

@@ -3,7 +3,9 @@
 
 #include "backend/llvm/codegen.h"
 #include "driver/fault.h"
+#include "driver/jit.h"
 #include "driver/libraries.h"
+#include "driver/link.h"
 #include "frontend/check.h"
 #include "frontend/parse.h"
 #include "ir/interpret.h"
@@ -14,6 +16,7 @@
 #include "runtime/machine.h"
 #include "runtime/program.h"
 
+#include <malloc.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -30,6 +33,7 @@ typedef struct {
     Arena arena;
     Diagnostics *diags;
     Module *module;
+    Target target;
     Status status; /* of what `diags` does not count: a run, or a wrong target */
 
     const char *step; /* NULL between steps */
@@ -220,18 +224,18 @@ static bool generate(Job *job, CodeFormat format, Code *code)
 {
     const Options *options = job->options;
     begin_step(job, "codegen");
-    Target target;
-    const char *problem = target_describe(&target, &job->arena, options->triple, options->cpu);
+    const char *problem = target_describe(&job->target, &job->arena, options->triple, options->cpu);
     if (problem) {
         diag_error(job->diags, (Loc){0}, "%s", problem);
         job->status = STATUS_USAGE;
         return false;
     }
-    CodegenOptions codegen_options = {.target = &target,
+    CodegenOptions codegen_options = {.target = &job->target,
                                       .format = format,
                                       .optimise = options->optimise,
                                       .count_stats = options->stats,
                                       .define_main = options->action == ACTION_EXECUTABLE,
+                                      .threads = options->threads,
                                       .verify = options->verify_each};
     *code = codegen(&job->arena, job->module, &codegen_options);
     return true;
@@ -241,12 +245,35 @@ static void emit_code(Job *job, CodeFormat format)
 {
     Code code;
     if (generate(job, format, &code))
-        fwrite(code.files.at[0].bytes, 1, code.files.at[0].length, job->out);
+        fwrite(code.at[0].bytes, 1, code.at[0].length, job->out);
 }
 
-static void refuse_unbuilt(Job *job, const char *what)
+static void emit_executable(Job *job)
 {
-    diag_error(job->diags, (Loc){0}, "this version of tfcc cannot %s", what);
+    Code code;
+    if (!generate(job, CODE_OBJECTS, &code))
+        return;
+    begin_step(job, "link");
+    link_executable(&job->arena, job->diags, job->options, &code, job->out);
+}
+
+static void run_natively(Job *job)
+{
+    Libraries libraries = {0};
+    Code code;
+    if (!libraries_open(&libraries, &job->arena, job->diags, job->options) ||
+        !jit_finds_externs(job->module, job->diags) || !generate(job, CODE_OBJECTS, &code))
+        return;
+
+    begin_step(job, "load");
+    module_free(job->module);
+    job->module = NULL;
+    Jit *jit = jit_load(&job->arena, job->diags, &job->target, &code);
+    if (!jit)
+        return;
+    malloc_trim(0); /* the program's memory comes on top of what the compiler keeps */
+    run(job, jit_run, jit);
+    jit_free(jit);
 }
 
 static void act(Job *job)
@@ -261,12 +288,12 @@ static void act(Job *job)
     case ACTION_EMIT_LLVM: emit_code(job, CODE_LLVM_IR); break;
     case ACTION_EMIT_ASSEMBLY: emit_code(job, CODE_ASSEMBLY); break;
     case ACTION_OBJECT: emit_code(job, CODE_OBJECT); break;
-    case ACTION_EXECUTABLE: refuse_unbuilt(job, "link an executable"); break;
+    case ACTION_EXECUTABLE: emit_executable(job); break;
     case ACTION_RUN:
         if (options->interpret)
             interpret(job);
         else
-            refuse_unbuilt(job, "run native code; use -interpret");
+            run_natively(job);
         break;
     default: break;
     }

@@ -19,7 +19,7 @@ static bool needs_objects(const Op *op)
 {
     if (op->code != OP_MAP)
         return op->code == OP_LOOP;
-    FOR_EACH_NESTED_OP(inner, op->regions[0])
+    FOR_EACH_NESTED_OP (inner, op->regions[0])
         if (inner->code == OP_RETAIN || inner->code == OP_CALL || inner->code == OP_IS_NONE)
             return true;
     return false;
@@ -107,7 +107,7 @@ static void write_op(KeyWriter *writer, const Op *op)
     write_number(writer, 0);
     for (int region = 0; region < 2 && op->regions[region]; region++) {
         write_values(writer, &op->regions[region]->args);
-        FOR_EACH_OP(inner, op->regions[region])
+        FOR_EACH_OP (inner, op->regions[region])
             write_op(writer, inner);
     }
 }

@@ -31,9 +31,8 @@ static LLVMMemoryBufferRef write_unit(LLVMTargetMachineRef machine, LLVMModuleRe
         text = LLVMPrintModuleToString(module);
         output = LLVMCreateMemoryBufferWithMemoryRangeCopy(text, strlen(text), "");
         LLVMDisposeMessage(text);
-    } else if (LLVMTargetMachineEmitToMemoryBuffer(machine, module,
-                                                   format == CODE_ASSEMBLY ? LLVMAssemblyFile : LLVMObjectFile, &text,
-                                                   &output)) {
+    } else if (LLVMTargetMachineEmitToMemoryBuffer(
+                   machine, module, format == CODE_ASSEMBLY ? LLVMAssemblyFile : LLVMObjectFile, &text, &output)) {
         fprintf(stderr, "%s\n", text);
         abort();
     }

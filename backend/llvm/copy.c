@@ -67,7 +67,8 @@ static const Op *nest_over(Emitter *e, const Item *source, const Strided *shape,
     Nest nest = {.module = module, .shape.rank = shape->rank};
     for (int axis = 0; axis < shape->rank; axis++)
         nest.shape.sizes[axis] = nest_size(e, block, shape->sizes[axis]);
-    const Type *type = source->value ? type_scalar(module, shape->dtype) : shape_type(module, shape->dtype, &nest.shape);
+    const Type *type =
+        source->value ? type_scalar(module, shape->dtype) : shape_type(module, shape->dtype, &nest.shape);
     nest.source = nest_input(e, block, type, *source);
 
     Builder b = builder_at_end(module, block, e->op->loc);

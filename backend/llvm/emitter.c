@@ -182,7 +182,8 @@ LLVMValueRef emit_stack_array(Emitter *e, DType dtype, int64_t count)
 
 LLVMValueRef emit_offset(Emitter *e, DType dtype, LLVMValueRef address, LLVMValueRef count)
 {
-    return llvm_equals(count, 0) ? address : LLVMBuildGEP2(e->builder, stored_type(e, dtype, 1), address, &count, 1, "");
+    return llvm_equals(count, 0) ? address
+                                 : LLVMBuildGEP2(e->builder, stored_type(e, dtype, 1), address, &count, 1, "");
 }
 
 /* Calls one of the llvm.masked intrinsics, whose argument `address` is followed by an alignment before LLVM 22. */

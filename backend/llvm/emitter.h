@@ -81,7 +81,8 @@ LLVMValueRef emit_variable(Emitter *e, LLVMTypeRef type);
 LLVMValueRef emit_stack_array(Emitter *e, DType dtype, int64_t count);
 /* The address `count` elements further on. */
 LLVMValueRef emit_offset(Emitter *e, DType dtype, LLVMValueRef address, LLVMValueRef count);
-/* Consecutive tensor elements. A `mask` of i1 lanes, unless NULL, picks those that are touched; the others load as 0. */
+/* Consecutive tensor elements. A `mask` of i1 lanes, unless NULL, picks those that are touched; the others load as 0.
+ */
 LLVMValueRef emit_load(Emitter *e, DType dtype, int lanes, LLVMValueRef address, LLVMValueRef mask);
 void emit_store(Emitter *e, DType dtype, LLVMValueRef value, LLVMValueRef address, LLVMValueRef mask);
 /* The same with an address in each lane. */

@@ -276,7 +276,8 @@ void emit_check(Emitter *e, LLVMValueRef holds, const char *message, const LLVMV
     for (int i = 0; i < count; i++)
         values[i] = llvm_lanes(shown[i]) > 1 ? LLVMBuildExtractElement(e->builder, shown[i], lane, "") : shown[i];
     LLVMValueRef site = emit_site(e), array = emit_i64_array(e, values, count);
-    LLVMValueRef call = emit_runtime_call(e, "rt_fail_with", e->void_type, ARGS(site, emit_c_string(e, message), array));
+    LLVMValueRef call =
+        emit_runtime_call(e, "rt_fail_with", e->void_type, ARGS(site, emit_c_string(e, message), array));
     add_attribute(e, call, LLVMAttributeFunctionIndex, "noreturn");
     add_attribute(e, call, LLVMAttributeFunctionIndex, "cold");
     LLVMBuildUnreachable(e->builder);

@@ -267,7 +267,7 @@ static Map count_runs(Program *program)
         int64_t own = map_get_int(&runs, func) + (func == module->main || func == module->init);
         own = own > FEW_RUNS || func->is_recursive || func->is_exported ? FEW_RUNS : own;
         map_put_int(&runs, func, own);
-        FOR_EACH_NESTED_OP(op, func->body)
+        FOR_EACH_NESTED_OP (op, func->body)
             if (op->code == OP_CALL)
                 map_put_int(&runs, op->callee, map_get_int(&runs, op->callee) + (is_in_loop(op) ? FEW_RUNS : own));
     }

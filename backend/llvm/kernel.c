@@ -1,5 +1,6 @@
 /* Kernels. An outermost map or contraction becomes a function `void (slots, chunk)`, which equal ones share. A map is
- * cut into chunks by its work alone, and each chunk folds into a row of its own, so no result depends on the threads. */
+ * cut into chunks by its work alone, and each chunk folds into a row of its own, so no result depends on the threads.
+ */
 #include "backend/llvm/kernel.h"
 
 #include "backend/llvm/closure.h"
@@ -71,8 +72,10 @@ static LLVMValueRef chunks_wanted(Emitter *e, const Op *map, const Sink *sinks, 
         if (is_fold(map, k))
             folded = emit_add(e, folded, emit_element_count(e, &sinks[k].tensor));
     }
-    LLVMValueRef share = emit_max(e, emit_mul(e, folded, llvm_i64(e, WORK_PER_PARTIAL_ELEMENT)), llvm_i64(e, CHUNK_WORK));
-    LLVMValueRef fitting = LLVMBuildUDiv(b, llvm_i64(e, MOST_PARTIAL_ELEMENTS), emit_max(e, folded, llvm_i64(e, 1)), "");
+    LLVMValueRef share =
+        emit_max(e, emit_mul(e, folded, llvm_i64(e, WORK_PER_PARTIAL_ELEMENT)), llvm_i64(e, CHUNK_WORK));
+    LLVMValueRef fitting =
+        LLVMBuildUDiv(b, llvm_i64(e, MOST_PARTIAL_ELEMENTS), emit_max(e, folded, llvm_i64(e, 1)), "");
     most = emit_min(e, most, emit_max(e, fitting, llvm_i64(e, FEW_ITERATIONS)));
 
     LLVMValueRef total = work.exact ? work.exact : llvm_float(e->f64, work.guess);
@@ -84,7 +87,7 @@ static LLVMValueRef chunks_wanted(Emitter *e, const Op *map, const Sink *sinks, 
 
 static bool has_inner_kernel(const Op *map)
 {
-    FOR_EACH_NESTED_OP(op, map->regions[0])
+    FOR_EACH_NESTED_OP (op, map->regions[0])
         if (op->code == OP_MAP || op->code == OP_CONTRACT)
             return true;
     return false;
@@ -126,7 +129,7 @@ static Ops ops_in_order(Emitter *e, const Op *root)
     Ops ops = {0};
     vec_push(e->arena, &ops, root);
     if (root->regions[0])
-        FOR_EACH_NESTED_OP(op, root->regions[0])
+        FOR_EACH_NESTED_OP (op, root->regions[0])
             vec_push(e->arena, &ops, op);
     return ops;
 }
@@ -251,7 +254,8 @@ static void fold_partials(Emitter *e, const Strided *partials, Combiner combiner
 static void launch_kernel(Emitter *e, const Op *op, const Sink *sinks, Work work)
 {
     int count = op->results.count;
-    Launch launch = {.op = op, .sinks = arena_array(e->arena, Sink, count), .chunks = cut_into_chunks(e, op, sinks, work)};
+    Launch launch = {
+        .op = op, .sinks = arena_array(e->arena, Sink, count), .chunks = cut_into_chunks(e, op, sinks, work)};
     Item *partials = arena_array(e->arena, Item, count);
 
     for (int k = 0; k < count; k++) {
@@ -344,7 +348,7 @@ void emit_kernel_op(Emitter *e, const Op *op)
 bool is_optimisable(const Block *block)
 {
     int count = 0;
-    FOR_EACH_NESTED_OP(op, block)
+    FOR_EACH_NESTED_OP (op, block)
         if (++count > MOST_OPTIMISED_OPS)
             return false;
     return true;
@@ -355,7 +359,8 @@ static void outline_loop(Emitter *e, const Op *loop)
 {
     int count = loop->results.count;
     const char *name = arena_printf(e->arena, "loop.%d", ++e->program->symbol_count);
-    LLVMValueRef *ours = arena_array(e->arena, LLVMValueRef, count), *theirs = arena_array(e->arena, LLVMValueRef, count);
+    LLVMValueRef *ours = arena_array(e->arena, LLVMValueRef, count),
+                 *theirs = arena_array(e->arena, LLVMValueRef, count);
     Closure closure = {0};
 
     closure_add_inputs(e, &closure, loop);

@@ -76,7 +76,8 @@ static LLVMValueRef concatenate(Emitter *e, LLVMValueRef *parts, int count)
     return parts[0];
 }
 
-/* Loads all that lies between the lanes' elements. The last vector is moved back, so as not to pass the last element. */
+/* Loads all that lies between the lanes' elements. The last vector is moved back, so as not to pass the last element.
+ */
 static LLVMValueRef load_and_shuffle(Emitter *e, const Strided *view, int stride)
 {
     int lanes = e->frame->lanes, last_start = (stride - 1) * lanes;
@@ -255,7 +256,8 @@ static void emit_linear_bound(Emitter *e, const Item *index, LLVMValueRef size)
         LLVMValueRef first_is_out = LLVMBuildICmp(b, LLVMIntUGE, index->value, size, "");
         is_doubtful = emit_if_rarely(e, LLVMBuildOr(b, first_is_out, LLVMBuildICmp(b, LLVMIntUGE, last, size, ""), ""));
     }
-    emit_elementwise(e, OP_BOUND, DT_I64, (LLVMValueRef[]){spelled_out(e, index), emit_splat(e, size, e->frame->lanes)});
+    emit_elementwise(e, OP_BOUND, DT_I64,
+                     (LLVMValueRef[]){spelled_out(e, index), emit_splat(e, size, e->frame->lanes)});
     if (has_shortcut)
         emit_end_if(e, &is_doubtful);
 }
@@ -373,7 +375,8 @@ static void emit_masked_loop(Emitter *e, const Op *loop)
     LLVMValueRef trip = new_variable(e, llvm_i64(e, 0));
     LLVMValueRef going = new_variable(e, outer ? outer : llvm_int(llvm_type(e, DT_BOOL, lanes), 1));
     for (int k = 0; k < count; k++)
-        variables[k] = new_variable(e, k ? lanes_of(e, loop->operands.at[k]) : llvm_int(llvm_type(e, DT_I64, lanes), 0));
+        variables[k] =
+            new_variable(e, k ? lanes_of(e, loop->operands.at[k]) : llvm_int(llvm_type(e, DT_I64, lanes), 0));
 
     LLVMBasicBlockRef again = emit_block(e, "loop");
     LLVMBuildBr(b, again);

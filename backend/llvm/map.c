@@ -124,6 +124,17 @@ static LLVMValueRef block_size(Emitter *e, const Range *range, int lanes)
     return LLVMBuildShl(e->builder, llvm_i64(e, 1), emit_max(e, bits, llvm_i64(e, least)), "");
 }
 
+/* What is yielded may know more of its shape than the result does. */
+static Sink with_known_sizes(Emitter *e, const Sink *given, const Type *yielded)
+{
+    Sink sink = *given;
+    LLVMValueRef *sizes = sink.tensor.sizes + sink.tensor.rank - yielded->rank;
+    for (int axis = 0; axis < yielded->rank; axis++)
+        if (yielded->sizes[axis] != UNKNOWN_SIZE)
+            sizes[axis] = llvm_i64(e, yielded->sizes[axis]);
+    return sink;
+}
+
 void emit_map(Emitter *e, const Op *map, const Range *range, const Sink *given)
 {
     int count = map->results.count;
@@ -133,7 +144,7 @@ void emit_map(Emitter *e, const Op *map, const Range *range, const Sink *given)
     bool *has_partial = arena_array(e->arena, bool, count), has_blocks = false;
 
     for (int k = 0; k < count; k++) {
-        sinks[k] = given[k];
+        sinks[k] = with_known_sizes(e, &given[k], map->regions[0]->last->operands.at[k]->type);
         has_partial[k] = needs_partial(map, k, range, &sinks[k]);
         has_blocks |= is_float_sum(map, k) && (plan || has_partial[k]) && range->most > lanes << LEAST_BLOCK_BITS;
     }

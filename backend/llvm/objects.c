@@ -1,4 +1,5 @@
-/* The ops on the objects of runtime/object.h: lists, records, strings and variables. The usual case of each is inline. */
+/* The ops on the objects of runtime/object.h: lists, records, strings and variables. The usual case of each is inline.
+ */
 #include "backend/llvm/ops.h"
 #include "runtime/object.h"
 
@@ -88,7 +89,8 @@ LLVMValueRef emit_tensor_object(Emitter *e, const Strided *shape)
                            ARGS(site, llvm_i32(e, dtype_bytes(shape->dtype)), llvm_i32(e, shape->rank), sizes));
 }
 
-static LLVMValueRef merge(Emitter *e, LLVMValueRef x, LLVMBasicBlockRef x_from, LLVMValueRef y, LLVMBasicBlockRef y_from)
+static LLVMValueRef merge(Emitter *e, LLVMValueRef x, LLVMBasicBlockRef x_from, LLVMValueRef y,
+                          LLVMBasicBlockRef y_from)
 {
     LLVMValueRef phi = LLVMBuildPhi(e->builder, LLVMTypeOf(x), "");
     LLVMAddIncoming(phi, (LLVMValueRef[]){x, y}, (LLVMBasicBlockRef[]){x_from, y_from}, 2);
@@ -293,8 +295,8 @@ static void emit_variable_named(Emitter *e, const Op *op)
         is_first = emit_if_rarely(e, LLVMBuildIsNull(b, cached, ""));
     }
     LLVMValueRef name = or_zeros(e, value_of(e, op->operands.at[0]), sizeof(RtObject) + 1);
-    LLVMValueRef args[] = {emit_site(e), emit_object_data(e, name),
-                           llvm_i32(e, (int32_t)cell_bytes(element)), llvm_int(e->i1, !type_is_scalar(element))};
+    LLVMValueRef args[] = {emit_site(e), emit_object_data(e, name), llvm_i32(e, (int32_t)cell_bytes(element)),
+                           llvm_int(e->i1, !type_is_scalar(element))};
     Item variable = {.value = emit_runtime_call(e, "rt_variable_named", e->ptr, args, 4)};
     if (cache) {
         atomically(LLVMBuildStore(b, variable.value, cache), LLVMAtomicOrderingRelease);

@@ -13,7 +13,7 @@ enum {
 
 void note_users(Program *program, const Block *block)
 {
-    FOR_EACH_NESTED_OP(op, block) {
+    FOR_EACH_NESTED_OP (op, block) {
         for (int k = 0; k < op->operands.count; k++) {
             const Value *operand = op->operands.at[k];
             if (!type_is_array(operand->type) || value_is_constant(operand))
@@ -135,7 +135,7 @@ static bool reads(const Op *op, const Value *base)
         if (view_base(op->operands.at[k]) == base)
             return true;
     for (int region = 0; region < 2 && op->regions[region]; region++)
-        FOR_EACH_OP(inner, op->regions[region])
+        FOR_EACH_OP (inner, op->regions[region])
             if (reads(inner, base))
                 return true;
     return false;

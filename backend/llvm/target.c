@@ -1,4 +1,5 @@
-/* Describes targets. LLVM's C API tells the features of this machine alone, so a table has those of named processors. */
+/* Describes targets. LLVM's C API tells the features of this machine alone, so a table has those of named processors.
+ */
 #include "backend/llvm/target.h"
 
 #include <llvm-c/Core.h>
@@ -9,13 +10,13 @@ static const struct {
     const char *name;
     int level;
 } x86_processors[] = {
-    {"x86-64", 1},         {"core2", 1},          {"x86-64-v2", 2},     {"nehalem", 2},       {"westmere", 2},
-    {"sandybridge", 2},    {"ivybridge", 2},      {"silvermont", 2},    {"goldmont", 2},      {"tremont", 2},
-    {"x86-64-v3", 3},      {"haswell", 3},        {"broadwell", 3},     {"skylake", 3},       {"alderlake", 3},
-    {"raptorlake", 3},     {"meteorlake", 3},     {"arrowlake", 3},     {"lunarlake", 3},     {"sierraforest", 3},
-    {"znver1", 3},         {"znver2", 3},         {"znver3", 3},        {"x86-64-v4", 4},     {"skylake-avx512", 4},
-    {"cascadelake", 4},    {"cooperlake", 4},     {"icelake-client", 4}, {"icelake-server", 4}, {"tigerlake", 4},
-    {"rocketlake", 4},     {"sapphirerapids", 4}, {"emeraldrapids", 4}, {"graniterapids", 4}, {"znver4", 4},
+    {"x86-64", 1},      {"core2", 1},          {"x86-64-v2", 2},      {"nehalem", 2},        {"westmere", 2},
+    {"sandybridge", 2}, {"ivybridge", 2},      {"silvermont", 2},     {"goldmont", 2},       {"tremont", 2},
+    {"x86-64-v3", 3},   {"haswell", 3},        {"broadwell", 3},      {"skylake", 3},        {"alderlake", 3},
+    {"raptorlake", 3},  {"meteorlake", 3},     {"arrowlake", 3},      {"lunarlake", 3},      {"sierraforest", 3},
+    {"znver1", 3},      {"znver2", 3},         {"znver3", 3},         {"x86-64-v4", 4},      {"skylake-avx512", 4},
+    {"cascadelake", 4}, {"cooperlake", 4},     {"icelake-client", 4}, {"icelake-server", 4}, {"tigerlake", 4},
+    {"rocketlake", 4},  {"sapphirerapids", 4}, {"emeraldrapids", 4},  {"graniterapids", 4},  {"znver4", 4},
     {"znver5", 4},
 };
 

@@ -38,7 +38,7 @@ static bool uses_varying(const VectorPlan *plan, const Op *op)
         if (is_varying(plan, op->operands.at[k]))
             return true;
     for (int region = 0; region < 2 && op->regions[region]; region++)
-        FOR_EACH_OP(inner, op->regions[region])
+        FOR_EACH_OP (inner, op->regions[region])
             if (uses_varying(plan, inner))
                 return true;
     return false;
@@ -84,7 +84,7 @@ static bool admit_regions(VectorPlan *plan, const Op *op)
 {
     for (int region = 0; region < 2 && op->regions[region]; region++) {
         mark_varying(plan, &op->regions[region]->args);
-        FOR_EACH_OP(inner, op->regions[region])
+        FOR_EACH_OP (inner, op->regions[region])
             if (inner->code != OP_YIELD && !admit(plan, inner))
                 return false;
     }
@@ -108,7 +108,7 @@ static bool consumes_anything(const Op *op)
         if (!value_is_trivial(op->operands.at[k]) && op_consumes(op, k))
             return true;
     for (int region = 0; region < 2 && op->regions[region]; region++)
-        FOR_EACH_OP(inner, op->regions[region])
+        FOR_EACH_OP (inner, op->regions[region])
             if (consumes_anything(inner))
                 return true;
     return false;
@@ -243,7 +243,8 @@ static Folds begin_folds(Emitter *e, const Op *map, int lanes)
     for (int k = 0; k < map->results.count; k++) {
         Values terms = yielded_elements(map->regions[0], k);
         for (int element = 0; map->ints.at[k] != COMBINE_STACK && element < terms.count; element++) {
-            Fold fold = {k, element, (Combiner)map->ints.at[k], terms.at[element]->type->dtype, terms.at[element], NULL};
+            Fold fold = {k,   element, (Combiner)map->ints.at[k], terms.at[element]->type->dtype, terms.at[element],
+                         NULL};
             restart_total(e, &fold, emit_splat(e, llvm_identity(e, fold.combiner, fold.dtype), lanes));
             vec_push(e->arena, &folds, fold);
         }

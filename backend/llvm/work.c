@@ -137,7 +137,7 @@ static Work loop_work(const Estimator *estimator, const Op *loop)
 
 static bool is_innermost(const Block *block)
 {
-    FOR_EACH_NESTED_OP(op, block)
+    FOR_EACH_NESTED_OP (op, block)
         if (op->code == OP_MAP || op->code == OP_CONTRACT || op->code == OP_CALL)
             return false;
     return true;
@@ -172,7 +172,7 @@ static Work op_work(const Estimator *estimator, const Op *op)
 static Work block_work(const Estimator *estimator, const Block *block)
 {
     Work sum = fixed(0), small = fixed(0); /* apart, so that the constants are added here and not at run time */
-    FOR_EACH_OP(op, block) {
+    FOR_EACH_OP (op, block) {
         Work work = op_work(estimator, op);
         Work *total = work.exact ? &sum : &small;
         *total = total->exact || !work.exact ? join(estimator, LLVMFAdd, *total, work) : work;

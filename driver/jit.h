@@ -1,0 +1,16 @@
+/* Links compiled code into this process. */
+#pragma once
+
+#include "backend/llvm/codegen.h"
+#include "support/diagnostics.h"
+
+typedef struct Jit Jit;
+
+/* Whether this process has each C function that the module calls. It reports those that it lacks. */
+bool jit_finds_externs(const Module *module, Diagnostics *diags);
+
+/* Loads objects, which find the runtime and libraries in this process. Returns NULL after an error. */
+Jit *jit_load(Arena *arena, Diagnostics *diags, const Target *target, const Code *code);
+/* A body for rt_run. */
+void jit_run(void *jit);
+void jit_free(Jit *jit);

@@ -285,6 +285,14 @@ static bool is_parallel_inside(Emitter *e, const Op *op, Work work)
            work.guess >= (double)count * FEW_ITERATIONS * CHUNK_WORK && has_inner_kernel(op);
 }
 
+static bool is_better_inline(const Emitter *e, const Op *op, Work work)
+{
+    bool is_small = !work.exact && !work.is_vague && work.guess < MOST_INLINE_WORK;
+    if (op->code == OP_CONTRACT && !is_small) /* it is only a call */
+        return true;
+    return e->optimise ? is_small : is_negligible(work, e->frame->repeats && e->program->options->optimise);
+}
+
 void run_kernel(Emitter *e, const Op *op, const Sink *sinks)
 {
     Frame *frame = e->frame;
@@ -298,8 +306,7 @@ void run_kernel(Emitter *e, const Op *op, const Sink *sinks)
         return;
     }
     emit_count(e, RT_STAT_LAUNCHES, llvm_i64(e, 1));
-    bool is_small = !work.exact && !work.is_vague && work.guess < MOST_INLINE_WORK;
-    if (e->optimise ? is_small : is_negligible(work, frame->repeats && e->program->options->optimise)) {
+    if (is_better_inline(e, op, work)) {
         e->program->kernel_count++;
         emit_serially(e, op, sinks);
     } else {

@@ -148,7 +148,7 @@ static void make_row_major(const RtSite *site, RtValue *tensor)
     char *rows = rt_result_elements(site, tensor);
     int64_t bytes = columns->stride, indices[MAX_RANK] = {0}, strides[MAX_RANK] = {1}, from = 0;
 
-    assert(rank <= MAX_RANK);
+    assert(rank > 1 && rank <= MAX_RANK);
     for (int32_t axis = 1; axis < rank; axis++)
         strides[axis] = strides[axis - 1] * tensor->sizes[axis - 1];
     for (int64_t to = 0; to < columns->length; to++) {

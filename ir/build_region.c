@@ -74,7 +74,8 @@ Value *map_add_result(Module *module, Op *map, Combiner combiner, Value *value, 
     return finish_inferred(module, map);
 }
 
-/* A size in the map's first iteration, or 0 if there is none. The copy of the body shrinks to what decides that size. */
+/* A size in the map's first iteration, or 0 if there is none. The copy of the body shrinks to what decides that size.
+ */
 static Value *first_size(Builder *b, const Op *map, Value *size)
 {
     Module *module = b->module;
@@ -101,7 +102,8 @@ Value *map_add_comprehension(Module *module, Op *map, Value *value, const Type *
     const int64_t *known_sizes = known->sizes + known->rank - own.rank;
     for (int axis = 0; axis < own.rank; axis++) {
         bool is_known = known_sizes[axis] != UNKNOWN_SIZE;
-        shape.sizes[axis] = is_known ? const_i64(module, known_sizes[axis]) : first_size(&outside, map, own.sizes[axis]);
+        shape.sizes[axis] =
+            is_known ? const_i64(module, known_sizes[axis]) : first_size(&outside, map, own.sizes[axis]);
     }
     for (int axis = 0; axis < own.rank; axis++)
         if (known_sizes[axis] == UNKNOWN_SIZE && block_defines(map->regions[0], own.sizes[axis]))

@@ -153,7 +153,8 @@ Value *build_tensor(Builder *b, const Type *type, Value *const *elements)
 
 Value *build_empty(Builder *b, DType dtype, const Shape *shape)
 {
-    return shape->rank ? build_sized(b, OP_EMPTY, NULL, dtype, shape)->results.at[0] : const_number(b->module, dtype, 0);
+    return shape->rank ? build_sized(b, OP_EMPTY, NULL, dtype, shape)->results.at[0]
+                       : const_number(b->module, dtype, 0);
 }
 
 Value *build_iota(Builder *b, Value *size)
@@ -275,7 +276,7 @@ Value *build_extract(Builder *b, Value *x, const Index *index)
 Value *build_update(Builder *b, Opcode code, Value *x, Value *value, const Index *index)
 {
     Index trimmed = without_whole_tail(b, x, index);
-    if (trimmed.count)
+    if (trimmed.count || (b->module->is_lowered && x->type->rank)) /* which has no ops on whole tensors */
         return finish_indexed(b->module, build_op(b, code, VALUES(x, value)), &trimmed);
     if (code == OP_ACCUMULATE)
         return build_binary(b, OP_ADD, x, value);

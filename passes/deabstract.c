@@ -7,8 +7,8 @@
 #include "passes/uses.h"
 
 enum {
-    TINY = 24,           /* ops; no dearer than the call */
-    GROWTH = 200,        /* the ops that all the copies of one function may add */
+    TINY = 24,    /* ops; no dearer than the call */
+    GROWTH = 200, /* the ops that all the copies of one function may add */
     GROWTH_WITH_O = 1200,
 };
 

@@ -48,6 +48,20 @@ void replace_op(Map *replaced, Op *op, Value *const *values)
     op_remove(op);
 }
 
+bool op_reads_row(const Op *op, const Value *index)
+{
+    return op->code == OP_EXTRACT && op->ints.count && !op->ints.at[0] && op->operands.at[1] == index;
+}
+
+Index index_within_row(const Op *extract)
+{
+    Index index = op_index(extract);
+    index.count--;
+    for (int axis = 0; axis < index.count; axis++)
+        index.at[axis] = index.at[axis + 1];
+    return index;
+}
+
 void move_ops(Builder *to, Block *from)
 {
     while (from->first->code != OP_YIELD) {

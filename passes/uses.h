@@ -20,6 +20,10 @@ void replace_in_block(const Map *replaced, Block *block);
 /* Records `values` as the replacements of an op's results, and removes the op. They inherit names that they lack. */
 void replace_op(Map *replaced, Op *op, Value *const *values);
 
+/* Whether an op reads `x[index]`, or a part of that, and the subscripts that pick the part. */
+bool op_reads_row(const Op *op, const Value *index);
+Index index_within_row(const Op *extract);
+
 /* Moves a block's ops, other than its yield, to the cursor. */
 void move_ops(Builder *to, Block *from);
 

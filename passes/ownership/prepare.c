@@ -65,10 +65,10 @@ void copy_views(Module *module, Arena *arena, Func *func)
 
 typedef struct {
     Module *module;
-    Map times;        /* of the block's ops */
-    Map last_touch;   /* list to the last op of the block that used it */
-    Map was_read;     /* the lists and variables that the block has read an element of */
-    Op *last_access;  /* to any variable */
+    Map times;       /* of the block's ops */
+    Map last_touch;  /* list to the last op of the block that used it */
+    Map was_read;    /* the lists and variables that the block has read an element of */
+    Op *last_access; /* to any variable */
 } Slots;
 
 static int64_t time_of(const Slots *slots, const Value *value)

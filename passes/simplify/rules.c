@@ -125,24 +125,25 @@ static Value *simplify_broadcast(Simplifier *s, Builder *b, const Op *op)
     return build_broadcast(b, inner->operands.at[0], axes, &shape);
 }
 
-/* A reshape that only adds or drops axes of size 1 is a broadcast, which fusion can see through. */
-static Value *reshape_as_broadcast(const Simplifier *s, Builder *b, Value *x, const Shape *shape)
+/* Whether a reshape only adds and drops axes of size 1. If so, it is the broadcast with these `axes`. */
+static bool reshapes_units(const Simplifier *s, Builder *b, const Op *reshape, int64_t *axes)
 {
-    int64_t axes[MAX_RANK] = {0};
+    Value *x = reshape->operands.at[0];
+    Shape shape = stated_shape(reshape);
     int next = 0;
     for (int axis = 0; axis < x->type->rank; axis++) {
         axes[axis] = -1;
         if (x->type->sizes[axis] == 1)
             continue;
-        while (next < shape->rank && value_is_number(shape->sizes[next], 1))
+        while (next < shape.rank && value_is_number(shape.sizes[next], 1))
             next++;
-        if (next == shape->rank || shape->sizes[next] != simplified(s, build_dim(b, x, axis)))
-            return NULL;
+        if (next == shape.rank || shape.sizes[next] != simplified(s, build_dim(b, x, axis)))
+            return false;
         axes[axis] = next++;
     }
-    while (next < shape->rank && value_is_number(shape->sizes[next], 1))
+    while (next < shape.rank && value_is_number(shape.sizes[next], 1))
         next++;
-    return next == shape->rank ? build_broadcast(b, x, axes, shape) : NULL;
+    return next == shape.rank;
 }
 
 static Value *simplify_reshape(Simplifier *s, Builder *b, const Op *op)
@@ -154,9 +155,9 @@ static Value *simplify_reshape(Simplifier *s, Builder *b, const Op *op)
     const Op *inner = producer(s, x, OP_RESHAPE);
     if (inner)
         return build_reshape(b, inner->operands.at[0], &shape);
-    if (s->module->is_lowered)
-        return NULL;
-    return reshape_as_broadcast(s, b, x, &shape);
+    int64_t axes[MAX_RANK] = {0};
+    bool as_broadcast = !s->module->is_lowered && reshapes_units(s, b, op, axes); /* which lowering sees through */
+    return as_broadcast ? build_broadcast(b, x, axes, &shape) : NULL;
 }
 
 static bool is_plain_index(const Index *index)
@@ -188,14 +189,12 @@ static Value *extract_of_extract(Builder *b, const Op *inner, const Index *outer
     return build_extract(b, inner->operands.at[0], &index);
 }
 
-static Value *element_of_broadcast(Builder *b, const Op *broadcast, const Index *outer)
+static Value *element_of_broadcast(Builder *b, Value *x, const int64_t *axes, const Index *outer)
 {
-    Index index = {.count = broadcast->ints.count};
-    for (int axis = 0; axis < index.count; axis++) {
-        int64_t from = broadcast->ints.at[axis];
-        index.at[axis].start = from < 0 ? const_i64(b->module, 0) : outer->at[from].start;
-    }
-    return build_extract(b, broadcast->operands.at[0], &index);
+    Index index = {.count = x->type->rank};
+    for (int axis = 0; axis < index.count; axis++)
+        index.at[axis].start = axes[axis] < 0 ? const_i64(b->module, 0) : outer->at[axes[axis]].start;
+    return build_extract(b, x, &index);
 }
 
 static Value *element_of_literal(const Op *literal, const Index *index)
@@ -227,7 +226,10 @@ static Value *simplify_extract(Simplifier *s, Builder *b, const Op *op)
     if (index.count < x->type->rank || !is_plain_index(&index))
         return NULL;
     if (rearranged_by(s, x))
-        return element_of_broadcast(b, x->op, &index);
+        return element_of_broadcast(b, x->op->operands.at[0], x->op->ints.at, &index);
+    int64_t axes[MAX_RANK] = {0};
+    if (producer(s, x, OP_RESHAPE) && reshapes_units(s, b, x->op, axes))
+        return element_of_broadcast(b, x->op->operands.at[0], axes, &index);
     if (value_op(x, OP_IOTA))
         return index.at[0].start;
     return value_op(x, OP_TENSOR) ? element_of_literal(x->op, &index) : NULL;

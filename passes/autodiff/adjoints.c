@@ -1,0 +1,63 @@
+/* The adjoints so far, and their places. */
+#include "passes/autodiff/reverse.h"
+
+bool is_active(const Reverser *r, const Value *value)
+{
+    return map_get(&r->active, value);
+}
+
+/* The read that names a value's place in a list, if it has one. */
+static const Op *list_place(const Reverser *r, const Value *value)
+{
+    return type_is_scalar(value->type) || map_get(&r->detached, value) ? NULL : value_op(value, OP_LIST_GET);
+}
+
+Value *adjoint_holder(const Reverser *r, Value *value)
+{
+    while (list_place(r, value))
+        value = value->op->operands.at[0];
+    return value;
+}
+
+/* It may be a gap. */
+static Value *read_place(Reverser *r, Builder *b, const Op *place)
+{
+    return build_list_get(b, adjoint_get(r, b, place->operands.at[0]), place->operands.at[1]);
+}
+
+Value *adjoint_get(Reverser *r, Builder *b, Value *value)
+{
+    const Op *place = list_place(r, value);
+    if (place)
+        return tangent_or_zero(b, read_place(r, b, place), value);
+    Value *adjoint = map_get(&r->adjoints, value);
+    return adjoint ? adjoint : tangent_zero(b, value);
+}
+
+void adjoint_put(Reverser *r, Builder *b, Value *value, Value *adjoint)
+{
+    const Op *place = list_place(r, value);
+    if (!place) {
+        if (adjoint && value->name && !adjoint->name && !value_is_constant(adjoint))
+            adjoint->name = arena_printf(&r->module->arena, "d_%s", value->name);
+        map_put(&r->adjoints, value, adjoint);
+        return;
+    }
+    Value *list = place->operands.at[0];
+    if (!adjoint)
+        adjoint = const_none(r->module, tangent_type(r->module, value->type));
+    adjoint_put(r, b, list, build_list_set(b, adjoint_get(r, b, list), place->operands.at[1], adjoint));
+}
+
+void adjoint_add(Reverser *r, Builder *b, Value *value, Value *contribution)
+{
+    if (!contribution || value_is_none(contribution) || !is_active(r, value))
+        return;
+    const Op *place = list_place(r, value);
+    Value *so_far = map_get(&r->adjoints, value);
+    if (place)
+        contribution = tangent_add_to_gap(b, value->type, read_place(r, b, place), contribution);
+    else if (so_far)
+        contribution = tangent_add(b, value->type, so_far, contribution);
+    adjoint_put(r, b, value, contribution);
+}

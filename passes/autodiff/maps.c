@@ -1,0 +1,173 @@
+/* The reverse of a map runs each iteration again and then undoes it, so nothing is stored.
+ *
+ * It is a map itself if every active tensor is read by rows (x[i], whose adjoints are stacked) or densely (whose
+ * adjoints are summed). Anything else is a true scatter, and makes it a loop over accumulators. */
+#include "passes/autodiff/reverse.h"
+
+/* Whether one iteration of `map` reads most of an axis, so that a dense adjoint costs no more than the reads did. */
+static bool covers_axis(Builder *b, const Op *map, const Subscript *subscript, Value *x, int axis)
+{
+    enum { FEW = 8 };
+    int64_t size = x->type->sizes[axis];
+    if ((size != UNKNOWN_SIZE && size <= FEW) || subscript_is_whole(b, subscript, x, axis))
+        return true;
+    const Value *index = subscript->start;
+    return !subscript->count && index->kind == VALUE_ARGUMENT && index->index == 0 && index->block != map->regions[0] &&
+           block_defines(map->regions[0], index) && index->block->parent->operands.at[0] == build_dim(b, x, axis);
+}
+
+static bool is_scatter(const Reverser *r, const Op *map)
+{
+    Builder b = builder_before(r->module, (Op *)map);
+    FOR_EACH_NESTED_OP (op, map->regions[0]) {
+        if (op->callee && op->callee->derivative_effects & FX_ORDERED)
+            return true;
+        for (int i = 0; i < op->operands.count; i++) {
+            Value *x = op->operands.at[i];
+            if (!is_active(r, x) || type_is_scalar(x->type) || block_defines(map->regions[0], x))
+                continue;
+            if (!type_is_array(x->type) || op->callee)
+                return true;
+            Index index = op->code == OP_EXTRACT ? op_index(op) : (Index){0};
+            for (int axis = op_reads_row(op, map->regions[0]->args.at[0]); axis < index.count; axis++)
+                if (!covers_axis(&b, map, &index.at[axis], x, axis))
+                    return true;
+        }
+    }
+    return false;
+}
+
+static void copy_activity(Reverser *r, const Values *values, const Map *copies)
+{
+    for (int i = 0; i < values->count; i++)
+        if (is_active(r, values->at[i]))
+            map_put(&r->active, remap(copies, values->at[i]), values->at[i]);
+}
+
+/* Copies the body to the cursor, as iteration `index`. Returns what it yields. */
+static Values rerun(Reverser *r, Builder *body, const Op *map, Value *index)
+{
+    Map copies = {.arena = r->arena};
+    map_put(&copies, map->regions[0]->args.at[0], index);
+    Builder again = *body;
+    again.in_derivative = map->in_derivative;
+    Values yielded = build_inline(&again, map->regions[0], &copies);
+    FOR_EACH_NESTED_OP (op, map->regions[0]) {
+        copy_activity(r, &op->results, &copies);
+        if (op->code == OP_LOOP)
+            copy_activity(r, &op->regions[0]->args, &copies);
+    }
+    return yielded;
+}
+
+static void undo_iteration(Reverser *r, Builder *body, const Op *map, const Values *yielded, const Op *stop)
+{
+    Op *last = body->before->prev;
+    Index row = index_of(&body->block->args.at[0], 1);
+    for (int k = 0; k < yielded->count; k++) {
+        Value *d = map_get(&r->adjoints, map->results.at[k]);
+        if (d)
+            adjoint_add(r, body, yielded->at[k], map->ints.at[k] == COMBINE_STACK ? build_extract(body, d, &row) : d);
+    }
+    reverse_ops(r, body, last, stop);
+}
+
+static void reverse_in_sequence(Reverser *r, Builder *b, const Op *map)
+{
+    Op *loop = build_loop(b, map->operands.at[0]);
+    Values threaded = threaded_values(r, map);
+    thread_into_loop(r, b, loop, &threaded);
+    Builder body = builder_inside(b, loop->regions[0]);
+    Values yielded = rerun(r, &body, map, loop->regions[0]->args.at[0]);
+    undo_iteration(r, &body, map, &yielded, NULL);
+    thread_out_of_loop(r, &body, loop, &threaded);
+}
+
+/* Makes the body read each active x[i, ...] through one x[i] at its start, and returns the last of those. */
+static Op *split_rows(Reverser *r, Block *body, Values *yielded, Map *rows)
+{
+    Index own = index_of(&body->args.at[0], 1);
+    Map replaced = {.arena = r->arena};
+    Op *first = body->first, *last_row = NULL;
+    FOR_EACH_NESTED_OP (op, body) {
+        if (!op_reads_row(op, own.at[0].start) || !is_active(r, op->results.at[0]) ||
+            block_defines(body, op->operands.at[0]))
+            continue;
+        Value *x = op->operands.at[0], *row = map_get(rows, x);
+        if (!row) {
+            Builder start = builder_before(r->module, first);
+            row = build_extract(&start, x, &own);
+            last_row = row->op;
+            map_put(rows, x, row);
+            map_put(&r->active, row, row);
+        }
+        Index rest = index_within_row(op);
+        Builder b = builder_before(r->module, op);
+        Value *part = build_extract(&b, row, &rest);
+        map_put(&r->active, part, part);
+        map_put(&replaced, op->results.at[0], part);
+    }
+    replace_in_block(&replaced, body);
+    for (int k = 0; k < yielded->count; k++)
+        yielded->at[k] = replacement(&replaced, yielded->at[k]);
+    return last_row;
+}
+
+/* Yields the adjoint that one iteration gave `value`, which has the shape of `x` from axis `first` on. */
+static Value *collect(const Reverser *r, Builder *b, Op *map, const Value *value, Value *x, int first)
+{
+    Value *adjoint = value ? map_get(&r->adjoints, value) : NULL;
+    if (!adjoint)
+        return NULL;
+    Shape shape = {0};
+    for (int axis = first; axis < x->type->rank; axis++)
+        shape.sizes[shape.rank++] = build_dim(b, x, axis);
+    return map_add_result(r->module, map, first ? COMBINE_STACK : COMBINE_SUM, adjoint, &shape);
+}
+
+static void add_rows(Reverser *r, Builder *b, Value *x, Value *rows, Value *count)
+{
+    Index index = {1, {{const_i64(r->module, 0), count, 1}}};
+    if (subscript_is_whole(b, &index.at[0], x, 0))
+        adjoint_add(r, b, x, rows);
+    else
+        adjoint_put(r, b, x, build_update(b, OP_ACCUMULATE, adjoint_get(r, b, x), rows, &index));
+}
+
+static void reverse_in_parallel(Reverser *r, Builder *b, const Op *map)
+{
+    Values captures = op_captures(r->arena, map);
+    Value **outer = arena_array(r->arena, Value *, captures.count);
+    for (int i = 0; i < captures.count; i++) {
+        outer[i] = map_get(&r->adjoints, captures.at[i]);
+        map_put(&r->adjoints, captures.at[i], NULL);
+        map_put_int(&r->detached, captures.at[i], map_get_int(&r->detached, captures.at[i]) + 1);
+    }
+
+    Op *reverse = build_map(b, map->operands.at[0]);
+    Builder body = builder_inside(b, reverse->regions[0]);
+    Values yielded = rerun(r, &body, map, body.block->args.at[0]);
+    Map rows = {.arena = r->arena};
+    undo_iteration(r, &body, map, &yielded, split_rows(r, body.block, &yielded, &rows));
+
+    Value **sums = arena_array(r->arena, Value *, captures.count);
+    for (int i = 0; i < captures.count; i++) {
+        sums[i] = collect(r, b, reverse, captures.at[i], captures.at[i], 0);
+        map_put(&r->adjoints, captures.at[i], outer[i]);
+        map_put_int(&r->detached, captures.at[i], map_get_int(&r->detached, captures.at[i]) - 1);
+    }
+    for (int i = 0; i < captures.count; i++) {
+        Value *x = captures.at[i], *stacked = collect(r, b, reverse, map_get(&rows, x), x, 1);
+        adjoint_add(r, b, x, sums[i]);
+        if (stacked)
+            add_rows(r, b, x, stacked, map->operands.at[0]);
+    }
+}
+
+void reverse_map(Reverser *r, Builder *b, Op *map)
+{
+    if (is_scatter(r, map))
+        reverse_in_sequence(r, b, map);
+    else
+        reverse_in_parallel(r, b, map);
+}

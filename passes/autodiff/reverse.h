@@ -1,0 +1,56 @@
+/* What the parts of reverse mode share.
+ *
+ * The function is copied, as f.vjp, and walked backwards to build f.pullback. The rules use forward values freely, as
+ * if they were in scope. When a reverse block is complete, `bring_primals` makes that true of the values that its
+ * forward block defines, by computing them again or by extending the forward code to save them. */
+#pragma once
+
+#include "passes/autodiff/autodiff.h"
+
+typedef struct {
+    Autodiff *ad;
+    Module *module;
+    Arena *arena;
+    bool is_masked, is_root;
+    Map active;
+    Map adjoints; /* so far; a value without one has the adjoint zero */
+    Map detached; /* list elements that keep adjoints of their own for now */
+} Reverser;
+
+/* ---- adjoints.c ----
+ * A tensor or list that was read from a list has no adjoint of its own. Its place is that element of the list's. */
+
+bool is_active(const Reverser *r, const Value *value);
+/* The value whose adjoint holds this one's. */
+Value *adjoint_holder(const Reverser *r, Value *value);
+void adjoint_add(Reverser *r, Builder *b, Value *value, Value *contribution);
+/* The adjoint so far, made explicit, so that a part of it can be updated and the whole be put back. */
+Value *adjoint_get(Reverser *r, Builder *b, Value *value);
+void adjoint_put(Reverser *r, Builder *b, Value *value, Value *adjoint); /* NULL for zero */
+
+/* ---- The rules ---- */
+
+void reverse_op(Reverser *r, Builder *b, const Op *op); /* rules.c: ops without regions or callees */
+void reverse_call(Reverser *r, Builder *b, Op *call);   /* calls.c */
+void reverse_map(Reverser *r, Builder *b, Op *map);     /* maps.c */
+/* Makes a function give the fields of its last result, a record, instead, if they are few and in sight. */
+bool open_record(Module *module, Func *vjp);
+
+/* reverse.c: the ops from `last` back to just after `stop`, which may be NULL. */
+void reverse_ops(Reverser *r, Builder *b, Op *last, const Op *stop);
+
+/* The adjoints that a region op's reverse updates, and a reverse loop that carries them. */
+Values threaded_values(const Reverser *r, const Op *op);
+void thread_into_loop(Reverser *r, Builder *b, Op *loop, const Values *threaded);
+void thread_out_of_loop(Reverser *r, Builder *body, Op *loop, const Values *threaded);
+
+/* ---- tape.c ---- */
+
+/* `trip` is the forward trip that a loop's reverse body undoes. A function's values go from `pack` to `unpack`. */
+typedef struct {
+    Block *forward, *reverse;
+    Value *trip;
+    Op *pack, *unpack;
+} BlockPair;
+
+void bring_primals(const Reverser *r, const BlockPair *pair);

@@ -1,0 +1,186 @@
+/* Gives a reverse block the forward values that it uses. What is cheap to compute from values that are there anyway is
+ * computed again. The rest is saved: in the function's record, as one more result of an `if`, or on a loop's tape. */
+#include "passes/autodiff/reverse.h"
+
+#include "ir/ownership.h"
+
+typedef struct {
+    const Reverser *r;
+    const BlockPair *pair;
+    const Block *loop; /* the body of the innermost loop round the forward block, or NULL */
+    Map needed;
+    Map brought; /* forward value to reverse value */
+} Bringer;
+
+enum { MOST_DEPTH = 4 }; /* of a chain of ops that is computed again */
+
+/* ---- What to compute again ---- */
+
+/* Whether making the value took time in proportion to its size. */
+static bool was_computed(const Value *value)
+{
+    if (value->kind != VALUE_RESULT)
+        return false;
+    const Op *op = value->op;
+    return op_is_elementwise(op) || op->code == OP_CONTRACT || op->code == OP_MAP || op->code == OP_REDUCE ||
+           op->code == OP_CONCAT || op->code == OP_TENSOR || op->code == OP_IOTA || op->code == OP_EXTRACT;
+}
+
+/* Keeping a tensor costs a copy if it is updated later. That must not be more than the function has spent on it. */
+static bool may_keep_whole(const Bringer *t, Value *value)
+{
+    for (value = view_base(value); value_op(value, OP_LIST_GET) || value_op(value, OP_STOP_GRADIENT);)
+        value = view_base(value->op->operands.at[0]);
+    if (value_is_constant(value) || was_computed(value) || value_op(value, OP_VAR_PEEK))
+        return true;
+    const Block *block = value_block(value);
+    if (!block->parent)
+        return t->r->is_root;
+    return value->kind == VALUE_ARGUMENT && was_computed(view_base(block->last->operands.at[value->index]));
+}
+
+/* A sum that could absorb a product is rounded one way or the other, and must not be computed twice. */
+static bool is_cheap(const Op *op)
+{
+    if (op->code == OP_TENSOR || op->code == OP_EXTRACT || op->code == OP_LIST_GET || op->code == OP_VAR_NAMED ||
+        op->code == OP_VAR_PEEK || op->code == OP_STRING)
+        return true;
+    if (!op_is_elementwise(op) || op_has(op, COSTLY) || op->code == OP_POW)
+        return false;
+    if (!dtype_is_float(op->results.at[0]->type->dtype))
+        return true;
+    for (int i = 0; i < op->operands.count && (op->code == OP_ADD || op->code == OP_SUB); i++)
+        if (value_op(view_base(op->operands.at[i]), OP_MUL))
+            return false;
+    return op->code != OP_DIV && op->code != OP_MOD && op->code != OP_SQRT && op->code != OP_RSQRT;
+}
+
+static bool only_rearranges(const Op *op)
+{
+    return (op_has(op, IS_VIEW) && op->code != OP_EXTRACT) || op->code == OP_IOTA || op->code == OP_STOP_GRADIENT;
+}
+
+static bool has_free_operands(const Bringer *t, const Op *op, int depth);
+
+/* Whether the reverse can have a value without saving anything more on each trip. */
+static bool is_free(const Bringer *t, Value *value, int depth)
+{
+    if (value_is_constant(value) || map_get(&t->needed, value))
+        return true;
+    if (value->kind == VALUE_ARGUMENT && value->block->parent && value->index == 0)
+        return true;
+    bool is_invariant = t->loop ? !block_defines(t->loop, value) : t->r->is_root && value->kind == VALUE_ARGUMENT;
+    if (is_invariant && (type_is_scalar(value->type) || may_keep_whole(t, value)))
+        return true;
+    return value->kind == VALUE_RESULT && depth > 0 && (is_cheap(value->op) || only_rearranges(value->op)) &&
+           has_free_operands(t, value->op, depth - 1);
+}
+
+static bool has_free_operands(const Bringer *t, const Op *op, int depth)
+{
+    for (int i = 0; i < op->operands.count; i++)
+        if (!is_free(t, op->operands.at[i], depth))
+            return false;
+    return true;
+}
+
+static bool should_compute_again(const Bringer *t, Value *value)
+{
+    if (value->kind != VALUE_RESULT)
+        return false;
+    const Op *op = value->op;
+    if (only_rearranges(op) || (op_is_view(op) && may_keep_whole(t, value)))
+        return true;
+    return is_cheap(op) && has_free_operands(t, op, MOST_DEPTH);
+}
+
+/* ---- Saving ---- */
+
+/* A counted loop's scalars fill a tensor that is made before it, and anything else a list. */
+static Value *save_on_tape(const Bringer *t, Builder *reverse, Value *value)
+{
+    Module *module = t->r->module;
+    Block *body = t->pair->forward;
+    Op *loop = body->parent;
+    Builder before = builder_before(module, loop), end = builder_before(module, body->last);
+    before.in_derivative = end.in_derivative = true;
+    bool is_flat = type_is_scalar(value->type) && loop_is_counted(loop);
+
+    Value *blank = const_none(module, type_list(module, value->type));
+    if (is_flat) {
+        Shape trips = {1, {build_binary(&before, OP_MAX, loop->operands.at[0], const_i64(module, 0))}};
+        blank = build_empty(&before, value->type->dtype, &trips);
+    }
+    Value *tape = loop_carry(module, loop, blank, blank->type), *full = loop->results.at[tape->index];
+    tape->name = full->name = value->name ? arena_printf(&module->arena, "%s_tape", value->name) : "tape";
+    if (!is_flat) {
+        loop_set_next(loop, tape, build_list_set(&end, tape, body->args.at[0], value));
+        return build_list_get(reverse, full, t->pair->trip);
+    }
+    Index written = index_of(&body->args.at[0], 1), read = index_of(&t->pair->trip, 1);
+    loop_set_next(loop, tape, build_update(&end, OP_INSERT, tape, value, &written));
+    return build_extract(reverse, full, &read);
+}
+
+static Value *save(const Bringer *t, Builder *reverse, Value *value)
+{
+    Module *module = t->r->module;
+    Op *parent = t->pair->forward->parent;
+    if (!parent) {
+        op_add_operand(module, t->pair->pack, value);
+        return op_add_result(module, t->pair->unpack, value->type);
+    }
+    if (parent->code == OP_LOOP)
+        return save_on_tape(t, reverse, value);
+    for (int arm = 0; arm < 2 && parent->regions[arm]; arm++) {
+        Block *block = parent->regions[arm];
+        op_add_operand(module, block->last, block == t->pair->forward ? value : const_none(module, value->type));
+    }
+    return op_add_result(module, parent, value->type);
+}
+
+/* ---- Bringing ---- */
+
+static Value *bring(Bringer *t, Builder *reverse, Value *value)
+{
+    if (value_block(value) != t->pair->forward || map_get(&t->brought, value))
+        return remap(&t->brought, value);
+    if (should_compute_again(t, value)) {
+        for (int i = 0; i < value->op->operands.count; i++)
+            bring(t, reverse, value->op->operands.at[i]);
+        return build_clone(reverse, value->op, &t->brought)->results.at[0];
+    }
+    Value *saved = save(t, reverse, value);
+    saved->name = value->name;
+    map_put(&t->brought, value, saved);
+    return saved;
+}
+
+static void bring_operands(Bringer *t, Builder *reverse, Op *op)
+{
+    for (int i = 0; i < op->operands.count; i++)
+        op->operands.at[i] = bring(t, reverse, op->operands.at[i]);
+}
+
+void bring_primals(const Reverser *r, const BlockPair *pair)
+{
+    Arena arena = {0};
+    Bringer t = {r, pair, pair->forward, {.arena = &arena}, {.arena = &arena}};
+    while (t.loop && (!t.loop->parent || t.loop->parent->code != OP_LOOP))
+        t.loop = t.loop->parent ? t.loop->parent->block : NULL;
+    if (pair->trip)
+        map_put(&t.brought, pair->forward->args.at[0], pair->trip);
+    FOR_EACH_NESTED_OP (op, pair->reverse)
+        for (int i = 0; i < op->operands.count; i++)
+            map_put(&t.needed, op->operands.at[i], op);
+
+    FOR_EACH_OP (op, pair->reverse) {
+        Builder before = builder_before(r->module, op);
+        before.in_derivative = false;
+        bring_operands(&t, &before, op);
+        for (int arm = 0; arm < 2 && op->regions[arm]; arm++)
+            FOR_EACH_NESTED_OP (inner, op->regions[arm])
+                bring_operands(&t, &before, inner);
+    }
+    arena_free(&arena);
+}

@@ -1,0 +1,22 @@
+/* One element of a tensor op's result, as scalar code. Lowering and scalarisation are both built on this. */
+#pragma once
+
+#include "passes/uses.h"
+
+/* Where the elements of operands come from. */
+typedef struct Source Source;
+struct Source {
+    /* `once` is false if the same element may be asked for many times. */
+    Value *(*element)(Source *source, Builder *b, Value *x, Value *const *indices, bool once);
+};
+
+/* Whether build_element knows the op: an elementwise one, `iota`, or a view that needs no division to see through. */
+bool op_has_element_rule(const Op *op);
+Value *build_element(Source *source, Builder *b, const Op *op, Value *const *indices, bool once);
+
+/* The indices in the indexed tensor of the element `indices` of what `index` selects. Returns how many of `indices` the
+ * subscripts used. */
+int locate_element(Source *source, Builder *b, const Index *index, Value *const *indices, Value **located);
+
+/* Computes in f32 where an op does arithmetic on 16-bit floats, and in i32 where it contracts bytes. */
+void widen_arithmetic(Module *module, Func *func);

@@ -1,0 +1,23 @@
+/* Decides, for each operand of a kernel, between loading its elements and computing them in place. */
+#pragma once
+
+#include "passes/lower/element.h"
+
+typedef struct {
+    Source source;
+    bool optimise;
+    Map users;    /* how many ops use a value */
+    Map times;    /* ops in program order, two apart */
+    Map barriers; /* how many visible effects precede an op */
+    Map updates;  /* when a value may last be updated */
+
+    /* The kernel under construction. */
+    const Op *root;
+    int64_t time;
+    int budget; /* of producers, which bounds the depth of a chain */
+} Producers;
+
+/* Surveys a function before any of it is lowered. */
+Producers producers_of(Arena *arena, const Func *func, bool optimise);
+/* Starts the kernel for `root`, which runs just before that op, or else while the op updates its operand. */
+void producers_begin(Producers *producers, const Op *root, bool during_update);

@@ -1,0 +1,91 @@
+/* Every pass, and the order in which they run. */
+#include "passes/pipeline.h"
+
+#include <string.h>
+
+/* The driver verifies after any pass that the user names, so this one has nothing left to do. */
+static void pass_verify(PassContext *context)
+{
+    (void)context;
+}
+
+const Pass all_passes[] = {
+    {"check-activity", "report what cannot be differentiated", pass_check_activity},
+    {"deabstract", "inline calls, within a budget", pass_deabstract},
+    {"autodiff", "generate f.vjp, f.pullback and f.jvp", pass_autodiff},
+    {"simplify", "fold, hoist, merge and delete ops", pass_simplify},
+    {"forward-variables", "replace reads of variables by the values written", pass_forward_variables},
+    {"learn-sizes", "find the sizes that loops and lists preserve", pass_learn_sizes},
+    {"scalarise", "turn tiny tensors into scalars", pass_scalarise},
+    {"partition", "place ops on the host and devices, with explicit transfers", pass_partition},
+    {"erase-transfers", "merge the CPU device back into the host", pass_erase_transfers},
+    {"lower", "turn tensor ops into maps", pass_lower},
+    {"fuse", "merge maps that share data", pass_fuse},
+    {"form-fma", "fuse products into sums", pass_form_fma},
+    {"ownership", "place retains, releases and tests for sharing", pass_ownership},
+    {"print-effects", "remark on the order that effects impose", pass_print_effects},
+    {"verify", "check the IR", pass_verify},
+    {0},
+};
+
+typedef enum { ALWAYS, WITH_O } When;
+
+typedef struct {
+    const char *pass;
+    When when;
+} Step;
+
+static const Step to_flat[] = {
+    {"check-activity", ALWAYS}, {"deabstract", ALWAYS}, {"scalarise", WITH_O}, {"autodiff", ALWAYS}, {0},
+};
+
+static const Step to_partitioned[] = {
+    {"deabstract", ALWAYS}, {"forward-variables", WITH_O}, {"learn-sizes", WITH_O},
+    {"scalarise", WITH_O},  {"partition", ALWAYS},         {0},
+};
+
+static const Step to_interpreter[] = {{"erase-transfers", ALWAYS}, {"ownership", ALWAYS}, {0}};
+
+static const Step to_code[] = {
+    {"erase-transfers", ALWAYS}, {"lower", ALWAYS}, {"fuse", WITH_O}, {"form-fma", WITH_O}, {"ownership", ALWAYS}, {0},
+};
+
+const Pass *pass_find(const char *name)
+{
+    for (const Pass *pass = all_passes; pass->name; pass++)
+        if (strcmp(pass->name, name) == 0)
+            return pass;
+    return NULL;
+}
+
+bool pass_run(PassContext *context, const Pass *pass, const PassHooks *hooks)
+{
+    if (hooks && hooks->before)
+        hooks->before(hooks->data, pass);
+    Arena scratch = {0};
+    context->scratch = &scratch;
+    pass->run(context);
+    context->scratch = NULL;
+    arena_free(&scratch);
+    return !diag_error_count(context->diags) && (!hooks || !hooks->after || hooks->after(hooks->data, pass));
+}
+
+static bool run_steps(PassContext *context, const Step *steps, const PassHooks *hooks)
+{
+    for (const Step *step = steps; step->pass; step++)
+        if ((step->when == ALWAYS || context->optimise) && !pass_run(context, pass_find(step->pass), hooks))
+            return false;
+    return true;
+}
+
+bool pipeline_run(PassContext *context, Goal goal, const PassHooks *hooks)
+{
+    const Module *module = context->module;
+    if (module->is_owned)
+        return true;
+    if (module->stage == STAGE_SOURCE && !run_steps(context, to_flat, hooks))
+        return false;
+    if (module->stage == STAGE_FLAT && !module->is_lowered && !run_steps(context, to_partitioned, hooks))
+        return false;
+    return goal == GOAL_PARTITIONED || run_steps(context, goal == GOAL_CODE ? to_code : to_interpreter, hooks);
+}

@@ -16,6 +16,7 @@ const Pass all_passes[] = {
     {"simplify", "fold, hoist, merge and delete ops", pass_simplify},
     {"forward-variables", "replace reads of variables by the values written", pass_forward_variables},
     {"learn-sizes", "find the sizes that loops and lists preserve", pass_learn_sizes},
+    {"batch", "turn comprehensions of contractions into larger contractions", pass_batch},
     {"scalarise", "turn tiny tensors into scalars", pass_scalarise},
     {"partition", "place ops on the host and devices, with explicit transfers", pass_partition},
     {"erase-transfers", "merge the CPU device back into the host", pass_erase_transfers},
@@ -36,7 +37,8 @@ typedef struct {
 } Step;
 
 static const Step to_flat[] = {
-    {"check-activity", ALWAYS}, {"deabstract", ALWAYS}, {"scalarise", WITH_O}, {"autodiff", ALWAYS}, {0},
+    {"check-activity", ALWAYS}, {"deabstract", ALWAYS}, {"batch", WITH_O},
+    {"scalarise", WITH_O},      {"autodiff", ALWAYS},   {0},
 };
 
 static const Step to_partitioned[] = {

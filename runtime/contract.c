@@ -11,31 +11,46 @@
 
 #include <string.h>
 
+enum { STRIPS_AHEAD = 2 }; /* how far prefetching runs ahead */
+
+/* A plan, and what it works on. */
 typedef struct {
     const RtSite *site;
     const RtContractKernels *kernels;
+    const ContractPlan *plan;
     const char *a, *b;
     char *c;
     bool add;
-    int64_t partial_sum_bytes; /* from one partial result to the next */
-    ContractPlan plan;
-} Contraction;
+    int64_t partial_bytes; /* from one partial result to the next */
+} Job;
 
 typedef struct {
     int64_t start, end;
 } Range;
 
-/* One part of each split, and the memory to work in. */
+/* One part of each split. */
 typedef struct {
-    const Contraction *contraction;
+    Range sum, batch, rows, columns;
+} Parts;
+
+/* The rows of one sweep across the columns. */
+typedef struct {
+    RtTileRows rows;
+    int height;          /* one of the RT_TILE_HEIGHTS */
+    int packed_rows;     /* unless 0, so many rows of `a` must be packed first, */
+    int64_t packed_from; /* from this offset */
+} Strip;
+
+/* A task of tiles, and its scratch memory. */
+typedef struct {
     const ContractPlan *plan;
     const RtContractKernels *kernels;
-    Range sum, batch, rows, columns;
-    const char *a, *b; /* at the current batch item and the first column */
-    char *c;
+    const Parts *parts;
     int64_t vector_bytes, vectors; /* vectors: how many cover the columns */
     int64_t panel_bytes;
     char *packed_a, *packed_b, *staged_c;
+    int64_t *a_offsets;
+    Strip *strips, *strips_end;
 } Task;
 
 /* ---- Walking ranges and axes ---- */
@@ -87,8 +102,12 @@ static inline void cursor_move(Cursor *cursor, int axis, int64_t count)
 
 static inline Cursor cursor_over(const AxisGroup *group, Range range)
 {
-    Cursor cursor = {.group = group, .left = length_of(range)};
+    Cursor cursor; /* an initialiser becomes a string instruction, which is slow to start */
 
+    cursor.group = group;
+    cursor.left = length_of(range);
+    cursor.offsets[RT_A] = cursor.offsets[RT_B] = cursor.offsets[RT_C] = 0;
+    memset(cursor.index, 0, sizeof cursor.index);
     for (int axis = 0; range.start > 0; range.start /= group->at[axis++].size)
         cursor_move(&cursor, axis, range.start % group->at[axis].size);
     return cursor;
@@ -170,9 +189,9 @@ static void pack_operand(const Task *task, char *to, const char *from, int opera
     FOR_EACH_RUN (term, pack.depth, &task->plan->sum, block) {
         pack.from = from + term.offsets[operand];
         if (columns >= kernels->lanes && stride == element)
-            kernels->copy_pack(&pack);
+            kernels->at[RT_COPY_PACK](&pack);
         else if (columns >= kernels->lanes && pack.step == element && pack.depth * element >= RT_TRANSPOSE_BYTES)
-            kernels->transposed_pack(&pack);
+            kernels->at[RT_TRANSPOSED_PACK](&pack);
         else
             gather_pack(task, &pack, columns);
         pack.to += pack.depth * task->vector_bytes;
@@ -180,7 +199,7 @@ static void pack_operand(const Task *task, char *to, const char *from, int opera
 }
 
 /* Copies the task's part of `c` to the stage, or back. */
-static void copy_stage(const Task *task, bool back)
+static void copy_stage(const Task *task, char *first, bool back)
 {
     int64_t element = task->kernels->element_bytes, row_bytes = task->vectors * task->vector_bytes;
     int64_t c_row = task->plan->rows.at[0].strides[RT_C], c_column = task->plan->columns.strides[RT_C];
@@ -188,9 +207,9 @@ static void copy_stage(const Task *task, bool back)
     Sweep columns = back ? (Sweep){0, c_column, element} : (Sweep){0, element, c_column};
     char *stage = task->staged_c;
 
-    columns.count = length_of(task->columns);
-    FOR_EACH_RUN (row, rows.count, &task->plan->rows, task->rows) {
-        char *c = task->c + row.offsets[RT_C];
+    columns.count = length_of(task->parts->columns);
+    FOR_EACH_RUN (row, rows.count, &task->plan->rows, task->parts->rows) {
+        char *c = first + row.offsets[RT_C];
         bool along_rows = rows.count > 1 && (c_row < c_column || columns.count < task->kernels->lanes);
 
         copy_elements(element, back ? c : stage, back ? stage : c, along_rows ? columns : rows,
@@ -199,192 +218,242 @@ static void copy_stage(const Task *task, bool back)
     }
 }
 
-/* ---- Tiles ---- */
+/* ---- Laying out a task of tiles ---- */
 
-/* Seven or eight rows are quicker as two tiles of four. */
-static int strip_height(int64_t rows_left)
+static void reserve_scratch(Task *task, const RtSite *site)
 {
-    return rows_left == 7 || rows_left == 8 ? 4 : (int)least(rows_left, RT_TILE_ROWS);
+    const ContractPlan *plan = task->plan;
+    int64_t rows = length_of(task->parts->rows), depth = least(length_of(task->parts->sum), plan->depth);
+
+    /* An odd number of cache lines, so that the panels fall in different sets of the cache. */
+    task->panel_bytes = (divide_up(depth * task->vector_bytes, CACHE_LINE) | 1) * CACHE_LINE;
+
+    int64_t a_bytes = plan->packs_a ? PACKED_ROWS / task->kernels->lanes * task->panel_bytes : 0;
+    int64_t b_bytes = plan->packs_b ? task->vectors * task->panel_bytes : 0;
+    int64_t c_bytes = plan->stages_c ? rows * task->vectors * task->vector_bytes : 0;
+    int64_t table_bytes = depth * (int64_t)sizeof(int64_t) + rows * (int64_t)sizeof(Strip);
+
+    task->packed_a = rt_scratch(site, a_bytes + b_bytes + c_bytes + table_bytes);
+    task->packed_b = task->packed_a + a_bytes;
+    task->staged_c = task->packed_b + b_bytes;
+    task->a_offsets = (int64_t *)(task->staged_c + c_bytes);
+    task->strips = task->strips_end = (Strip *)(task->a_offsets + depth);
 }
 
-/* Sweeps `height` rows across the columns. The widest tiles come last, where two vectors of one tile may overlap. */
-static void run_strip(const Task *task, RtTiles *tiles, int height)
+/* Adds a strip for the next of `count` rows, and returns how many it takes. */
+static int add_strip(Task *task, Cursor *row, int64_t count)
 {
-    int kind = task->plan->rows.size == 1 ? RT_ONE_ROW : height <= 4 ? RT_FOUR_ROWS : RT_SIX_ROWS;
-    int64_t widest = kind == RT_ONE_ROW ? 4 : task->kernels->widest;
+    const ContractPlan *plan = task->plan;
+    Strip *strip = task->strips_end++;
+    int taken = count == 7 || count == 8 ? 4 : (int)least(count, RT_TILE_ROWS); /* 4 + 4 wastes less than 6 + 2 */
+    int64_t a = 0, c = 0, a_next = plan->rows.at[0].strides[RT_A], c_next = plan->rows.at[0].strides[RT_C];
+    int i = 0;
 
-    for (int row = height; row < RT_TILE_ROWS; row++) {
-        tiles->a[row] = tiles->a[height - 1];
-        tiles->c[row] = tiles->c[height - 1];
-    }
-    tiles->end = 0;
-    for (int order = 0; tiles->end < task->vectors; order++) {
-        int64_t width = (int64_t)1 << order;
+    if (plan->stages_c)
+        c_next = task->vectors * task->vector_bytes;
+    while (i < taken) {
+        int64_t run = least(cursor_run(row), taken - i);
 
-        tiles->first = tiles->end;
-        tiles->end = width == widest ? task->vectors : tiles->first + (task->vectors & width);
-        if (tiles->end > tiles->first)
-            task->kernels->tiles[kind][order](tiles);
-    }
-}
-
-/* Where the tiles of the row at `cursor` go. */
-static char *c_row(const Task *task, const Cursor *cursor)
-{
-    if (task->plan->stages_c)
-        return task->staged_c + (length_of(task->rows) - cursor->left) * task->vectors * task->vector_bytes;
-    return task->c + cursor->offsets[RT_C];
-}
-
-static void run_rows_in_place(const Task *task, RtTiles *tiles, Range block)
-{
-    int64_t offsets[MAX_TILE_DEPTH], *next = offsets, run = 0;
-    int64_t step = task->plan->sum.at[0].strides[RT_A];
-
-    FOR_EACH_RUN (term, run, &task->plan->sum, block) {
-        for (int64_t k = 0; k < run; k++)
-            *next++ = term.offsets[RT_A] + k * step;
-    }
-    tiles->a_offsets = offsets;
-
-    for (Cursor row = cursor_over(&task->plan->rows, task->rows); row.left > 0;) {
-        int height = strip_height(row.left);
-        for (int i = 0; i < height; i++, cursor_advance(&row, 1)) {
-            tiles->a[i] = task->a + row.offsets[RT_A];
-            tiles->c[i] = c_row(task, &row);
+        a = row->offsets[RT_A];
+        c = plan->stages_c ? (length_of(task->parts->rows) - row->left) * c_next : row->offsets[RT_C];
+        for (int64_t end = i + run; i < end; i++, a += a_next, c += c_next) {
+            strip->rows.a[i] = a;
+            strip->rows.c[i] = c;
         }
-        run_strip(task, tiles, height);
+        cursor_advance(row, run);
     }
-    tiles->a_offsets = NULL;
+    for (; i < RT_TILE_ROWS; i++) {
+        strip->rows.a[i] = a - a_next;
+        strip->rows.c[i] = c - c_next;
+    }
+    strip->height = plan->rows.size == 1 ? RT_ONE_ROW : taken <= 4 ? RT_FOUR_ROWS : RT_SIX_ROWS;
+    strip->packed_rows = 0;
+    return taken;
 }
 
-/* Where pack_operand put the first term of one of `count` rows. */
-static const char *packed_row(const Task *task, int64_t row, int64_t count)
+/* Where pack_operand puts the first term of one of `count` rows. */
+static int64_t packed_offset(const Task *task, int64_t row, int64_t count)
 {
     int64_t lanes = task->kernels->lanes, panel = row / lanes;
     int64_t first_row = greatest(0, least(panel * lanes, count - lanes));
 
-    return task->packed_a + panel * task->panel_bytes + (row - first_row) * task->kernels->element_bytes;
+    return panel * task->panel_bytes + (row - first_row) * task->kernels->element_bytes;
 }
 
-static void run_rows_packed(const Task *task, RtTiles *tiles, Range block)
+/* Adds the strips of as many rows as can be packed together. */
+static void add_packed_strips(Task *task, Cursor *row)
 {
-    int64_t offsets[MAX_TILE_DEPTH];
+    Strip *first = task->strips_end;
+    int64_t count = least(cursor_run(row), PACKED_ROWS), from = row->offsets[RT_A];
 
-    for (int64_t k = 0; k < tiles->depth; k++)
-        offsets[k] = k * task->vector_bytes;
-    tiles->a_offsets = offsets;
+    for (int64_t done = 0; done < count;) {
+        Strip *strip = task->strips_end;
+        int taken = add_strip(task, row, count - done);
 
-    for (Cursor row = cursor_over(&task->plan->rows, task->rows); row.left > 0;) {
-        int64_t count = least(cursor_run(&row), PACKED_ROWS);
-
-        pack_operand(task, task->packed_a, task->a + row.offsets[RT_A], RT_A, block, count,
-                     task->plan->rows.at[0].strides[RT_A]);
-        for (int64_t done = 0; done < count;) {
-            int height = strip_height(count - done);
-            for (int i = 0; i < height; i++, cursor_advance(&row, 1)) {
-                tiles->a[i] = packed_row(task, done++, count);
-                tiles->c[i] = c_row(task, &row);
-            }
-            run_strip(task, tiles, height);
-        }
+        for (int i = 0; i < RT_TILE_ROWS; i++)
+            strip->rows.a[i] = packed_offset(task, done + least(i, taken - 1), count);
+        done += taken;
     }
-    tiles->a_offsets = NULL;
+    first->packed_rows = (int)count;
+    first->packed_from = from;
 }
 
-static void run_block(const Task *task, Range block, bool add)
+static void list_strips(Task *task)
+{
+    for (Cursor row = cursor_over(&task->plan->rows, task->parts->rows); row.left > 0;) {
+        if (task->plan->packs_a)
+            add_packed_strips(task, &row);
+        else
+            add_strip(task, &row, row.left);
+    }
+}
+
+static void list_a_offsets(const Task *task, Range block)
 {
     const ContractPlan *plan = task->plan;
-    int64_t columns = length_of(task->columns);
+    int64_t *next = task->a_offsets, run = 0;
+    int64_t step = plan->packs_a ? task->vector_bytes : plan->sum.at[0].strides[RT_A];
+
+    FOR_EACH_RUN (term, run, &plan->sum, block) {
+        int64_t offset = plan->packs_a ? (next - task->a_offsets) * step : term.offsets[RT_A];
+        for (const int64_t *end = next + run; next < end; offset += step)
+            *next++ = offset;
+    }
+}
+
+/* ---- Running tiles ---- */
+
+/* The widest tiles come last, so that a final vector overlaps one of its own tile. */
+static void run_strip(const Task *task, RtTiles *tiles, const Strip *strip)
+{
+    RtKernel *const *kernels = &task->kernels->at[RT_TILES + strip->height * RT_TILE_WIDTHS];
+    int64_t widest = widest_tile(task->plan, task->kernels);
+
+    tiles->rows = &strip->rows;
+    for (int64_t order = 0, done = 0; done < task->vectors; order++) {
+        int64_t count = vectors_in_tiles(task->vectors, 1 << order, widest);
+        if (count == 0)
+            continue;
+        tiles->first = done;
+        tiles->end = done += count;
+        kernels[order](tiles);
+    }
+}
+
+/* Inlined by force, since GCC takes a function that only prefetches for one that does nothing, and drops its calls. */
+__attribute__((always_inline)) static inline void prefetch_rows(const char *tensor, const int64_t *rows, int64_t bytes)
+{
+    for (int row = 0; row < RT_TILE_ROWS && bytes > 0; row++) {
+        for (int64_t offset = 0; offset < bytes + CACHE_LINE - 1; offset += CACHE_LINE)
+            __builtin_prefetch(tensor + rows[row] + offset);
+    }
+}
+
+/* One block of the sum, for one batch item. */
+static void run_block(const Task *task, RtTiles *tiles, Range block, const char *a, const char *b, char *c)
+{
+    const ContractPlan *plan = task->plan;
+
+    if (plan->packs_b)
+        pack_operand(task, task->packed_b, b, RT_B, block, length_of(task->parts->columns), plan->columns.strides[RT_B]);
+    if (plan->stages_c && tiles->add)
+        copy_stage(task, c, false);
+
+    tiles->a = plan->packs_a ? task->packed_a : a;
+    tiles->b = plan->packs_b ? task->packed_b : b + block.start * tiles->b_step;
+    tiles->c = plan->stages_c ? task->staged_c : c;
+    for (const Strip *strip = task->strips; strip < task->strips_end; strip++) {
+        if (strip->packed_rows > 0)
+            pack_operand(task, task->packed_a, a + strip->packed_from, RT_A, block, strip->packed_rows,
+                         task->kernels->element_bytes);
+        if (strip + STRIPS_AHEAD < task->strips_end) {
+            prefetch_rows(a, strip[STRIPS_AHEAD].rows.a, plan->a_prefetch);
+            prefetch_rows(c, strip[STRIPS_AHEAD].rows.c, plan->c_prefetch);
+        }
+        run_strip(task, tiles, strip);
+    }
+    if (plan->stages_c)
+        copy_stage(task, c, true);
+}
+
+static void run_tiles(const Job *job, const Parts *parts, char *c)
+{
+    const ContractPlan *plan = job->plan;
+    const RtContractKernels *kernels = job->kernels;
+    const char *b = job->b + parts->columns.start * plan->columns.strides[RT_B];
+    Task task;
     RtTiles tiles;
 
-    tiles.depth = length_of(block);
-    tiles.c_last = greatest(0, columns - task->kernels->lanes) * task->kernels->element_bytes;
-    tiles.add = add;
-    if (plan->packs_b) {
-        pack_operand(task, task->packed_b, task->b, RT_B, block, columns, plan->columns.strides[RT_B]);
-        tiles.b = task->packed_b;
-        tiles.b_step = task->vector_bytes;
-        tiles.b_vector = task->panel_bytes;
-        tiles.b_last = (task->vectors - 1) * task->panel_bytes;
-    } else {
-        tiles.b_step = plan->sum.at[0].strides[RT_B];
-        tiles.b = task->b + block.start * tiles.b_step;
-        tiles.b_vector = task->vector_bytes;
-        tiles.b_last = tiles.c_last;
-    }
-    if (plan->packs_a)
-        run_rows_packed(task, &tiles, block);
-    else
-        run_rows_in_place(task, &tiles, block);
-}
+    c += parts->columns.start * plan->columns.strides[RT_C];
+    task.plan = plan;
+    task.kernels = kernels;
+    task.parts = parts;
+    task.vector_bytes = kernels->lanes * kernels->element_bytes;
+    task.vectors = divide_up(length_of(parts->columns), kernels->lanes);
+    reserve_scratch(&task, job->site);
+    list_strips(&task);
 
-static void reserve_scratch(Task *task)
-{
-    const ContractPlan *plan = task->plan;
+    tiles.a_offsets = task.a_offsets;
+    tiles.c_last = greatest(0, length_of(parts->columns) - kernels->lanes) * kernels->element_bytes;
+    tiles.b_step = plan->packs_b ? task.vector_bytes : plan->sum.at[0].strides[RT_B];
+    tiles.b_vector = plan->packs_b ? task.panel_bytes : task.vector_bytes;
+    tiles.b_last = plan->packs_b ? (task.vectors - 1) * task.panel_bytes : tiles.c_last;
+    tiles.add = job->add;
+    for (Range rest = parts->sum; length_of(rest) > 0; tiles.add = true) {
+        Range block = take_block(&rest, plan->depth);
 
-    /* An odd number of cache lines, so that the panels fall in different sets of the cache. */
-    task->panel_bytes = (divide_up(least(length_of(task->sum), plan->depth) * task->vector_bytes, 64) | 1) * 64;
-
-    int64_t a_bytes = plan->packs_a ? PACKED_ROWS / task->kernels->lanes * task->panel_bytes : 0;
-    int64_t b_bytes = plan->packs_b ? task->vectors * task->panel_bytes : 0;
-    int64_t c_bytes = plan->stages_c ? length_of(task->rows) * task->vectors * task->vector_bytes : 0;
-    if (a_bytes + b_bytes + c_bytes > 0) {
-        task->packed_a = rt_scratch(task->contraction->site, a_bytes + b_bytes + c_bytes);
-        task->packed_b = task->packed_a + a_bytes;
-        task->staged_c = task->packed_b + b_bytes;
-    }
-}
-
-static void run_tiles(Task *task, char *c)
-{
-    const Contraction *contraction = task->contraction;
-    const ContractPlan *plan = task->plan;
-
-    task->vector_bytes = task->kernels->lanes * task->kernels->element_bytes;
-    task->vectors = divide_up(length_of(task->columns), task->kernels->lanes);
-    reserve_scratch(task);
-
-    for (Cursor item = cursor_over(&plan->batch, task->batch); item.left > 0; cursor_advance(&item, 1)) {
-        task->a = contraction->a + item.offsets[RT_A];
-        task->b = contraction->b + item.offsets[RT_B] + task->columns.start * plan->columns.strides[RT_B];
-        task->c = c + item.offsets[RT_C] + task->columns.start * plan->columns.strides[RT_C];
-
-        bool add = contraction->add;
-        if (plan->stages_c && add)
-            copy_stage(task, false);
-        for (Range rest = task->sum; length_of(rest) > 0; add = true)
-            run_block(task, take_block(&rest, plan->depth), add);
-        if (plan->stages_c)
-            copy_stage(task, true);
+        tiles.depth = length_of(block);
+        list_a_offsets(&task, block);
+        for (Cursor item = cursor_over(&plan->batch, parts->batch); item.left > 0; cursor_advance(&item, 1))
+            run_block(&task, &tiles, block, job->a + item.offsets[RT_A], b + item.offsets[RT_B], c + item.offsets[RT_C]);
     }
 }
 
 /* ---- Dot products ---- */
 
-static void run_dots(const Task *task, char *c)
+/* Adjacent products add up their terms in the order that scalar ones do, so either kernel may take any of them. */
+static void run_dot_kernels(const Job *job, RtDots *dots)
 {
-    const Contraction *contraction = task->contraction;
-    const ContractPlan *plan = task->plan;
-    const RtContractKernels *kernels = task->kernels;
-    const int64_t *next = plan->batch.at[0].strides, *step = plan->sum.at[0].strides;
-    bool adjacent = step[RT_A] == kernels->element_bytes && step[RT_B] == kernels->element_bytes;
-    RtDots dots = {
-        .a_next = next[RT_A],
-        .b_next = next[RT_B],
-        .c_next = next[RT_C],
-        .a_step = step[RT_A],
-        .b_step = step[RT_B],
-    };
+    RtKernelId kernel = job->plan->dots;
+    int64_t lanes = job->kernels->lanes;
 
-    FOR_EACH_RUN (item, dots.count, &plan->batch, task->batch) {
-        dots.c = c + item.offsets[RT_C];
-        dots.add = contraction->add;
-        for (Cursor term = cursor_over(&plan->sum, task->sum); term.left > 0; cursor_advance(&term, dots.depth)) {
-            dots.a = contraction->a + item.offsets[RT_A] + term.offsets[RT_A];
-            dots.b = contraction->b + item.offsets[RT_B] + term.offsets[RT_B];
+    if (kernel == RT_VECTOR_DOTS && dots->depth < lanes)
+        kernel = RT_SCALAR_DOTS;
+    if (kernel == RT_ADJACENT_DOTS) {
+        int64_t rest = dots->count & (lanes - 1);
+
+        dots->count -= rest;
+        job->kernels->at[kernel](dots);
+        dots->a += dots->count * dots->a_next;
+        dots->b += dots->count * dots->b_next;
+        dots->c += dots->count * dots->c_next;
+        dots->count = rest;
+        kernel = RT_SCALAR_DOTS;
+    }
+    job->kernels->at[kernel](dots);
+}
+
+static void run_dots(const Job *job, const Parts *parts, char *c)
+{
+    const ContractPlan *plan = job->plan;
+    const int64_t *next = plan->batch.at[0].strides, *step = plan->sum.at[0].strides;
+    int64_t run = 0;
+    RtDots dots;
+
+    dots.a_next = next[RT_A];
+    dots.b_next = next[RT_B];
+    dots.c_next = next[RT_C];
+    dots.a_step = step[RT_A];
+    dots.b_step = step[RT_B];
+    FOR_EACH_RUN (item, run, &plan->batch, parts->batch) {
+        dots.add = job->add;
+        for (Cursor term = cursor_over(&plan->sum, parts->sum); term.left > 0; cursor_advance(&term, dots.depth)) {
+            dots.a = job->a + item.offsets[RT_A] + term.offsets[RT_A];
+            dots.b = job->b + item.offsets[RT_B] + term.offsets[RT_B];
+            dots.c = c + item.offsets[RT_C];
+            dots.count = run;
             dots.depth = least(cursor_run(&term), plan->depth);
-            (adjacent && dots.depth >= kernels->lanes ? kernels->vector_dots : kernels->scalar_dots)(&dots);
+            run_dot_kernels(job, &dots);
             dots.add = true;
         }
     }
@@ -406,104 +475,47 @@ static Range take_part(const Split *split, int64_t *number)
 
 static void run_task(void *context, int64_t number)
 {
-    const Contraction *contraction = context;
-    const ContractPlan *plan = &contraction->plan;
-    Task task = {.contraction = contraction, .plan = plan, .kernels = contraction->kernels};
+    const Job *job = context;
+    const ContractPlan *plan = job->plan;
+    Parts parts;
 
-    task.columns = take_part(&plan->column_split, &number);
-    task.rows = take_part(&plan->row_split, &number);
-    task.batch = take_part(&plan->batch_split, &number);
-    task.sum = part_of(&plan->sum_split, number);
-
-    char *c = contraction->c + number * contraction->partial_sum_bytes;
-    if (plan->method == BY_TILES)
-        run_tiles(&task, c);
-    else
-        run_dots(&task, c);
+    parts.columns = take_part(&plan->column_split, &number);
+    parts.rows = take_part(&plan->row_split, &number);
+    parts.batch = take_part(&plan->batch_split, &number);
+    parts.sum = part_of(&plan->sum_split, number);
+    (plan->method == BY_TILES ? run_tiles : run_dots)(job, &parts, job->c + number * job->partial_bytes);
 }
 
-static void plan_and_run(Contraction *contraction, const AxisGroup *kept, const AxisGroup *summed, int64_t partial_sums)
+static void run_job(Job job)
 {
-    ContractPlan *plan = &contraction->plan;
+    const ContractPlan *plan = job.plan;
 
-    rt_plan_contraction(plan, kept, summed, partial_sums, contraction->kernels, rt_thread_count());
     if (plan->swapped) {
-        const char *a = contraction->a;
-        contraction->a = contraction->b;
-        contraction->b = a;
+        const char *a = job.a;
+        job.a = job.b;
+        job.b = a;
     }
-
-    int64_t tasks = partial_sums * plan->batch_split.parts * plan->row_split.parts * plan->column_split.parts;
-    if (tasks == 1)
-        run_task(contraction, 0);
-    else
-        rt_parallel(run_task, contraction, tasks);
-}
-
-/* Computes dense partial results, and adds them up as a second contraction, with the number 1. */
-static void run_in_parts(Contraction *contraction, const AxisGroup *kept, const AxisGroup *summed, int64_t parts)
-{
-    const RtContractKernels *kernels = contraction->kernels;
-    RtObject *partial = rt_object_new(contraction->site, parts * kept->size, (int32_t)kernels->element_bytes, false);
-    AxisGroup to_partial = *kept, from_partial = *kept;
-    int64_t stride = kernels->element_bytes;
-
-    for (int axis = 0; axis < kept->count; stride *= kept->at[axis++].size) {
-        to_partial.at[axis].strides[RT_C] = stride;
-        from_partial.at[axis].strides[RT_A] = 0;
-        from_partial.at[axis].strides[RT_B] = stride;
-    }
-
-    Contraction first = *contraction;
-    first.c = partial->data;
-    first.add = false;
-    first.partial_sum_bytes = stride;
-    plan_and_run(&first, &to_partial, summed, parts);
-
-    AxisGroup elements, over_parts;
-    rt_group_axes(&elements, from_partial.at, from_partial.count);
-    rt_group_axes(&over_parts, &(RtAxis){parts, {[RT_B] = stride}}, 1);
-    contraction->a = kernels->one;
-    contraction->b = partial->data;
-    plan_and_run(contraction, &elements, &over_parts, 1);
-    rt_release(partial);
-}
-
-/* An empty sum is the product of two zeros. */
-static void sum_nothing(Contraction *contraction, AxisGroup *kept, AxisGroup *summed)
-{
-    static const int64_t zero = 0;
-
-    contraction->a = contraction->b = (const char *)&zero;
-    for (int axis = 0; axis < kept->count; axis++)
-        kept->at[axis].strides[RT_A] = kept->at[axis].strides[RT_B] = 0;
-    rt_group_axes(summed, NULL, 0);
+    rt_parallel(run_task, &job,
+                plan->sum_split.parts * plan->batch_split.parts * plan->row_split.parts * plan->column_split.parts);
 }
 
 void rt_contract(const RtSite *site, const RtAxis *axes, int32_t kept, int32_t summed, const void *a, const void *b,
                  void *c, bool add, const RtContractKernels *kernels)
 {
-    AxisGroup kept_axes, summed_axes;
-    Contraction contraction; /* zeroing its plan would take as long as a small product */
+    static const int64_t zero = 0;
+    ContractPlans plans;
 
-    contraction.site = site;
-    contraction.kernels = kernels;
-    contraction.a = a;
-    contraction.b = b;
-    contraction.c = c;
-    contraction.add = add;
-    contraction.partial_sum_bytes = 0;
+    rt_plan_contraction(&plans, axes, kept, summed, kernels, rt_thread_count());
+    if (plans.sums_nothing)
+        a = b = &zero;
+    if (plans.count == 1)
+        run_job((Job){site, kernels, &plans.at[0], a, b, c, add, 0});
+    if (plans.count == 2) {
+        int64_t bytes = plans.partial_elements * kernels->element_bytes;
+        RtObject *partial = rt_object_new(site, plans.at[0].sum_split.parts, (int32_t)bytes, false);
 
-    rt_group_axes(&kept_axes, axes, kept);
-    rt_group_axes(&summed_axes, axes + kept, summed);
-    if (kept_axes.size == 0)
-        return;
-    if (summed_axes.size == 0)
-        sum_nothing(&contraction, &kept_axes, &summed_axes);
-
-    int64_t parts = rt_plan_partial_sums(&kept_axes, &summed_axes, kernels);
-    if (parts > 1)
-        run_in_parts(&contraction, &kept_axes, &summed_axes, parts);
-    else
-        plan_and_run(&contraction, &kept_axes, &summed_axes, 1);
+        run_job((Job){site, kernels, &plans.at[0], a, b, partial->data, false, bytes});
+        run_job((Job){site, kernels, &plans.at[1], kernels->one, partial->data, c, add, 0});
+        rt_release(partial);
+    }
 }

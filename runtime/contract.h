@@ -18,14 +18,19 @@ typedef struct {
 
 enum { RT_TILE_ROWS = 6 };
 
+/* The offsets of a tile's rows. A tile with fewer repeats its last one. */
+typedef struct {
+    int64_t a[RT_TILE_ROWS], c[RT_TILE_ROWS];
+} RtTileRows;
+
 /* A strip of register tiles: c[row][column] is, or gains, the sum over k of a[row][k] * b[k][column]. Each element of
  * `a` is broadcast, so it may lie anywhere, and the columns of `b` and `c` are read as vectors. */
 typedef struct {
-    const char *a[RT_TILE_ROWS]; /* a strip with fewer rows repeats its last one */
-    char *c[RT_TILE_ROWS];
+    const char *a, *b;
+    char *c;
+    const RtTileRows *rows;
     const int64_t *a_offsets; /* for each k */
     int64_t depth;            /* how many k; at least 1 */
-    const char *b;
     int64_t b_step;         /* from one k to the next */
     int64_t b_vector;       /* from one vector of columns to the next */
     int64_t first, end;     /* the vectors to compute: a whole number of tiles */
@@ -52,27 +57,34 @@ typedef struct {
     int64_t last;            /* the final vector's offset in `from` */
 } RtPack;
 
-typedef void RtTileKernel(const RtTiles *tiles);
-typedef void RtDotKernel(const RtDots *dots);
-typedef void RtPackKernel(const RtPack *pack);
-
 enum { RT_ONE_ROW, RT_FOUR_ROWS, RT_SIX_ROWS, RT_TILE_HEIGHTS };
 enum { RT_TILE_WIDTHS = 3 };      /* 1, 2 and 4 vectors */
 enum { RT_TRANSPOSE_BYTES = 16 }; /* of each column, at a time */
+
+typedef enum {
+    RT_TILES, /* the first of them: add height * RT_TILE_WIDTHS + log2(width) */
+    RT_SCALAR_DOTS = RT_TILE_HEIGHTS * RT_TILE_WIDTHS,
+    RT_VECTOR_DOTS,     /* both steps are one element, and `depth` fills a vector */
+    RT_ADJACENT_DOTS,   /* one in each lane: the products are one element apart in each tensor, and fill whole vectors */
+    RT_COPY_PACK,       /* `stride` is one element */
+    RT_TRANSPOSED_PACK, /* `step` is one element, and `depth` fills RT_TRANSPOSE_BYTES */
+    RT_KERNEL_COUNT
+} RtKernelId;
+
+typedef void RtKernel(const void *arguments);
 
 /* The kernels for one element type. */
 typedef struct {
     int64_t element_bytes, lanes;
     int64_t widest;  /* vectors in the widest tile of several rows; a tile of one row may always have 4 */
     const void *one; /* the element 1 */
-    RtTileKernel *tiles[RT_TILE_HEIGHTS][RT_TILE_WIDTHS];
-    RtDotKernel *scalar_dots;
-    RtDotKernel *vector_dots;      /* both steps are one element, and `depth` fills a vector */
-    RtPackKernel *copy_pack;       /* `stride` is one element */
-    RtPackKernel *transposed_pack; /* `step` is one element, and `depth` fills RT_TRANSPOSE_BYTES */
+    RtKernel *at[RT_KERNEL_COUNT];
 } RtContractKernels;
 
 /* `axes` holds the `kept` letters of `c`, and then the `summed` ones: up to MAX_RANK of each. `c` overlaps neither
  * itself nor an operand. The order of each sum depends on the axes and the kernels alone, never on the threads. */
 void rt_contract(const RtSite *site, const RtAxis *axes, int32_t kept, int32_t summed, const void *a, const void *b,
                  void *c, bool add, const RtContractKernels *kernels);
+
+/* A bit for each kernel that rt_contract may call for these axes, so that the compiler can leave the others out. */
+uint32_t rt_contract_needs(const RtAxis *axes, int32_t kept, int32_t summed, const RtContractKernels *kernels);

@@ -5,8 +5,9 @@
 #include <stddef.h>
 
 enum {
-    CACHE_LINE = 64,
     BLOCK_BYTES = 256 << 10, /* of `b`, which stays in the second-level cache while the rows of `a` pass by */
+    TILE_DEPTH = 384,        /* terms that a tile adds up before the sum goes to memory */
+    STREAMS = 16,            /* runs of memory that the processor can prefetch at once */
     TASK_ROWS = 512,         /* enough to make packing `b` for each task negligible */
     STAGED_COLUMNS = 128,    /* with TASK_ROWS, this bounds the scratch memory for `c` */
     TASK_CYCLES = 10000,     /* the least work that is worth handing to another thread */
@@ -54,7 +55,8 @@ static void group_append(AxisGroup *group, RtAxis axis)
     group->size *= axis.size;
 }
 
-void rt_group_axes(AxisGroup *group, const RtAxis *axes, int count)
+/* Drops axes of size 1, sorts the rest by stride, and merges those that run on from each other in all tensors. */
+static void group_axes(AxisGroup *group, const RtAxis *axes, int count)
 {
     const RtAxis *sorted[MAX_RANK];
     int length = 0;
@@ -80,29 +82,61 @@ static RtAxis oriented(const RtAxis *axis, bool swapped)
 
 /* ---- Tiles ---- */
 
-static int64_t tile_depth(const ContractPlan *plan, const RtContractKernels *kernels)
+/* Whether a walk along `axis` takes a few bytes from each of many distant places, as one head of [time, head, width]
+ * does. The processor's own prefetching cannot follow that. */
+static bool is_scattered(const RtAxis *axis, int tensor, int64_t bytes)
 {
-    /* A single row reads `b` once, from memory, where a few long runs are quicker than many short ones. */
-    bool streams = plan->rows.size == 1 && plan->columns.size * kernels->element_bytes > 8L * CACHE_LINE;
-    return streams && !plan->packs_b ? 16 : MAX_TILE_DEPTH;
+    int64_t stride = axis->strides[tensor];
+    return bytes <= 8L * CACHE_LINE && stride > 2 * bytes && axis->size * stride > 2L * BLOCK_BYTES;
+}
+
+/* In a short block of such a sum, each batch item goes on where the one before it stopped. */
+static bool batch_interleaves_sum(const ContractPlan *plan)
+{
+    const int64_t *next_item = plan->batch.at[0].strides;
+
+    return (next_item[RT_A] > 0 && is_scattered(&plan->sum.at[0], RT_A, next_item[RT_A])) ||
+           (next_item[RT_B] > 0 && is_scattered(&plan->sum.at[0], RT_B, next_item[RT_B]));
+}
+
+static void plan_prefetching(ContractPlan *plan, int64_t element_bytes)
+{
+    int64_t a_bytes = plan->sum.size * element_bytes, c_bytes = plan->columns.size * element_bytes;
+    bool a_has_rows = plan->sum.count == 1 && plan->sum.at[0].strides[RT_A] == element_bytes;
+
+    plan->a_prefetch = a_has_rows && is_scattered(&plan->rows.at[0], RT_A, a_bytes) ? a_bytes : 0;
+    plan->c_prefetch = !plan->stages_c && is_scattered(&plan->rows.at[0], RT_C, c_bytes) ? c_bytes : 0;
+}
+
+static bool b_has_vectors(const ContractPlan *plan, const RtContractKernels *kernels)
+{
+    for (int i = 1; i < plan->sum.count; i++) {
+        const RtAxis *inner = &plan->sum.at[i - 1];
+        if (plan->sum.at[i].strides[RT_B] != inner->strides[RT_B] * inner->size)
+            return false;
+    }
+    return plan->columns.strides[RT_B] == kernels->element_bytes && plan->columns.size >= kernels->lanes;
+}
+
+/* With few rows the time goes to fetching a large `b`, which is quickest in a few long runs. */
+static bool streams_b(const ContractPlan *plan, const RtContractKernels *kernels)
+{
+    int64_t row_bytes = plan->columns.size * kernels->element_bytes;
+
+    return plan->rows.size <= RT_TILE_ROWS && !plan->stages_c && row_bytes > 8L * CACHE_LINE &&
+           plan->sum.size * row_bytes > BLOCK_BYTES && b_has_vectors(plan, kernels);
 }
 
 /* Packing `b` makes its vectors aligned and adjacent, which pays once enough rows use them. */
 static bool should_pack_b(const ContractPlan *plan, const RtContractKernels *kernels)
 {
     int64_t step = plan->sum.at[0].strides[RT_B];
-    int64_t vector_bytes = kernels->lanes * kernels->element_bytes;
 
-    if (plan->columns.strides[RT_B] != kernels->element_bytes || plan->columns.size < kernels->lanes)
+    if (!b_has_vectors(plan, kernels))
         return true;
-    for (int i = 1; i < plan->sum.count; i++) {
-        const RtAxis *inner = &plan->sum.at[i - 1];
-        if (plan->sum.at[i].strides[RT_B] != inner->strides[RT_B] * inner->size)
-            return true;
-    }
-    if (plan->rows.size == 1 || step <= kernels->widest * vector_bytes)
+    if (plan->rows.size == 1 || streams_b(plan, kernels) || step <= 2L * CACHE_LINE)
         return false;
-    return plan->rows.size >= 8L * RT_TILE_ROWS || plan->sum.size * step > BLOCK_BYTES;
+    return plan->rows.size >= 8L * RT_TILE_ROWS || least(plan->sum.size, plan->depth) * step > BLOCK_BYTES;
 }
 
 /* In a transposed `a`, each term of a tile is on a cache line of its own, and those lines evict each other. */
@@ -111,8 +145,8 @@ static bool should_pack_a(const ContractPlan *plan, const RtContractKernels *ker
     const RtAxis *rows = &plan->rows.at[0];
 
     return rows->strides[RT_A] == kernels->element_bytes && rows->size >= 2 * kernels->lanes &&
-           plan->sum.at[0].strides[RT_A] > 2L * CACHE_LINE && plan->sum.size > 32 &&
-           plan->columns.size > kernels->widest * kernels->lanes;
+           plan->sum.at[0].strides[RT_A] > 2L * CACHE_LINE && least(plan->sum.size, plan->depth) > 64 &&
+           plan->columns.size > 4 * kernels->lanes;
 }
 
 static double packing_cycles(const ContractPlan *plan, const RtContractKernels *kernels)
@@ -134,13 +168,13 @@ static double tile_cycles(const ContractPlan *plan, const RtContractKernels *ker
     double vectors = (double)divide_up(plan->columns.size, kernels->lanes);
     double strips = (double)divide_up(plan->rows.size, RT_TILE_ROWS);
     double per_term = vectors * (rows == 1 ? 1 : rows < 4 ? 2 : rows / 2);
-    double cycles = 100 + 30 * strips + rows * vectors;
+    double cycles = 30 + 20 * strips + rows * vectors;
 
     cycles += (double)plan->sum.size * (per_term > 4 * strips ? per_term : 4 * strips);
     if (plan->packs_b)
-        cycles += packing_cycles(plan, kernels);
+        cycles += 80 + packing_cycles(plan, kernels);
     if (plan->stages_c)
-        cycles += 2 * rows * (double)plan->columns.size;
+        cycles += 60 + (double)(2 * divide_up(plan->sum.size, plan->depth)) * rows * (double)plan->columns.size;
     return cycles * (double)plan->batch.size;
 }
 
@@ -161,28 +195,36 @@ static void plan_tiles(ContractPlan *plan, const AxisGroup *kept, const AxisGrou
     for (int i = 0; i < summed->count; i++)
         group_append(&plan->sum, oriented(&summed->at[i], plan->swapped));
 
+    plan->stages_c = plan->columns.strides[RT_C] != kernels->element_bytes || plan->columns.size < kernels->lanes;
+    plan->depth = streams_b(plan, kernels) || batch_interleaves_sum(plan) ? STREAMS : TILE_DEPTH;
     plan->packs_a = should_pack_a(plan, kernels);
     plan->packs_b = should_pack_b(plan, kernels);
-    plan->stages_c = plan->columns.strides[RT_C] != kernels->element_bytes || plan->columns.size < kernels->lanes;
-    plan->depth = tile_depth(plan, kernels);
+    plan_prefetching(plan, kernels->element_bytes);
     plan->cycles = tile_cycles(plan, kernels);
 }
 
 /* ---- Dot products ---- */
 
-static bool sums_vectors(const AxisGroup *summed, const RtContractKernels *kernels)
+static bool fills_vectors(const RtAxis *axis, const RtContractKernels *kernels)
 {
-    const RtAxis *inner = &summed->at[0];
-    return inner->strides[RT_A] == kernels->element_bytes && inner->strides[RT_B] == kernels->element_bytes &&
-           inner->size >= kernels->lanes;
+    return axis->strides[RT_A] == kernels->element_bytes && axis->strides[RT_B] == kernels->element_bytes &&
+           axis->size >= kernels->lanes;
+}
+
+static RtKernelId choose_dots(const AxisGroup *kept, const AxisGroup *summed, const RtContractKernels *kernels)
+{
+    if (fills_vectors(&kept->at[0], kernels) && kept->at[0].strides[RT_C] == kernels->element_bytes)
+        return RT_ADJACENT_DOTS;
+    return fills_vectors(&summed->at[0], kernels) ? RT_VECTOR_DOTS : RT_SCALAR_DOTS;
 }
 
 static double dot_cycles(const AxisGroup *kept, const AxisGroup *summed, const RtContractKernels *kernels)
 {
-    double run = (double)summed->at[0].size;
-    double per_run = sums_vectors(summed, kernels) ? 10 + run / (double)kernels->lanes : 4 + 1.5 * run;
+    RtKernelId dots = choose_dots(kept, summed, kernels);
+    double run = (double)summed->at[0].size, lanes = (double)kernels->lanes;
+    double per_run = dots == RT_VECTOR_DOTS ? 10 + run / lanes : 8 + 1.5 * run;
 
-    return (double)kept->size * (double)summed->size / run * per_run;
+    return (double)kept->size * (double)summed->size / run * per_run / (dots == RT_ADJACENT_DOTS ? lanes : 1);
 }
 
 static void plan_dots(ContractPlan *plan, const AxisGroup *kept, const AxisGroup *summed,
@@ -190,6 +232,7 @@ static void plan_dots(ContractPlan *plan, const AxisGroup *kept, const AxisGroup
 {
     plan->method = BY_DOTS;
     plan->swapped = plan->packs_a = plan->packs_b = plan->stages_c = false;
+    plan->dots = choose_dots(kept, summed, kernels);
     plan->batch = *kept;
     plan->sum = *summed;
     plan->columns = unit_axis;
@@ -197,7 +240,7 @@ static void plan_dots(ContractPlan *plan, const AxisGroup *kept, const AxisGroup
 
     /* One call of a kernel walks the first axis, so that should not be short. */
     RtAxis *batch = plan->batch.at;
-    for (int i = 1; i < kept->count && batch[0].size < 8; i++) {
+    for (int i = 1; i < kept->count && batch[0].size < 8 && plan->dots != RT_ADJACENT_DOTS; i++) {
         if (batch[i].size > batch[0].size) {
             RtAxis shorter = batch[0];
             batch[0] = batch[i];
@@ -205,16 +248,19 @@ static void plan_dots(ContractPlan *plan, const AxisGroup *kept, const AxisGroup
         }
     }
     /* Strided terms come in short blocks, so that the next product finds their cache lines still there. */
-    plan->depth = sums_vectors(summed, kernels) ? 512 * kernels->lanes : 64;
+    plan->depth = plan->dots == RT_ADJACENT_DOTS ? STREAMS / 2 : 64;
+    if (plan->dots == RT_VECTOR_DOTS)
+        plan->depth = TILE_DEPTH * kernels->lanes;
     plan->cycles = dot_cycles(kept, summed, kernels);
 }
 
 /* ---- Tasks ---- */
 
-int64_t rt_plan_partial_sums(const AxisGroup *kept, const AxisGroup *summed, const RtContractKernels *kernels)
+/* Into how many parts to split the sum, so that there is work for many threads although the result is small. */
+static int64_t count_partial_sums(const AxisGroup *kept, const AxisGroup *summed, const RtContractKernels *kernels)
 {
     /* A part must outweigh both its hand-over and the adding up of its result, and all the results must fit a cache. */
-    int64_t part_depth = greatest(2L * MAX_TILE_DEPTH, TASK_CYCLES * kernels->lanes / kept->size);
+    int64_t part_depth = greatest(2L * TILE_DEPTH, TASK_CYCLES * kernels->lanes / kept->size);
     if (summed->size < 2 * part_depth)
         return 1;
 
@@ -260,21 +306,26 @@ static void plan_tasks(ContractPlan *plan, int64_t partial_sums, const RtContrac
 {
     int64_t worthwhile = plan->cycles < 0x1p50 ? (int64_t)(plan->cycles / TASK_CYCLES) : INT32_MAX;
     int64_t useful_threads = greatest(1, least(threads, worthwhile));
-    int64_t batch_parts = useful_threads == 1 ? 1 : least(worthwhile / useful_threads, TASKS_PER_THREAD);
+    int64_t batch_parts = 1;
+
+    if (useful_threads > 1)
+        batch_parts = divide_up(least(worthwhile / useful_threads, TASKS_PER_THREAD) * useful_threads, partial_sums);
 
     int64_t column_bytes = least(plan->sum.size, plan->depth) * kernels->element_bytes;
     int64_t block_columns = plan->stages_c ? STAGED_COLUMNS : BLOCK_BYTES / column_bytes;
-    int64_t tile_columns = (plan->rows.size == 1 ? 4 : kernels->widest) * kernels->lanes;
+    int64_t tile_columns = widest_tile(plan, kernels) * kernels->lanes;
 
     plan->sum_split = (Split){plan->sum.size, kernels->lanes, partial_sums};
-    plan->batch_split = split_into(plan->batch.size, 1, divide_up(batch_parts * useful_threads, partial_sums));
+    plan->batch_split = split_into(plan->batch.size, plan->method == BY_DOTS ? kernels->lanes : 1, batch_parts);
     plan->row_split = split_into(plan->rows.size, 2L * RT_TILE_ROWS, divide_up(plan->rows.size, TASK_ROWS));
     plan->column_split = split_into(plan->columns.size, tile_columns, divide_up(plan->columns.size, block_columns));
     if (useful_threads > 1)
         balance(plan, useful_threads);
 }
 
-void rt_plan_contraction(ContractPlan *plan, const AxisGroup *kept, const AxisGroup *summed, int64_t partial_sums,
+/* ---- The whole ---- */
+
+static void choose_plan(ContractPlan *plan, const AxisGroup *kept, const AxisGroup *summed, int64_t partial_sums,
                          const RtContractKernels *kernels, int threads)
 {
     enum { NO_AXIS = -1 };
@@ -298,4 +349,81 @@ void rt_plan_contraction(ContractPlan *plan, const AxisGroup *kept, const AxisGr
     else if (best != planned)
         plan_tiles(plan, kept, summed, best, kernels);
     plan_tasks(plan, partial_sums, kernels, threads);
+}
+
+static void plan_in_parts(ContractPlans *plans, const AxisGroup *kept, const AxisGroup *summed, int64_t parts,
+                          const RtContractKernels *kernels, int threads)
+{
+    AxisGroup to_partial = *kept, elements, over_parts;
+    RtAxis from_partial[MAX_RANK];
+    int64_t stride = kernels->element_bytes;
+
+    for (int i = 0; i < kept->count; i++) {
+        to_partial.at[i].strides[RT_C] = stride;
+        from_partial[i] = (RtAxis){kept->at[i].size, {[RT_B] = stride, [RT_C] = kept->at[i].strides[RT_C]}};
+        stride *= kept->at[i].size;
+    }
+    group_axes(&elements, from_partial, kept->count);
+    group_axes(&over_parts, &(RtAxis){parts, {[RT_B] = stride}}, 1);
+    choose_plan(&plans->at[0], &to_partial, summed, parts, kernels, threads);
+    choose_plan(&plans->at[1], &elements, &over_parts, 1, kernels, threads);
+}
+
+void rt_plan_contraction(ContractPlans *plans, const RtAxis *axes, int kept, int summed,
+                         const RtContractKernels *kernels, int threads)
+{
+    AxisGroup kept_axes, summed_axes;
+
+    group_axes(&kept_axes, axes, kept);
+    group_axes(&summed_axes, axes + kept, summed);
+    plans->count = 0;
+    plans->sums_nothing = summed_axes.size == 0;
+    plans->partial_elements = kept_axes.size;
+    if (kept_axes.size == 0)
+        return;
+    if (plans->sums_nothing) {
+        group_clear(&summed_axes);
+        for (int i = 0; i < kept_axes.count; i++)
+            kept_axes.at[i].strides[RT_A] = kept_axes.at[i].strides[RT_B] = 0;
+    }
+
+    int64_t parts = count_partial_sums(&kept_axes, &summed_axes, kernels);
+    plans->count = parts > 1 ? 2 : 1;
+    if (parts > 1)
+        plan_in_parts(plans, &kept_axes, &summed_axes, parts, kernels, threads);
+    else
+        choose_plan(&plans->at[0], &kept_axes, &summed_axes, 1, kernels, threads);
+}
+
+/* Tasks split the columns between whole tiles of the widest kind, so the threads have no say in this. */
+static uint32_t kernels_of(const ContractPlan *plan, const RtContractKernels *kernels)
+{
+    if (plan->method == BY_DOTS)
+        return 1U << RT_SCALAR_DOTS | 1U << plan->dots;
+
+    int64_t vectors = divide_up(plan->columns.size, kernels->lanes), widest = widest_tile(plan, kernels);
+    uint32_t widths = 0, needs = 0;
+
+    for (int order = 0; order < RT_TILE_WIDTHS; order++)
+        widths |= (uint32_t)(vectors_in_tiles(vectors, 1 << order, widest) > 0) << order;
+    for (int height = 0; height < RT_TILE_HEIGHTS; height++) {
+        if ((height == RT_ONE_ROW) == (plan->rows.size == 1))
+            needs |= widths << (RT_TILES + height * RT_TILE_WIDTHS);
+    }
+    if (plan->packs_a)
+        needs |= 1U << RT_COPY_PACK;
+    if (plan->packs_b && plan->columns.size >= kernels->lanes)
+        needs |= 1U << (plan->columns.strides[RT_B] == kernels->element_bytes ? RT_COPY_PACK : RT_TRANSPOSED_PACK);
+    return needs;
+}
+
+uint32_t rt_contract_needs(const RtAxis *axes, int32_t kept, int32_t summed, const RtContractKernels *kernels)
+{
+    ContractPlans plans;
+    uint32_t needs = 0;
+
+    rt_plan_contraction(&plans, axes, kept, summed, kernels, 1);
+    for (int i = 0; i < plans.count; i++)
+        needs |= kernels_of(&plans.at[i], kernels);
+    return needs;
 }

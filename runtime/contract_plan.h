@@ -4,10 +4,8 @@
 #include "runtime/contract.h"
 #include "runtime/dtype.h"
 
-enum {
-    MAX_TILE_DEPTH = 384, /* terms that a tile adds up before the sum goes to memory */
-    PACKED_ROWS = 48,     /* rows of `a` that are packed together */
-};
+enum { CACHE_LINE = 64 };
+enum { PACKED_ROWS = 48 }; /* rows of `a` that are packed together */
 
 /* Axes that are walked as one flat range. There is at least one, and the first varies fastest. */
 typedef struct {
@@ -37,6 +35,8 @@ typedef struct {
 
     bool packs_a, packs_b; /* the operand is copied to panels, a block at a time */
     bool stages_c;         /* tiles are stored in scratch memory, since the columns of `c` do not make vectors */
+    int64_t a_prefetch, c_prefetch; /* bytes of each row to fetch ahead of the tiles, or 0 */
+    RtKernelId dots;       /* the kernel for all but the edges, if the method is BY_DOTS */
     int64_t depth;         /* the most terms in a block of the sum */
     double cycles;         /* a rough estimate, for one thread */
 
@@ -44,15 +44,30 @@ typedef struct {
     Split sum_split, batch_split, row_split, column_split;
 } ContractPlan;
 
-/* Drops axes of size 1, sorts the rest by stride, and merges those that run on from each other in all tensors. */
-void rt_group_axes(AxisGroup *group, const RtAxis *axes, int count);
+/* One plan, or two if the sum is split: the first then stores dense partial results, and the second contracts those, as
+ * `b`, with the number 1. */
+typedef struct {
+    int count;                /* 0 if `c` is empty */
+    bool sums_nothing;        /* the plan is for two operands that are one zero each */
+    int64_t partial_elements; /* in each partial result */
+    ContractPlan at[2];
+} ContractPlans;
 
-/* The number of partial results to split a sum into, so that there is work for many threads. */
-int64_t rt_plan_partial_sums(const AxisGroup *kept, const AxisGroup *summed, const RtContractKernels *kernels);
-
-/* Neither group is empty. `threads` shapes the splits of the batch, the rows and the columns, and nothing else. */
-void rt_plan_contraction(ContractPlan *plan, const AxisGroup *kept, const AxisGroup *summed, int64_t partial_sums,
+/* `threads` shapes the splits of the batch, the rows and the columns, and nothing else. */
+void rt_plan_contraction(ContractPlans *plans, const RtAxis *axes, int kept, int summed,
                          const RtContractKernels *kernels, int threads);
+
+/* Tiles of one row are for products of one row alone, since they are quickest at another width. */
+static inline int64_t widest_tile(const ContractPlan *plan, const RtContractKernels *kernels)
+{
+    return plan->rows.size == 1 ? 1 << (RT_TILE_WIDTHS - 1) : kernels->widest;
+}
+
+/* How many of `vectors` go to tiles of this width. The widest take all that they can. */
+static inline int64_t vectors_in_tiles(int64_t vectors, int64_t width, int64_t widest)
+{
+    return width == widest ? vectors & -width : width < widest ? vectors & width : 0;
+}
 
 static inline int64_t divide_up(int64_t x, int64_t y)
 {

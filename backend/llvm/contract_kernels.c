@@ -2,7 +2,7 @@
  * Where the elements do not fill the last vector, it moves back to overlap the one before. */
 #include "backend/llvm/contract_kernels.h"
 
-#include "runtime/contract.h"
+#include <string.h>
 
 enum {
     MAX_LANES = 16,
@@ -14,6 +14,7 @@ typedef struct {
     DType dtype;
     int lanes;
     int rows, vectors; /* of a tile */
+    bool along_sum;    /* of dot products: the lanes hold the terms of one, and not a term of each */
 } Kernel;
 
 /* ---- Pieces ---- */
@@ -28,6 +29,18 @@ LLVMValueRef emit_multiply_add(Emitter *e, DType dtype, LLVMValueRef x, LLVMValu
 LLVMValueRef emit_plus(Emitter *e, DType dtype, LLVMValueRef x, LLVMValueRef y)
 {
     return dtype_is_float(dtype) ? LLVMBuildFAdd(e->builder, x, y, "") : LLVMBuildAdd(e->builder, x, y, "");
+}
+
+LLVMValueRef emit_sum_of_lanes(Emitter *e, DType dtype, LLVMValueRef x)
+{
+    if (!dtype_is_float(dtype))
+        return emit_intrinsic(e, "llvm.vector.reduce.add", ARGS(x));
+
+    LLVMTypeRef type = LLVMTypeOf(x);
+    LLVMValueRef nothing = llvm_float(llvm_type(e, dtype, 1), -0.0);
+    LLVMValueRef sum = emit_overloaded(e, "llvm.vector.reduce.fadd", &type, 1, ARGS(nothing, x));
+    LLVMSetFastMathFlags(sum, LLVMFastMathAllowReassoc);
+    return sum;
 }
 
 static LLVMValueRef at_byte(Emitter *e, LLVMValueRef address, LLVMValueRef offset)
@@ -104,23 +117,10 @@ static CountedLoop repeat(Emitter *e, LLVMValueRef count)
     return emit_for(e, llvm_i64(e, 0), count, llvm_i64(e, 1));
 }
 
-static LLVMValueRef shuffle(Emitter *e, LLVMValueRef x, LLVMValueRef y, const int *lanes, int count)
+/* The lanes of x, and then those of y. */
+static LLVMValueRef join(Emitter *e, LLVMValueRef x, LLVMValueRef y)
 {
-    LLVMValueRef mask[MAX_LANES];
-
-    for (int lane = 0; lane < count; lane++)
-        mask[lane] = llvm_i32(e, lanes[lane]);
-    return LLVMBuildShuffleVector(e->builder, x, y, LLVMConstVector(mask, count), "");
-}
-
-/* `count` lanes, from `first` on, of x followed by y. */
-static LLVMValueRef take_lanes(Emitter *e, LLVMValueRef x, LLVMValueRef y, int first, int count)
-{
-    int lanes[MAX_LANES];
-
-    for (int lane = 0; lane < count; lane++)
-        lanes[lane] = first + lane;
-    return shuffle(e, x, y, lanes, count);
+    return LLVMBuildShuffleVector(e->builder, x, y, llvm_series(e->i32, 0, 1, 2 * llvm_lanes(x)), "");
 }
 
 /* ---- Register tiles ---- */
@@ -128,6 +128,13 @@ static LLVMValueRef take_lanes(Emitter *e, LLVMValueRef x, LLVMValueRef y, int f
 typedef struct {
     LLVMValueRef at[RT_TILE_ROWS][MAX_TILE_VECTORS];
 } Tile;
+
+/* Where a row starts. `offsets` says which array of RtTileRows to use. */
+static LLVMValueRef row_start(Emitter *e, LLVMValueRef tensor, size_t offsets, int row)
+{
+    LLVMValueRef entry = llvm_i64(e, (int64_t)(offsets + row * sizeof(int64_t)));
+    return at_byte(e, tensor, emit_load(e, DT_I64, 1, at_byte(e, POINTER(RtTiles, rows), entry), NULL));
+}
 
 /* The offset of one vector of a tile that starts at vector `first`. Only a tile's last one can be the final vector. */
 static LLVMValueRef column_offset(Emitter *e, const Kernel *kernel, LLVMValueRef first, int vector, LLVMValueRef stride,
@@ -145,7 +152,7 @@ static Tile c_addresses(Emitter *e, const Kernel *kernel, LLVMValueRef first)
     for (int vector = 0; vector < kernel->vectors; vector++)
         offsets[vector] = column_offset(e, kernel, first, vector, vector_bytes(e, kernel), last);
     for (int row = 0; row < kernel->rows; row++) {
-        LLVMValueRef start = POINTER(RtTiles, c[row]);
+        LLVMValueRef start = row_start(e, POINTER(RtTiles, c), offsetof(RtTileRows, c), row);
         for (int vector = 0; vector < kernel->vectors; vector++)
             addresses.at[row][vector] = at_byte(e, start, offsets[vector]);
     }
@@ -165,7 +172,7 @@ static Tile sum_tile(Emitter *e, const Kernel *kernel, LLVMValueRef first)
     for (int vector = 0; vector < kernel->vectors; vector++)
         b[vector] = at_byte(e, b_start, column_offset(e, kernel, first, vector, b_vector, b_last));
     for (int row = 0; row < kernel->rows; row++) {
-        a[row] = POINTER(RtTiles, a[row]);
+        a[row] = row_start(e, POINTER(RtTiles, a), offsetof(RtTileRows, a), row);
         for (int vector = 0; vector < kernel->vectors; vector++)
             sums.at[row][vector] = new_sum(e, kernel);
     }
@@ -225,12 +232,12 @@ typedef struct {
 static LLVMValueRef sum_terms(Emitter *e, const Kernel *kernel, const Dot *dot, LLVMValueRef start,
                               const LLVMValueRef *sums, int chains)
 {
-    int64_t step = (int64_t)chains * kernel->lanes;
+    int64_t terms = kernel->along_sum ? kernel->lanes : 1, step = chains * terms;
     LLVMValueRef end = LLVMBuildAnd(e->builder, dot->depth, llvm_i64(e, -step), "");
 
     CountedLoop k = emit_for(e, start, end, llvm_i64(e, step));
     for (int chain = 0; chain < chains; chain++) {
-        LLVMValueRef term = emit_add(e, k.index, llvm_i64(e, (int64_t)chain * kernel->lanes));
+        LLVMValueRef term = emit_add(e, k.index, llvm_i64(e, chain * terms));
         LLVMValueRef x = load(e, kernel, at_index(e, dot->a, term, dot->a_step));
         LLVMValueRef y = load(e, kernel, at_index(e, dot->b, term, dot->b_step));
         add_product(e, kernel, sums[chain], x, y);
@@ -252,17 +259,6 @@ static void sum_last_lanes(Emitter *e, const Kernel *kernel, const Dot *dot, LLV
     LLVMBuildStore(e->builder, LLVMBuildSelect(e->builder, counted, before, after, ""), sum);
 }
 
-static LLVMValueRef sum_lanes(Emitter *e, DType dtype, LLVMValueRef x)
-{
-    if (llvm_lanes(x) == 1)
-        return x;
-    for (int half = llvm_lanes(x) / 2; half >= 1; half /= 2) {
-        LLVMValueRef low = take_lanes(e, x, x, 0, half);
-        x = emit_plus(e, dtype, low, take_lanes(e, x, x, half, half));
-    }
-    return LLVMBuildExtractElement(e->builder, x, llvm_i32(e, 0), "");
-}
-
 static LLVMValueRef sum_dot(Emitter *e, const Kernel *kernel, const Dot *dot)
 {
     LLVMValueRef sums[DOT_CHAINS];
@@ -271,7 +267,7 @@ static LLVMValueRef sum_dot(Emitter *e, const Kernel *kernel, const Dot *dot)
         sums[chain] = new_sum(e, kernel);
     LLVMValueRef done = sum_terms(e, kernel, dot, llvm_i64(e, 0), sums, DOT_CHAINS);
     done = sum_terms(e, kernel, dot, done, sums, 1);
-    if (kernel->lanes > 1)
+    if (kernel->along_sum)
         sum_last_lanes(e, kernel, dot, done, sums[1]);
 
     for (int chain = 0; chain < DOT_CHAINS; chain++)
@@ -280,29 +276,29 @@ static LLVMValueRef sum_dot(Emitter *e, const Kernel *kernel, const Dot *dot)
         for (int chain = 0; chain < half; chain++)
             sums[chain] = emit_plus(e, kernel->dtype, sums[chain], sums[chain + half]);
     }
-    return sum_lanes(e, kernel->dtype, sums[0]);
+    return kernel->along_sum ? emit_sum_of_lanes(e, kernel->dtype, sums[0]) : sums[0];
 }
 
 static void write_dots(Emitter *e, const void *argument)
 {
     const Kernel *kernel = argument;
-    const Kernel scalar = {.dtype = kernel->dtype, .lanes = 1};
+    const Kernel result = {.dtype = kernel->dtype, .lanes = kernel->along_sum ? 1 : kernel->lanes};
     LLVMValueRef a = POINTER(RtDots, a), a_next = NUMBER(RtDots, a_next);
     LLVMValueRef b = POINTER(RtDots, b), b_next = NUMBER(RtDots, b_next);
     LLVMValueRef c = POINTER(RtDots, c), c_next = NUMBER(RtDots, c_next);
     LLVMValueRef add = is_set(e, NUMBER(RtDots, add));
     Dot dot = {.depth = NUMBER(RtDots, depth)};
 
-    dot.a_step = kernel->lanes == 1 ? NUMBER(RtDots, a_step) : vector_bytes(e, &scalar);
-    dot.b_step = kernel->lanes == 1 ? NUMBER(RtDots, b_step) : vector_bytes(e, &scalar);
+    dot.a_step = kernel->along_sum ? vector_bytes(e, &result) : NUMBER(RtDots, a_step);
+    dot.b_step = kernel->along_sum ? vector_bytes(e, &result) : NUMBER(RtDots, b_step);
 
-    CountedLoop item = repeat(e, NUMBER(RtDots, count));
+    CountedLoop item = emit_for(e, llvm_i64(e, 0), NUMBER(RtDots, count), llvm_i64(e, result.lanes));
     dot.a = at_index(e, a, item.index, a_next);
     dot.b = at_index(e, b, item.index, b_next);
     LLVMValueRef sum = new_variable(e, sum_dot(e, kernel, &dot));
     LLVMValueRef address = at_index(e, c, item.index, c_next);
     Conditional adding = emit_if(e, add);
-    add_element(e, &scalar, sum, address);
+    add_element(e, &result, sum, address);
     emit_end_if(e, &adding);
     emit_store(e, kernel->dtype, value_of(e, sum), address, NULL);
     emit_end_for(e, &item);
@@ -356,17 +352,18 @@ static LLVMValueRef load_pieces(Emitter *e, DType dtype, int side, LLVMValueRef 
 
     LLVMValueRef low = load_pieces(e, dtype, side, from, stride, count / 2);
     LLVMValueRef high = load_pieces(e, dtype, side, at_byte(e, from, times(e, stride, count / 2)), stride, count / 2);
-    return take_lanes(e, low, high, 0, count * side);
+    return join(e, low, high);
 }
 
 /* In each piece of `side` lanes, interleaves the low or the high halves of x and y. */
 static LLVMValueRef interleave(Emitter *e, LLVMValueRef x, LLVMValueRef y, int side, bool high)
 {
-    int lanes[MAX_LANES], count = llvm_lanes(x);
+    LLVMValueRef mask[MAX_LANES];
+    int lanes = llvm_lanes(x);
 
-    for (int lane = 0; lane < count; lane++)
-        lanes[lane] = lane % 2 * count + lane / side * side + high * side / 2 + lane % side / 2;
-    return shuffle(e, x, y, lanes, count);
+    for (int lane = 0; lane < lanes; lane++)
+        mask[lane] = llvm_i32(e, lane % 2 * lanes + lane / side * side + high * side / 2 + lane % side / 2);
+    return LLVMBuildShuffleVector(e->builder, x, y, LLVMConstVector(mask, lanes), "");
 }
 
 /* Transposes the squares that lie side by side in `side` vectors. */
@@ -422,19 +419,11 @@ static LLVMValueRef kernel_function(Emitter *e, const char *job, FunctionWriter 
     return emit_shared_function(e, name, type, write, &kernel);
 }
 
-/* Six rows of sums, one row of `b` and an element of `a` must fit the registers. */
-static int widest_tile(const Target *target)
-{
-    return target->vector_registers >= 32 ? 4 : 2;
-}
-
 static LLVMValueRef tile_function(Emitter *e, Kernel kernel, int height, int order)
 {
-    static const int rows[RT_TILE_HEIGHTS] = {[RT_ONE_ROW] = 1, [RT_FOUR_ROWS] = 4, [RT_SIX_ROWS] = 6};
+    static const int rows[RT_TILE_HEIGHTS] = {[RT_ONE_ROW] = 1, [RT_FOUR_ROWS] = 4, [RT_SIX_ROWS] = RT_TILE_ROWS};
 
     kernel.vectors = 1 << order;
-    if (height != RT_ONE_ROW && kernel.vectors > widest_tile(e->target))
-        return LLVMConstNull(e->ptr);
 
     /* With fewer than eight sums a tile only waits for them, so the next taller one serves as well. */
     bool is_widest_row = height == RT_ONE_ROW && kernel.vectors == MAX_TILE_VECTORS;
@@ -444,24 +433,55 @@ static LLVMValueRef tile_function(Emitter *e, Kernel kernel, int height, int ord
     return kernel_function(e, arena_printf(e->arena, "tile%dx%d", kernel.rows, kernel.vectors), write_tiles, kernel);
 }
 
-LLVMValueRef emit_contract_kernels(Emitter *e, DType dtype)
+static LLVMValueRef emit_kernel(Emitter *e, DType dtype, const RtContractKernels *sizes, RtKernelId id)
 {
-    Kernel kernel = {.dtype = dtype, .lanes = e->target->vector_bytes / dtype_bytes(dtype)};
+    Kernel kernel = {.dtype = dtype, .lanes = id == RT_SCALAR_DOTS ? 1 : (int)sizes->lanes};
+    int height = (int)(id - RT_TILES) / RT_TILE_WIDTHS, order = (int)(id - RT_TILES) % RT_TILE_WIDTHS;
+
+    kernel.along_sum = id == RT_VECTOR_DOTS;
+    switch (id) {
+    case RT_SCALAR_DOTS: return kernel_function(e, "scalar_dots", write_dots, kernel);
+    case RT_VECTOR_DOTS: return kernel_function(e, "vector_dots", write_dots, kernel);
+    case RT_ADJACENT_DOTS: return kernel_function(e, "adjacent_dots", write_dots, kernel);
+    case RT_COPY_PACK: return kernel_function(e, "copy_pack", write_copy_pack, kernel);
+    case RT_TRANSPOSED_PACK: return kernel_function(e, "transposed_pack", write_transposed_pack, kernel);
+    default:
+        if (height != RT_ONE_ROW && 1 << order > sizes->widest)
+            return LLVMConstNull(e->ptr);
+        return tile_function(e, kernel, height, order);
+    }
+}
+
+RtContractKernels contract_kernel_sizes(const Target *target, DType dtype)
+{
+    return (RtContractKernels){
+        .element_bytes = dtype_bytes(dtype),
+        .lanes = target->vector_bytes / dtype_bytes(dtype),
+        /* Six rows of sums, one row of `b` and an element of `a` must fit the registers. */
+        .widest = target->vector_registers >= 32 ? 4 : 2,
+    };
+}
+
+LLVMValueRef emit_contract_kernels(Emitter *e, DType dtype, uint32_t needs)
+{
+    const char *name = arena_printf(e->arena, "contract.%s.kernels.%x", dtype_name(dtype), needs);
+    LLVMValueRef table = LLVMGetNamedGlobal(e->module, name);
+    if (table)
+        return table;
+
+    RtContractKernels sizes = contract_kernel_sizes(e->target, dtype);
     LLVMTypeRef element = llvm_type(e, dtype, 1);
-    LLVMValueRef fields[sizeof(RtContractKernels) / sizeof(int64_t)];
+    LLVMValueRef fields[sizeof sizes / sizeof(int64_t)];
     int count = 0;
 
-    fields[count++] = llvm_i64(e, dtype_bytes(dtype));
-    fields[count++] = llvm_i64(e, kernel.lanes);
-    fields[count++] = llvm_i64(e, widest_tile(e->target));
+    fields[count++] = llvm_i64(e, sizes.element_bytes);
+    fields[count++] = llvm_i64(e, sizes.lanes);
+    fields[count++] = llvm_i64(e, sizes.widest);
     fields[count++] = emit_constant_data(e, dtype_is_float(dtype) ? llvm_float(element, 1) : llvm_int(element, 1));
-    for (int height = 0; height < RT_TILE_HEIGHTS; height++) {
-        for (int order = 0; order < RT_TILE_WIDTHS; order++)
-            fields[count++] = tile_function(e, kernel, height, order);
-    }
-    fields[count++] = kernel_function(e, "scalar_dots", write_dots, (Kernel){.dtype = dtype, .lanes = 1});
-    fields[count++] = kernel_function(e, "vector_dots", write_dots, kernel);
-    fields[count++] = kernel_function(e, "copy_pack", write_copy_pack, kernel);
-    fields[count++] = kernel_function(e, "transposed_pack", write_transposed_pack, kernel);
-    return emit_constant_data(e, LLVMConstStructInContext(e->context, fields, count, false));
+    for (RtKernelId id = 0; id < RT_KERNEL_COUNT; id++)
+        fields[count++] = needs & 1U << id ? emit_kernel(e, dtype, &sizes, id) : LLVMConstNull(e->ptr);
+
+    table = emit_constant_data(e, LLVMConstStructInContext(e->context, fields, count, false));
+    LLVMSetValueName2(table, name, strlen(name));
+    return table;
 }

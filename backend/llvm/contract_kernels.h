@@ -2,11 +2,17 @@
 #pragma once
 
 #include "backend/llvm/emitter.h"
+#include "runtime/contract.h"
 
-/* The address of a constant RtContractKernels. The program holds each kernel once. */
-LLVMValueRef emit_contract_kernels(Emitter *e, DType dtype);
+/* The sizes of the kernels for this type, without the kernels. */
+RtContractKernels contract_kernel_sizes(const Target *target, DType dtype);
+
+/* The address of a constant RtContractKernels that has a kernel for each bit of `needs`. The program holds each once. */
+LLVMValueRef emit_contract_kernels(Emitter *e, DType dtype, uint32_t needs);
 
 /* x * y + sum, for floats or integers. */
 LLVMValueRef emit_multiply_add(Emitter *e, DType dtype, LLVMValueRef x, LLVMValueRef y, LLVMValueRef sum);
 /* x + y, likewise. */
 LLVMValueRef emit_plus(Emitter *e, DType dtype, LLVMValueRef x, LLVMValueRef y);
+/* The sum of a vector's lanes, as a tree. */
+LLVMValueRef emit_sum_of_lanes(Emitter *e, DType dtype, LLVMValueRef x);

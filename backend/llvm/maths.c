@@ -305,10 +305,9 @@ static Number libm_where(const Maths *m, LLVMValueRef rare, Number usual, Opcode
     Emitter *e = m->e;
     LLVMValueRef result = emit_variable(e, m->floats);
     LLVMValueRef any = m->lanes == 1 ? rare : emit_intrinsic(e, "llvm.vector.reduce.or", ARGS(rare));
-    LLVMValueRef unlikely = emit_intrinsic(e, "llvm.expect", ARGS(any, llvm_int(e->i1, 0)));
 
     LLVMBuildStore(m->b, usual, result);
-    Conditional conditional = emit_if(e, unlikely);
+    Conditional conditional = emit_if_rarely(e, any);
     LLVMBuildStore(m->b, choose(m, rare, call_libm(m, code, operands), usual), result);
     emit_end_if(e, &conditional);
     return LLVMBuildLoad2(m->b, m->floats, result, "");

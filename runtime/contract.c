@@ -519,3 +519,27 @@ void rt_contract(const RtSite *site, const RtAxis *axes, int32_t kept, int32_t s
         rt_release(partial);
     }
 }
+
+/* ---- Unrolled contractions ---- */
+
+typedef struct {
+    RtContractLoop *loop;
+    const void *a, *b;
+    void *c;
+    Split split;
+} LoopJob;
+
+static void run_loop_part(void *context, int64_t part)
+{
+    const LoopJob *job = context;
+    Range range = part_of(&job->split, part);
+
+    job->loop(job->a, job->b, job->c, range.start, range.end);
+}
+
+void rt_contract_loop(RtContractLoop *loop, const void *a, const void *b, void *c, int64_t count, int64_t cycles)
+{
+    LoopJob job = {loop, a, b, c, {count, 1, greatest(1, count / divide_up(TASK_CYCLES, cycles))}};
+
+    rt_parallel(run_loop_part, &job, job.split.parts);
+}

@@ -88,3 +88,9 @@ void rt_contract(const RtSite *site, const RtAxis *axes, int32_t kept, int32_t s
 
 /* A bit for each kernel that rt_contract may call for these axes, so that the compiler can leave the others out. */
 uint32_t rt_contract_needs(const RtAxis *axes, int32_t kept, int32_t summed, const RtContractKernels *kernels);
+
+/* A contraction that the compiler has unrolled along all but one axis of `c`, for a range of that axis. */
+typedef void RtContractLoop(const void *a, const void *b, void *c, int64_t start, int64_t end);
+
+/* Runs `loop` over 0..count, on several threads if that pays at so many `cycles` for each index. */
+void rt_contract_loop(RtContractLoop *loop, const void *a, const void *b, void *c, int64_t count, int64_t cycles);

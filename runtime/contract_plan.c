@@ -10,7 +10,6 @@ enum {
     STREAMS = 16,            /* runs of memory that the processor can prefetch at once */
     TASK_ROWS = 512,         /* enough to make packing `b` for each task negligible */
     STAGED_COLUMNS = 128,    /* with TASK_ROWS, this bounds the scratch memory for `c` */
-    TASK_CYCLES = 10000,     /* the least work that is worth handing to another thread */
     TASKS_PER_THREAD = 6,    /* so many balance well enough even if they do not divide evenly */
     MAX_PARTIAL_SUMS = 64,
 };

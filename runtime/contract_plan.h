@@ -6,6 +6,7 @@
 
 enum { CACHE_LINE = 64 };
 enum { PACKED_ROWS = 48 }; /* rows of `a` that are packed together */
+enum { TASK_CYCLES = 10000 }; /* the least work that is worth handing to another thread */
 
 /* Axes that are walked as one flat range. There is at least one, and the first varies fastest. */
 typedef struct {

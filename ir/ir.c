@@ -107,6 +107,8 @@ Value *op_add_result(Module *module, Op *op, const Type *type)
 {
     Value *result = new_value(module, VALUE_RESULT, type, op->results.count);
     result->op = op;
+    if (op_has(op, UPDATES | IS_OWNERSHIP) && op->operands.count > 0)
+        result->device = op->operands.at[0]->device;
     vec_push(&module->arena, &op->results, result);
     return result;
 }

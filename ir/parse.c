@@ -104,7 +104,7 @@ static char read_escape(const char **cursor)
 Word read_word(Reader *r, Loc loc, const char *text, size_t length)
 {
     if (*text != '"')
-        return (Word){loc, arena_strndup(&r->arena, text, length)};
+        return (Word){.loc = loc, .text = arena_strndup(&r->arena, text, length)};
     char *plain = arena_alloc(&r->arena, length), *end = plain;
     for (const char *c = text + 1; *c != '"'; c++) {
         *end = *c;
@@ -115,7 +115,7 @@ Word read_word(Reader *r, Loc loc, const char *text, size_t length)
         if (!*end++)
             reader_error(r, loc, "this text has an invalid escape");
     }
-    return (Word){loc, plain};
+    return (Word){.loc = loc, .text = plain};
 }
 
 Loc read_location(Reader *r, Word file, int64_t line, int64_t column)
@@ -174,6 +174,12 @@ static void define(Reader *r, Word name, Value *value)
         reader_error(r, name.loc, "%%%s is already defined", name.text);
     map_put_string(&r->values, name.text, value);
     value->name = syntax_is_number(name.text) ? NULL : keep(r, name);
+
+    value->device = HOST;
+    if (name.device && *name.device && syntax_is_number(name.device))
+        value->device = read_natural(r, name.loc, read_integer(r, name.loc, name.device));
+    else if (name.device)
+        reader_error(r, name.loc, "expected the number of a device after '%%%s@'", name.text);
 }
 
 Operand read_use(Reader *r, Word name)
@@ -461,6 +467,8 @@ void read_func_attributes(Reader *r, Attributes attributes)
             func->is_differentiable = true;
         else if (is_attribute(attribute, ATTRIBUTE_INT, "device"))
             func->device = read_natural(r, attribute.name.loc, attribute.ints.at[0]);
+        else if (is_attribute(attribute, ATTRIBUTE_FUNC, "copy_of"))
+            use_func(r, attribute.word, &func->copy_of);
         else if (is_attribute(attribute, ATTRIBUTE_FUNC, "vjp"))
             use_func(r, attribute.word, &func->vjp);
         else if (is_attribute(attribute, ATTRIBUTE_FUNC, "pullback"))

@@ -63,6 +63,7 @@ static Operand value_operand(Loc loc, Value *value)
 %token <dtype> DTYPE "element type"
 
 %type <loc> location
+%type <word> definition
 %type <words> results result_names
 %type <ints> ints int_list
 %type <operand> operand number
@@ -149,6 +150,11 @@ size
     | operand '=' INTEGER { $$ = read_stated_size(r, $1, $3); }
     ;
 
+definition
+    : VALUE
+    | VALUE GLOBAL { $$ = $1; $$.device = $2.text; }
+    ;
+
 operand
     : VALUE                   { $$ = read_use(r, $1); }
     | number
@@ -177,7 +183,7 @@ parameters: %empty | parameter_list;
 parameter_list: parameter | parameter_list ',' parameter;
 
 parameter
-    : VALUE ':' plain_type attributes { read_parameter(r, $1, $3, $4); }
+    : definition ':' plain_type attributes { read_parameter(r, $1, $3, $4); }
     ;
 
 func_results: %empty | ARROW func_result_list;
@@ -219,8 +225,8 @@ results
     ;
 
 result_names
-    : VALUE                  { $$ = (Words){0}; vec_push(&r->arena, &$$, $1); }
-    | result_names ',' VALUE { $$ = $1; vec_push(&r->arena, &$$, $3); }
+    : definition                  { $$ = (Words){0}; vec_push(&r->arena, &$$, $1); }
+    | result_names ',' definition { $$ = $1; vec_push(&r->arena, &$$, $3); }
     ;
 
 leading_word
@@ -278,7 +284,7 @@ region
     ;
 
 loop_name
-    : results LOOP VALUE { begin_op(r, $1, $2); read_region_argument(r, $3, type_scalar(r->module, DT_I64)); }
+    : results LOOP definition { begin_op(r, $1, $2); read_region_argument(r, $3, type_scalar(r->module, DT_I64)); }
     ;
 
 limit
@@ -290,12 +296,12 @@ carried: %empty | '(' carried_list ')';
 carried_list: carried_value | carried_list ',' carried_value;
 
 carried_value
-    : VALUE '=' pushed_operand                { read_region_argument(r, $1, NULL); }
-    | VALUE ':' plain_type '=' pushed_operand { read_region_argument(r, $1, $3); }
+    : definition '=' pushed_operand                { read_region_argument(r, $1, NULL); }
+    | definition ':' plain_type '=' pushed_operand { read_region_argument(r, $1, $3); }
     ;
 
 map_name
-    : results MAP VALUE { begin_op(r, $1, $2); read_region_argument(r, $3, type_scalar(r->module, DT_I64)); }
+    : results MAP definition { begin_op(r, $1, $2); read_region_argument(r, $3, type_scalar(r->module, DT_I64)); }
     ;
 
 map_results: %empty | ':' map_result_list;

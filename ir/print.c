@@ -112,6 +112,13 @@ static void print_value_name(Printer *p, const Value *value)
     print_name(p, "%", name);
 }
 
+static void print_definition(Printer *p, const Value *value)
+{
+    print_value_name(p, value);
+    if (value->device != HOST)
+        fprintf(p->out, "@%d", value->device);
+}
+
 static void print_number(Printer *p, DType dtype, Scalar number)
 {
     char text[SCALAR_TEXT_BYTES];
@@ -218,7 +225,7 @@ static bool has_map_form(const Op *op)
 static void print_map(Printer *p, const Op *op)
 {
     put(p, " ");
-    print_value_name(p, op->regions[0]->args.at[0]);
+    print_definition(p, op->regions[0]->args.at[0]);
     put(p, " < ");
     print_operand(p, op->operands.at[0]);
     Value *const *sizes = op->operands.at + 1;
@@ -240,14 +247,14 @@ static void print_loop(Printer *p, const Op *op)
     const Values *args = &op->regions[0]->args;
     const Value *limit = op->operands.at[0];
     put(p, " ");
-    print_value_name(p, args->at[0]);
+    print_definition(p, args->at[0]);
     if (!value_is_constant(limit) || limit->type != args->at[0]->type || limit->constant.i != INT64_MAX) {
         put(p, " < ");
         print_operand(p, limit);
     }
     for (int i = 1; i < args->count; i++) {
         put(p, i == 1 ? " (" : ", ");
-        print_value_name(p, args->at[i]);
+        print_definition(p, args->at[i]);
         if (i >= op->results.count || op->results.at[i]->type != args->at[i]->type)
             fprintf(p->out, ": %s", type_text(&p->arena, args->at[i]->type));
         put(p, " = ");
@@ -360,7 +367,10 @@ static void print_op(Printer *p, const Op *op)
 {
     p->literals = syntax_literal_types(op);
     fprintf(p->out, "%*s", 2 * p->depth, "");
-    print_operands(p, op->results.at, op->results.count);
+    for (int i = 0; i < op->results.count; i++) {
+        put_comma(p, i);
+        print_definition(p, op->results.at[i]);
+    }
     put(p, op->results.count > 0 ? " = " : "");
     put(p, op->code == OP_YIELD && p->depth == 1 ? "return" : op_info[op->code].name);
 
@@ -403,7 +413,7 @@ static void print_block(Printer *p, const Block *block)
 
 static void print_parameter(Printer *p, const Value *parameter)
 {
-    print_value_name(p, parameter);
+    print_definition(p, parameter);
     fprintf(p->out, ": %s%s", type_text(&p->arena, parameter->type), parameter->borrowed ? " borrowed" : "");
     if (parameter->resource)
         fprintf(p->out, " resource=%d", parameter->resource);
@@ -429,6 +439,8 @@ static void print_signature(Printer *p, const Func *func)
     }
     if (func->device != HOST)
         fprintf(p->out, " device=%d", func->device);
+    if (func->copy_of)
+        print_name(p, " copy_of=@", func->copy_of->name);
     if (func->vjp)
         print_name(p, " vjp=@", func->vjp->name);
     if (func->pullback)

@@ -8,6 +8,7 @@
 typedef struct {
     Loc loc;
     const char *text;
+    const char *device; /* what follows the @ in the definition of a value, or NULL */
 } Word;
 
 /* A bare number has no type until its op is complete. */

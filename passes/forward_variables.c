@@ -6,6 +6,7 @@
 #include "ir/builder.h"
 #include "passes/effects.h"
 #include "passes/passes.h"
+#include "passes/uses.h"
 
 /* A variable held `value` at `time`, which is of use in the rest of `block`. */
 typedef struct Fact {
@@ -22,7 +23,7 @@ typedef struct {
 
 typedef struct {
     Op *loop;
-    int64_t entered; /* later than its own writes */
+    int64_t entered; /* when it made its writes */
 } OpenLoop;
 
 typedef struct {
@@ -35,6 +36,7 @@ typedef struct {
     Map facts;            /* a handle's identity -> Fact */
     Map closed;           /* the blocks that have ended */
     Vec(OpenLoop) loops;  /* outermost first */
+    Map updated;          /* the tensors and lists that may be written in place */
     Map replacements;
 } Forwarder;
 
@@ -144,10 +146,10 @@ static void forward_read(Forwarder *f, Op *read)
     Value *result = read->results.at[0];
     Targets targets = effects_targets(f->effects, handle);
 
+    /* What is read to be updated stays a read, which the ownership pass turns into a move out of the variable. */
     const Fact *fact = latest_fact(f, effects_identity(f->effects, handle));
-    if (fact && fact->time >= last_write(f, &targets)) {
-        map_put(&f->replacements, result, fact->value);
-        op_remove(read);
+    if (fact && fact->time >= last_write(f, &targets) && !map_get(&f->updated, result)) {
+        replace_op(&f->replacements, read, &fact->value);
         return;
     }
 
@@ -165,7 +167,7 @@ static void forward_regions(Forwarder *f, Op *op)
 
     if (repeats) {
         note_writes(f, op);
-        vec_push(f->arena, &f->loops, ((OpenLoop){op, ++f->now}));
+        vec_push(f->arena, &f->loops, ((OpenLoop){op, f->now}));
     }
     for (int i = 0; i < 2 && op->regions[i]; i++)
         forward_block(f, op->regions[i]);
@@ -180,9 +182,7 @@ static void forward_block(Forwarder *f, const Block *block)
     int undo_count = f->undo.count;
 
     FOR_EACH_OP (op, block) {
-        for (int i = 0; i < op->operands.count; i++)
-            op->operands.at[i] = remap(&f->replacements, op->operands.at[i]);
-
+        replace_operands(&f->replacements, op);
         if (op->code == OP_VAR_READ)
             forward_read(f, op);
         else if (op->code == OP_VAR_WRITE)
@@ -202,11 +202,23 @@ static void forward_block(Forwarder *f, const Block *block)
     }
 }
 
+static void forward_function(Forwarder *f, const Func *func)
+{
+    FOR_EACH_NESTED_OP (op, func->body) {
+        for (int i = 0; i < op->operands.count; i++) {
+            const Value *value = op->operands.at[i];
+            if (op_may_update(op, i) && (type_is_array(value->type) || value->type->kind == TYPE_LIST))
+                map_put(&f->updated, value, value);
+        }
+    }
+    forward_block(f, func->body);
+}
+
 void pass_forward_variables(PassContext *context)
 {
     Module *module = context->module;
     Forwarder f = {.arena = context->scratch};
-    f.written = f.facts = f.closed = f.replacements = (Map){.arena = context->scratch};
+    f.written = f.facts = f.closed = f.updated = f.replacements = (Map){.arena = context->scratch};
 
     module_summarise(module);
     for (int i = 0; i < module->funcs.count && !f.effects; i++)
@@ -215,5 +227,5 @@ void pass_forward_variables(PassContext *context)
 
     for (int i = 0; i < module->funcs.count; i++)
         if (module->funcs.at[i]->effects & FX_READS_VAR)
-            forward_block(&f, module->funcs.at[i]->body);
+            forward_function(&f, module->funcs.at[i]);
 }

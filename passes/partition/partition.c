@@ -1,41 +1,82 @@
-/* Places everything on the host, which leaves no transfer to make or to erase. */
-#include "ir/builder.h"
-#include "passes/passes.h"
+/* Divides a program between the host and the devices. No step reorders or rewrites an op, so erase.c can undo it all. */
+#include "passes/partition/partition.h"
+#include "passes/uses.h"
 
-/* Replaces each `on` with the ops of its region. */
+static void set_func(Op *op, Func *func)
+{
+    for (int i = 0; i < 2 && op->regions[i]; i++) {
+        op->regions[i]->func = func;
+        FOR_EACH_OP (inner, op->regions[i])
+            set_func(inner, func);
+    }
+}
+
+void op_move(Op *op, Block *block, Op *before)
+{
+    if (op->block->func != block->func)
+        set_func(op, block->func);
+    op_remove(op);
+    op_insert(op, block, before);
+}
+
+void op_replace_with_body(Op *op, Block *body, Map *replacements)
+{
+    for (int i = 0; i < op->results.count; i++)
+        map_put(replacements, op->results.at[i], body->last->operands.at[i]);
+    while (body->first != body->last)
+        op_move(body->first, op->block, op);
+    op_remove(op);
+}
+
 static void dissolve_on(const Block *block, Map *replacements)
 {
     FOR_EACH_OP (op, block) {
-        for (int i = 0; i < op->operands.count; i++)
-            op->operands.at[i] = remap(replacements, op->operands.at[i]);
+        replace_operands(replacements, op);
         for (int i = 0; i < 2 && op->regions[i]; i++)
             dissolve_on(op->regions[i], replacements);
-        if (op->code != OP_ON)
-            continue;
-
-        const Op *yield = op->regions[0]->last;
-        for (int i = 0; i < op->results.count; i++)
-            map_put(replacements, op->results.at[i], yield->operands.at[i]);
-        while (op->regions[0]->first != yield) {
-            Op *inner = op->regions[0]->first;
-            op_remove(inner);
-            op_insert(inner, op->block, op);
-        }
-        op_remove(op);
+        if (op->code == OP_ON)
+            op_replace_with_body(op, op->regions[0], replacements);
     }
+}
+
+/* The standard pipeline always passes this, but -passes can name any order. */
+static bool check_ready(const PassContext *context)
+{
+    const Module *module = context->module;
+
+    for (int i = 0; i < module->funcs.count; i++) {
+        const Func *func = module->funcs.at[i];
+        bool has_derivatives = func->vjp || func->is_checkpoint;
+        if (module->stage == STAGE_SOURCE)
+            FOR_EACH_NESTED_OP (op, func->body)
+                has_derivatives |= op_has(op, IS_DERIVATIVE);
+
+        if (has_derivatives || module->is_owned) {
+            diag_error(context->diags, func->loc, "'partition' must run %s",
+                       has_derivatives ? "after 'autodiff'" : "before 'ownership'");
+            return false;
+        }
+    }
+    return true;
 }
 
 void pass_partition(PassContext *context)
 {
     Module *module = context->module;
-    Map replacements = {.arena = context->scratch};
+    if (module->stage == STAGE_PARTITIONED || !check_ready(context))
+        return;
 
+    Partition p = {.module = module, .arena = context->scratch};
+    Map replacements = p.work = p.sites = p.fields = (Map){.arena = context->scratch};
+
+    module_summarise(module);
+    partition_choose_sites(&p);
+    partition_place_values(&p);
+    partition_insert_transfers(&p, context->remark_transfers ? context->diags : NULL);
     for (int i = 0; i < module->funcs.count; i++)
         dissolve_on(module->funcs.at[i]->body, &replacements);
-    module->stage = STAGE_PARTITIONED;
-}
+    partition_extract_functions(&p);
 
-void pass_erase_transfers(PassContext *context)
-{
-    (void)context;
+    module->stage = STAGE_PARTITIONED;
+    module_summarise(module);
 }

@@ -1,0 +1,46 @@
+/* What the steps of partitioning share. docs/partitioning.md explains them. */
+#pragma once
+
+#include "ir/builder.h"
+#include "ir/devices.h"
+#include "passes/passes.h"
+
+enum { DEFAULT_DEVICE = 0 };
+
+/* What a block does, with its regions and callees. The first three leave out what is under `on host`. */
+typedef enum {
+    WORK_ELEMENTS = 1 << 0,   /* reads or writes a tensor a few elements at a time */
+    WORK_TENSORS = 1 << 1,    /* computes on whole tensors */
+    WORK_LARGE = 1 << 2,      /* on some that are not known to be tiny */
+    WORK_ON_ARRAYS = 1 << 3,  /* any of those, anywhere */
+    WORK_ON_DEVICE = 1 << 4,  /* holds an `on device` */
+    WORK_CONTAINERS = 1 << 5, /* uses lists or records */
+    WORK_NO_KERNEL = 1 << 6,  /* does what a kernel cannot */
+} Work;
+
+typedef struct {
+    Module *module;
+    Arena *arena;
+    Map work;   /* Block -> Work */
+    Map sites;  /* Block -> the device that its work is meant for, HOST, or ANYWHERE if nothing has decided that */
+    Map fields; /* pack -> an int for each field: where the record holds it */
+} Partition;
+
+/* Fills in `work` and `sites`, marks the kernels, and copies each function that is called at several sites. */
+void partition_choose_sites(Partition *p);
+/* Gives every value its device, and fills in `fields`. */
+void partition_place_values(Partition *p);
+/* Copies each value to where its users need it. Explains each copy to `remarks`, unless that is NULL. */
+void partition_insert_transfers(Partition *p, Diagnostics *remarks);
+/* Moves each maximal run of one device's work into a function of its own. */
+void partition_extract_functions(Partition *p);
+
+/* A run-time shape or the like. It is as cheap as a scalar, and belongs with the sizes. */
+bool type_is_shape(const Type *type);
+/* Whether an op reads or writes a few elements of a tensor, at scalar subscripts. */
+bool op_accesses_elements(const Op *op);
+
+/* Moves an op, whose regions may thereby change function. */
+void op_move(Op *op, Block *block, Op *before);
+/* Puts the ops of `body` in place of `op`, and maps its results to what they yield. */
+void op_replace_with_body(Op *op, Block *body, Map *replacements);

@@ -22,6 +22,7 @@ void pass_check_activity(PassContext *context);
 void pass_autodiff(PassContext *context);
 void pass_deabstract(PassContext *context);
 void pass_simplify(PassContext *context);
+void pass_check_nan(PassContext *context);
 void pass_batch(PassContext *context);
 void pass_learn_sizes(PassContext *context);
 void pass_scalarise(PassContext *context);

@@ -13,6 +13,7 @@ const Pass all_passes[] = {
     {"check-activity", "report what cannot be differentiated", pass_check_activity},
     {"deabstract", "inline calls, within a budget", pass_deabstract},
     {"autodiff", "generate f.vjp, f.pullback and f.jvp", pass_autodiff},
+    {"check-nan", "guard each float operation against making a NaN", pass_check_nan},
     {"simplify", "fold, hoist, merge and delete ops", pass_simplify},
     {"forward-variables", "replace reads of variables by the values written", pass_forward_variables},
     {"learn-sizes", "find the sizes that loops and lists preserve", pass_learn_sizes},
@@ -29,28 +30,48 @@ const Pass all_passes[] = {
     {0},
 };
 
-typedef enum { ALWAYS, WITH_O } When;
+typedef enum { ALWAYS, WITH_O, WITH_CHECK_NAN } When;
 
 typedef struct {
     const char *pass;
     When when;
 } Step;
 
+// clang-format off
 static const Step to_flat[] = {
-    {"check-activity", ALWAYS}, {"deabstract", ALWAYS}, {"batch", WITH_O},
-    {"scalarise", WITH_O},      {"autodiff", ALWAYS},   {0},
+    {"check-activity",    ALWAYS},
+    {"deabstract",        ALWAYS},
+    {"batch",             WITH_O},
+    {"scalarise",         WITH_O},
+    {"autodiff",          ALWAYS},
+    {"check-nan",         WITH_CHECK_NAN},
+    {0},
 };
 
 static const Step to_partitioned[] = {
-    {"deabstract", ALWAYS}, {"forward-variables", WITH_O}, {"learn-sizes", WITH_O},
-    {"scalarise", WITH_O},  {"partition", ALWAYS},         {0},
+    {"deabstract",        ALWAYS},
+    {"forward-variables", WITH_O},
+    {"learn-sizes",       WITH_O},
+    {"scalarise",         WITH_O},
+    {"partition",         ALWAYS},
+    {0},
 };
-
-static const Step to_interpreter[] = {{"erase-transfers", ALWAYS}, {"ownership", ALWAYS}, {0}};
 
 static const Step to_code[] = {
-    {"erase-transfers", ALWAYS}, {"lower", ALWAYS}, {"fuse", WITH_O}, {"form-fma", WITH_O}, {"ownership", ALWAYS}, {0},
+    {"erase-transfers",   ALWAYS},
+    {"lower",             ALWAYS},
+    {"fuse",              WITH_O},
+    {"form-fma",          WITH_O},
+    {"ownership",         ALWAYS},
+    {0},
 };
+
+static const Step to_interpreter[] = {
+    {"erase-transfers",   ALWAYS},
+    {"ownership",         ALWAYS},
+    {0},
+};
+// clang-format on
 
 const Pass *pass_find(const char *name)
 {
@@ -74,8 +95,9 @@ bool pass_run(PassContext *context, const Pass *pass, const PassHooks *hooks)
 
 static bool run_steps(PassContext *context, const Step *steps, const PassHooks *hooks)
 {
+    const bool applies[] = {[ALWAYS] = true, [WITH_O] = context->optimise, [WITH_CHECK_NAN] = context->check_nan};
     for (const Step *step = steps; step->pass; step++)
-        if ((step->when == ALWAYS || context->optimise) && !pass_run(context, pass_find(step->pass), hooks))
+        if (applies[step->when] && !pass_run(context, pass_find(step->pass), hooks))
             return false;
     return true;
 }

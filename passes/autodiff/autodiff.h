@@ -69,6 +69,10 @@ Value *tangent_without_gaps(Builder *b, Value *tangent, Value *like);
 Value *tangent_pack(Builder *b, const Values *fields, Value *const *tangents);
 void tangent_unpack(Builder *b, Value *tangent, const Values *fields, Value **tangents);
 
+/* ---- finite_differences.c ---- */
+
+void check_custom_derivative(Autodiff *ad, Op *call, const Map *active);
+
 /* ---- The two modes ---- */
 
 /* f.jvp takes the parameters and then the flagged ones' tangents, and gives the results and then theirs. */

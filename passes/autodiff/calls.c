@@ -65,6 +65,7 @@ static const Reverse *custom_reverse(Autodiff *ad, Func *func)
 /* A custom pullback takes and gives every tangent, in full. */
 static void reverse_custom_call(Reverser *r, Builder *b, Op *call)
 {
+    check_custom_derivative(r->ad, call, &r->active);
     const Reverse *reverse = custom_reverse(r->ad, call->callee);
     int result_count = call->results.count;
     Values arguments = {0};

@@ -110,6 +110,7 @@ static void push_record(Forward *f, Builder *b, const Op *op)
 static void push_custom_call(Forward *f, Builder *b, Op *call)
 {
     Module *module = f->module;
+    check_custom_derivative(f->ad, call, &f->active);
     Func *pullback = call->callee->pullback;
     int result_count = call->results.count;
     call->callee = call->callee->vjp;

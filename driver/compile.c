@@ -174,7 +174,9 @@ static bool run_passes(Job *job)
                            .scratch = &scratch,
                            .device = options->device,
                            .optimise = options->optimise,
-                           .remark_transfers = options->remark_transfers};
+                           .remark_transfers = options->remark_transfers,
+                           .check_nan = options->check_nan,
+                           .check_derivatives = options->check_derivatives};
 
     bool succeeded = true;
     for (int i = 0; succeeded && i < options->passes.count; i++)

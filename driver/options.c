@@ -59,6 +59,8 @@ static const Flag flags[] = {
     {"threads", "=N", FLAG_THREADS, 0, "worker threads; default: TFCC_THREADS, or the cores that may be used"},
     {"interpret", NULL, FLAG_ON, FIELD(interpret), "run on the IR interpreter, with no LLVM"},
     {"stats", NULL, FLAG_ON, FIELD(stats), "after the run, count kernels, launches, memory and transfers"},
+    {"check-nan", NULL, FLAG_ON, FIELD(check_nan), "stop at the first operation that makes a NaN"},
+    {"check-derivatives", NULL, FLAG_ON, FIELD(check_derivatives), "hold each @derivative against finite differences"},
 
     {"", NULL, FLAG_HEADING, 0, "Diagnostics"},
     {"Werror", NULL, FLAG_ON, FIELD(warnings_as_errors), "warnings are errors"},
@@ -76,8 +78,6 @@ static const Flag flags[] = {
 
     {"shared", NULL, FLAG_UNBUILT, 0, "C libraries"},
     {"emit-header", NULL, FLAG_UNBUILT, 0, "C libraries"},
-    {"check-nan", NULL, FLAG_UNBUILT, 0, "run-time checks for NaN"},
-    {"check-derivatives", NULL, FLAG_UNBUILT, 0, "run-time checks of derivatives"},
     {"profile", NULL, FLAG_UNBUILT, 0, "profiles"},
     {"emit-ptx", NULL, FLAG_UNBUILT, 0, "CUDA"},
     {"emit-dxil", NULL, FLAG_UNBUILT, 0, "DXIL"},

@@ -35,7 +35,7 @@ typedef struct {
     const char *cpu, *triple; /* NULL for this machine's */
     Strings libraries, library_folders;
 
-    bool interpret, stats;
+    bool interpret, stats, check_nan, check_derivatives;
     int threads; /* 0 for the default */
     int program_arg_count;
     char **program_args;

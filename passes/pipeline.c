@@ -21,6 +21,7 @@ const Pass all_passes[] = {
     {"scalarise", "turn tiny tensors into scalars", pass_scalarise},
     {"partition", "place ops on the host and devices, with explicit transfers", pass_partition},
     {"erase-transfers", "merge the CPU device back into the host", pass_erase_transfers},
+    {"split-contractions", "turn batches of contractions into maps, for fusion", pass_split_contractions},
     {"lower", "turn tensor ops into maps", pass_lower},
     {"fuse", "merge maps that share data", pass_fuse},
     {"form-fma", "fuse products into sums", pass_form_fma},

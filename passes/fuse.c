@@ -117,6 +117,19 @@ static bool feeds_update(const Op *map)
     return (next->code == OP_INSERT || next->code == OP_ACCUMULATE) && is_result_of(next->operands.at[1], map);
 }
 
+/* Making a large tensor before it is wanted costs more than reading a sibling's input again. */
+static bool has_small_results(const Op *map)
+{
+    enum { SMALL = 1 << 14 };
+    for (int k = 0; k < map->results.count; k++) {
+        const Type *type = map->results.at[k]->type;
+        int64_t count = type_element_count(type);
+        if (map->ints.at[k] == COMBINE_STACK && (count == UNKNOWN_SIZE ? type->rank > 1 : count > SMALL))
+            return false;
+    }
+    return true;
+}
+
 static bool should_merge(Fuser *f, const Op *earlier, const Op *map, const Map *inputs)
 {
     if (earlier->code != OP_MAP || earlier->operands.at[0] != map->operands.at[0] ||
@@ -124,7 +137,8 @@ static bool should_merge(Fuser *f, const Op *earlier, const Op *map, const Map *
         return false;
     if (defines_any(earlier, inputs))
         return reads_only_own_rows(map, earlier);
-    return !feeds_update(earlier) && !feeds_update(map) && reads_any_array(f, earlier, inputs);
+    return has_small_results(map) && !feeds_update(earlier) && !feeds_update(map) &&
+           reads_any_array(f, earlier, inputs);
 }
 
 static bool may_move_up(const Op *op)

@@ -56,11 +56,7 @@ static Value *elementwise_element(Source *source, Builder *b, const Op *op, Valu
     Value *operands[3] = {0};
     for (int i = 0; i < op->operands.count; i++) {
         Value *x = op->operands.at[i];
-        for (int earlier = 0; earlier < i; earlier++)
-            if (op->operands.at[earlier] == x)
-                operands[i] = operands[earlier];
-        if (!operands[i])
-            operands[i] = x->type->rank ? source->element(source, b, x, indices, once) : x;
+        operands[i] = x->type->rank ? source->element(source, b, x, indices, once) : x;
     }
     if (op->code == OP_CONVERT)
         return build_convert(b, operands[0], op->results.at[0]->type->dtype);

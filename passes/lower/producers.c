@@ -4,6 +4,8 @@
 
 #include "ir/ownership.h"
 
+static const Op several; /* stands for more than one consumer */
+
 /* Cheap, exact, and made from no tensor in memory: a mask or a range. */
 static bool is_index_arithmetic(const Value *value, int *budget)
 {
@@ -51,38 +53,56 @@ static bool should_inline(Producers *p, const Value *x, bool once)
 static Value *element(Source *source, Builder *b, Value *x, Value *const *indices, bool once)
 {
     Producers *p = (Producers *)source;
-    once &= map_get_int(&p->users, x) == 1;
-    if (should_inline(p, x, once))
-        return build_element(source, b, x->op, indices, once && x->op->block == p->root->block);
+    const void *key[2 + MAX_RANK] = {x, b->block};
+    for (int axis = 0; axis < x->type->rank; axis++)
+        key[2 + axis] = indices[axis];
+    Value *value = map_get_bytes(&p->elements, (const void *)key, sizeof key);
+    if (value)
+        return value;
+
+    once &= map_get(&p->consumers, x) != &several;
     Index index = index_of(indices, x->type->rank);
-    return build_extract(b, x, &index);
+    if (should_inline(p, x, once))
+        value = build_element(source, b, x->op, indices, once && x->op->block == p->root->block);
+    else
+        value = build_extract(b, x, &index);
+    map_put_bytes(&p->elements, (const void *)key, sizeof key, value);
+    return value;
 }
 
-static bool repeats_operand(const Op *op, int operand)
+/* The ops of one elementwise expression all read an operand at the same indices, so they count as one consumer. */
+static void find_consumers(Producers *p, const Block *block)
 {
-    for (int earlier = 0; earlier < operand && op_is_elementwise(op); earlier++)
-        if (op->operands.at[earlier] == op->operands.at[operand])
-            return true;
-    return false;
+    FOR_EACH_OP_REVERSE (op, block) {
+        for (int r = 0; r < 2 && op->regions[r]; r++)
+            find_consumers(p, op->regions[r]);
+        const Op *consumer = op_is_elementwise(op) ? map_get(&p->consumers, op->results.at[0]) : NULL;
+        if (!consumer || consumer == &several || !op_is_elementwise(consumer) || consumer->block != block)
+            consumer = op;
+        for (int i = 0; i < op->operands.count; i++) {
+            const Value *operand = op->operands.at[i];
+            if (!type_is_array(operand->type))
+                continue;
+            const Op *other = map_get(&p->consumers, operand);
+            map_put(&p->consumers, operand,
+                    !other || (other == consumer && op_is_elementwise(op)) ? consumer : &several);
+        }
+    }
 }
 
 Producers producers_of(Arena *arena, const Func *func, bool optimise)
 {
     Map empty = {.arena = arena};
-    Producers p = {{element}, optimise, empty, empty, empty, empty, NULL, 0, 0};
+    Producers p = {{element}, optimise, empty, empty, empty, empty, NULL, 0, 0, empty};
+    find_consumers(&p, func->body);
     int64_t time = 0, barriers = 0;
     FOR_EACH_NESTED_OP (op, func->body) {
         map_put_int(&p.times, op, time += 2);
         map_put_int(&p.barriers, op, barriers);
         barriers += !op->regions[0] && op_effects(op) & FX_VISIBLE;
-        for (int i = 0; i < op->operands.count; i++) {
-            const Value *operand = op->operands.at[i];
-            if (!type_is_array(operand->type) || repeats_operand(op, i))
-                continue;
-            map_put_int(&p.users, operand, map_get_int(&p.users, operand) + 1);
-            if (op_may_update(op, i))
-                map_put_int(&p.updates, operand, time);
-        }
+        for (int i = 0; i < op->operands.count; i++)
+            if (type_is_array(op->operands.at[i]->type) && op_may_update(op, i))
+                map_put_int(&p.updates, op->operands.at[i], time);
     }
     return p;
 }
@@ -92,5 +112,6 @@ void producers_begin(Producers *producers, const Op *root, bool during_update)
     enum { MOST_PRODUCERS = 256 };
     producers->root = root;
     producers->time = map_get_int(&producers->times, root) + (during_update ? 1 : -1);
+    producers->elements = (Map){.arena = producers->times.arena};
     producers->budget = MOST_PRODUCERS;
 }

@@ -6,15 +6,16 @@
 typedef struct {
     Source source;
     bool optimise;
-    Map users;    /* how many ops use a value */
-    Map times;    /* ops in program order, two apart */
-    Map barriers; /* how many visible effects precede an op */
-    Map updates;  /* when a value may last be updated */
+    Map consumers; /* value to the one op, or elementwise expression, that uses it */
+    Map times;     /* ops in program order, two apart */
+    Map barriers;  /* how many visible effects precede an op */
+    Map updates;   /* when a value may last be updated */
 
     /* The kernel under construction. */
     const Op *root;
     int64_t time;
-    int budget; /* of producers, which bounds the depth of a chain */
+    int budget;   /* of producers, which bounds the depth of a chain */
+    Map elements; /* those that it has already */
 } Producers;
 
 /* Surveys a function before any of it is lowered. */

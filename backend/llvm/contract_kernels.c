@@ -162,25 +162,29 @@ static Tile c_addresses(Emitter *e, const Kernel *kernel, LLVMValueRef first)
 static Tile sum_tile(Emitter *e, const Kernel *kernel, LLVMValueRef first)
 {
     LLVMValueRef a[RT_TILE_ROWS], b[MAX_TILE_VECTORS], columns[MAX_TILE_VECTORS];
-    LLVMValueRef b_start = POINTER(RtTiles, b);
+    LLVMValueRef b_row = new_variable(e, POINTER(RtTiles, b));
     LLVMValueRef b_step = NUMBER(RtTiles, b_step);
     LLVMValueRef b_vector = NUMBER(RtTiles, b_vector);
     LLVMValueRef b_last = NUMBER(RtTiles, b_last);
-    LLVMValueRef a_offsets = POINTER(RtTiles, a_offsets);
+    LLVMValueRef depth = NUMBER(RtTiles, depth);
+    LLVMValueRef a_offsets_end = emit_offset(e, DT_I64, POINTER(RtTiles, a_offsets), depth);
     Tile sums;
 
     for (int vector = 0; vector < kernel->vectors; vector++)
-        b[vector] = at_byte(e, b_start, column_offset(e, kernel, first, vector, b_vector, b_last));
+        b[vector] = column_offset(e, kernel, first, vector, b_vector, b_last);
     for (int row = 0; row < kernel->rows; row++) {
         a[row] = row_start(e, POINTER(RtTiles, a), offsetof(RtTileRows, a), row);
         for (int vector = 0; vector < kernel->vectors; vector++)
             sums.at[row][vector] = new_sum(e, kernel);
     }
 
-    CountedLoop k = repeat(e, NUMBER(RtTiles, depth));
-    LLVMValueRef a_offset = emit_load(e, DT_I64, 1, emit_offset(e, DT_I64, a_offsets, k.index), NULL);
+    /* Counting up to 0 saves a register. The widest tile needs all that x86 has, and a spill there upsets LLVM's
+     * scheduler so much that it spills sums too. */
+    CountedLoop k = emit_for(e, LLVMBuildNeg(e->builder, depth, ""), llvm_i64(e, 0), llvm_i64(e, 1));
+    LLVMValueRef a_offset = emit_load(e, DT_I64, 1, emit_offset(e, DT_I64, a_offsets_end, k.index), NULL);
     for (int vector = 0; vector < kernel->vectors; vector++)
-        columns[vector] = load(e, kernel, at_index(e, b[vector], k.index, b_step));
+        columns[vector] = load(e, kernel, at_byte(e, value_of(e, b_row), b[vector]));
+    LLVMBuildStore(e->builder, at_byte(e, value_of(e, b_row), b_step), b_row);
     for (int row = 0; row < kernel->rows; row++) {
         LLVMValueRef element = emit_load(e, kernel->dtype, 1, at_byte(e, a[row], a_offset), NULL);
         LLVMValueRef factor = emit_splat(e, element, kernel->lanes);

@@ -186,7 +186,8 @@ static void pack_operand(const Task *task, char *to, const char *from, int opera
         .last = greatest(0, columns - kernels->lanes) * stride,
     };
 
-    FOR_EACH_RUN (term, pack.depth, &task->plan->sum, block) {
+    FOR_EACH_RUN(term, pack.depth, &task->plan->sum, block)
+    {
         pack.from = from + term.offsets[operand];
         if (columns >= kernels->lanes && stride == element)
             kernels->at[RT_COPY_PACK](&pack);
@@ -208,7 +209,8 @@ static void copy_stage(const Task *task, char *first, bool back)
     char *stage = task->staged_c;
 
     columns.count = length_of(task->parts->columns);
-    FOR_EACH_RUN (row, rows.count, &task->plan->rows, task->parts->rows) {
+    FOR_EACH_RUN(row, rows.count, &task->plan->rows, task->parts->rows)
+    {
         char *c = first + row.offsets[RT_C];
         bool along_rows = rows.count > 1 && (c_row < c_column || columns.count < task->kernels->lanes);
 
@@ -314,7 +316,8 @@ static void list_a_offsets(const Task *task, Range block)
     int64_t *next = task->a_offsets, run = 0;
     int64_t step = plan->packs_a ? task->vector_bytes : plan->sum.at[0].strides[RT_A];
 
-    FOR_EACH_RUN (term, run, &plan->sum, block) {
+    FOR_EACH_RUN(term, run, &plan->sum, block)
+    {
         int64_t offset = plan->packs_a ? (next - task->a_offsets) * step : term.offsets[RT_A];
         for (const int64_t *end = next + run; next < end; offset += step)
             *next++ = offset;
@@ -355,7 +358,8 @@ static void run_block(const Task *task, RtTiles *tiles, Range block, const char 
     const ContractPlan *plan = task->plan;
 
     if (plan->packs_b)
-        pack_operand(task, task->packed_b, b, RT_B, block, length_of(task->parts->columns), plan->columns.strides[RT_B]);
+        pack_operand(task, task->packed_b, b, RT_B, block, length_of(task->parts->columns),
+                     plan->columns.strides[RT_B]);
     if (plan->stages_c && tiles->add)
         copy_stage(task, c, false);
 
@@ -405,7 +409,8 @@ static void run_tiles(const Job *job, const Parts *parts, char *c)
         tiles.depth = length_of(block);
         list_a_offsets(&task, block);
         for (Cursor item = cursor_over(&plan->batch, parts->batch); item.left > 0; cursor_advance(&item, 1))
-            run_block(&task, &tiles, block, job->a + item.offsets[RT_A], b + item.offsets[RT_B], c + item.offsets[RT_C]);
+            run_block(&task, &tiles, block, job->a + item.offsets[RT_A], b + item.offsets[RT_B],
+                      c + item.offsets[RT_C]);
     }
 }
 
@@ -445,7 +450,8 @@ static void run_dots(const Job *job, const Parts *parts, char *c)
     dots.c_next = next[RT_C];
     dots.a_step = step[RT_A];
     dots.b_step = step[RT_B];
-    FOR_EACH_RUN (item, run, &plan->batch, parts->batch) {
+    FOR_EACH_RUN(item, run, &plan->batch, parts->batch)
+    {
         dots.add = job->add;
         for (Cursor term = cursor_over(&plan->sum, parts->sum); term.left > 0; cursor_advance(&term, dots.depth)) {
             dots.a = job->a + item.offsets[RT_A] + term.offsets[RT_A];
@@ -505,7 +511,7 @@ void rt_contract(const RtSite *site, const RtAxis *axes, int32_t kept, int32_t s
     static const int64_t zero = 0;
     ContractPlans plans;
 
-    rt_plan_contraction(&plans, axes, kept, summed, kernels, rt_thread_count());
+    rt_plan_contraction(&plans, axes, kept, summed, kernels, rt_free_threads());
     if (plans.sums_nothing)
         a = b = &zero;
     if (plans.count == 1)

@@ -31,10 +31,11 @@ typedef struct {
     const RtTileRows *rows;
     const int64_t *a_offsets; /* for each k */
     int64_t depth;            /* how many k; at least 1 */
-    int64_t b_step;         /* from one k to the next */
-    int64_t b_vector;       /* from one vector of columns to the next */
-    int64_t first, end;     /* the vectors to compute: a whole number of tiles */
-    int64_t b_last, c_last; /* the final vector's offsets: where the columns do not fill it, it overlaps its neighbour */
+    int64_t b_step;           /* from one k to the next */
+    int64_t b_vector;         /* from one vector of columns to the next */
+    int64_t first, end;       /* the vectors to compute: a whole number of tiles */
+    int64_t b_last,
+        c_last; /* the final vector's offsets: where the columns do not fill it, it overlaps its neighbour */
     int64_t add;
 } RtTiles;
 
@@ -64,9 +65,9 @@ enum { RT_TRANSPOSE_BYTES = 16 }; /* of each column, at a time */
 typedef enum {
     RT_TILES, /* the first of them: add height * RT_TILE_WIDTHS + log2(width) */
     RT_SCALAR_DOTS = RT_TILE_HEIGHTS * RT_TILE_WIDTHS,
-    RT_VECTOR_DOTS,     /* both steps are one element, and `depth` fills a vector */
-    RT_ADJACENT_DOTS,   /* one in each lane: the products are one element apart in each tensor, and fill whole vectors */
-    RT_COPY_PACK,       /* `stride` is one element */
+    RT_VECTOR_DOTS,   /* both steps are one element, and `depth` fills a vector */
+    RT_ADJACENT_DOTS, /* one in each lane: the products are one element apart in each tensor, and fill whole vectors */
+    RT_COPY_PACK,     /* `stride` is one element */
     RT_TRANSPOSED_PACK, /* `step` is one element, and `depth` fills RT_TRANSPOSE_BYTES */
     RT_KERNEL_COUNT
 } RtKernelId;

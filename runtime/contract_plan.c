@@ -325,7 +325,7 @@ static void plan_tasks(ContractPlan *plan, int64_t partial_sums, const RtContrac
 /* ---- The whole ---- */
 
 static void choose_plan(ContractPlan *plan, const AxisGroup *kept, const AxisGroup *summed, int64_t partial_sums,
-                         const RtContractKernels *kernels, int threads)
+                        const RtContractKernels *kernels, int threads)
 {
     enum { NO_AXIS = -1 };
     double best_cycles = dot_cycles(kept, summed, kernels);

@@ -244,6 +244,11 @@ int32_t rt_thread_count(void)
     return thread_count;
 }
 
+int32_t rt_free_threads(void)
+{
+    return pool.busy ? 1 : rt_thread_count();
+}
+
 /* ---- Calling ---- */
 
 static bool claim_pool(void)

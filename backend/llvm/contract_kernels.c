@@ -232,7 +232,8 @@ typedef struct {
     LLVMValueRef a, b, a_step, b_step, depth;
 } Dot;
 
-/* Adds the terms from `start` on, `chains` vectors or scalars at a time, as far as they go. Returns where it stopped. */
+/* Adds the terms from `start` on, `chains` vectors or scalars at a time, as far as they go. Returns where it stopped.
+ */
 static LLVMValueRef sum_terms(Emitter *e, const Kernel *kernel, const Dot *dot, LLVMValueRef start,
                               const LLVMValueRef *sums, int chains)
 {

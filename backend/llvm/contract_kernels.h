@@ -7,7 +7,8 @@
 /* The sizes of the kernels for this type, without the kernels. */
 RtContractKernels contract_kernel_sizes(const Target *target, DType dtype);
 
-/* The address of a constant RtContractKernels that has a kernel for each bit of `needs`. The program holds each once. */
+/* The address of a constant RtContractKernels that has a kernel for each bit of `needs`. The program holds each once.
+ */
 LLVMValueRef emit_contract_kernels(Emitter *e, DType dtype, uint32_t needs);
 
 /* x * y + sum, for floats or integers. */

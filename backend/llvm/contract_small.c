@@ -79,7 +79,8 @@ static bool loop_pays(const Target *target, const Unrolled *u)
 {
     const KnownContraction *c = u->contraction;
     const int64_t *strides = c->axes[u->looped].strides;
-    bool is_narrow = c->kept == 1 || unrolled_size(&c->axes[c->kept - 1]) * dtype_bytes(c->dtype) < target->vector_bytes;
+    bool is_narrow =
+        c->kept == 1 || unrolled_size(&c->axes[c->kept - 1]) * dtype_bytes(c->dtype) < target->vector_bytes;
     bool is_tall = strides[RT_A] + strides[RT_B] > dtype_bytes(c->dtype);
 
     if (u->steps > MAX_UNROLLED_STEPS)

@@ -188,7 +188,7 @@ struct Func {
     Vec(const Type *) results;
     bool is_extern, is_pure; /* is_pure: of an extern */
     bool is_exported;
-    bool is_checkpoint;
+    bool is_checkpoint; /* never inlined, so that its second run cannot be merged with its first */
     bool is_differentiable; /* its pullback is built and checked even if nothing uses it */
     int device;             /* HOST, or the device that partitioning made it for */
     Func *copy_of;          /* the function that partitioning copied, to place it differently; or NULL */
@@ -206,7 +206,7 @@ struct Func {
 /* What the IR may hold grows narrower at each stage, and the verifier knows how. */
 typedef enum {
     STAGE_SOURCE,      /* as the front end made it */
-    STAGE_FLAT,        /* no derivative ops, custom derivatives or checkpoints */
+    STAGE_FLAT,        /* no derivative ops or custom derivatives */
     STAGE_PARTITIONED, /* no `on`; each value belongs to the host or one device, and crosses by send and recv */
     STAGE_COUNT
 } Stage;

@@ -249,8 +249,8 @@ static void verify_signature(Verifier *v)
     if (func == module->main || func == module->init)
         REQUIRE(v, !func->is_extern && func->body->args.count == 0 && func->results.count == 0,
                 "main and init have a body, and no parameters or results");
-    if (func->vjp || func->pullback || func->is_checkpoint)
-        REQUIRE(v, module->stage < STAGE_FLAT, "custom derivatives and checkpoints are not allowed at stage '%s'",
+    if (func->vjp || func->pullback)
+        REQUIRE(v, module->stage < STAGE_FLAT, "custom derivatives are not allowed at stage '%s'",
                 stage_names[module->stage]);
     if (func->vjp || func->pullback)
         verify_custom_derivative(v);

@@ -63,14 +63,15 @@ enum { RT_TILE_WIDTHS = 3 };      /* 1, 2 and 4 vectors */
 enum { RT_TRANSPOSE_BYTES = 16 }; /* of each column, at a time */
 
 typedef enum {
-    RT_TILES, /* the first of them: add height * RT_TILE_WIDTHS + log2(width) */
-    RT_SCALAR_DOTS = RT_TILE_HEIGHTS * RT_TILE_WIDTHS,
+    RT_SCALAR_DOTS,
     RT_VECTOR_DOTS,   /* both steps are one element, and `depth` fills a vector */
     RT_ADJACENT_DOTS, /* one in each lane: the products are one element apart in each tensor, and fill whole vectors */
     RT_COPY_PACK,     /* `stride` is one element */
     RT_TRANSPOSED_PACK, /* `step` is one element, and `depth` fills RT_TRANSPOSE_BYTES */
-    RT_KERNEL_COUNT
+    RT_TILES,           /* the first of them: add height * RT_TILE_WIDTHS + log2(width) */
 } RtKernelId;
+
+enum { RT_KERNEL_COUNT = RT_TILES + RT_TILE_HEIGHTS * RT_TILE_WIDTHS };
 
 typedef void RtKernel(const void *arguments);
 

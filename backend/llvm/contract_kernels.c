@@ -7,6 +7,7 @@
 enum {
     MAX_LANES = 16,
     MAX_TILE_VECTORS = 1 << (RT_TILE_WIDTHS - 1),
+    ROWS_AHEAD = 8, /* the processor does not prefetch from one page to the next, so packing does */
     DOT_CHAINS = 4, /* independent sums, which hide the latency of an addition */
 };
 
@@ -110,6 +111,12 @@ static void add_element(Emitter *e, const Kernel *kernel, LLVMValueRef sum, LLVM
 {
     LLVMValueRef old = load(e, kernel, address);
     LLVMBuildStore(e->builder, emit_plus(e, kernel->dtype, old, value_of(e, sum)), sum);
+}
+
+static void prefetch(Emitter *e, LLVMValueRef address)
+{
+    LLVMValueRef to_read = llvm_i32(e, 0), to_every_level = llvm_i32(e, 3), as_data = llvm_i32(e, 1);
+    emit_intrinsic(e, "llvm.prefetch", ARGS(address, to_read, to_every_level, as_data));
 }
 
 static CountedLoop repeat(Emitter *e, LLVMValueRef count)
@@ -339,10 +346,12 @@ static void write_copy_pack(Emitter *e, const void *argument)
 
     CountedLoop k = repeat(e, pack.depth);
     LLVMValueRef from = at_index(e, pack.from, k.index, pack.step);
+    LLVMValueRef ahead = at_byte(e, from, times(e, pack.step, ROWS_AHEAD));
     LLVMValueRef to = at_index(e, pack.to, k.index, vector_bytes(e, kernel));
     CountedLoop vector = repeat(e, pack.vectors);
     LLVMValueRef offset = emit_min(e, emit_mul(e, vector.index, vector_bytes(e, kernel)), pack.last);
     LLVMValueRef columns = load(e, kernel, at_byte(e, from, offset));
+    prefetch(e, at_byte(e, ahead, offset));
     emit_store(e, kernel->dtype, columns, at_index(e, to, vector.index, pack.panel), NULL);
     emit_end_for(e, &vector);
     emit_end_for(e, &k);
@@ -438,10 +447,10 @@ static LLVMValueRef tile_function(Emitter *e, Kernel kernel, int height, int ord
     return kernel_function(e, arena_printf(e->arena, "tile%dx%d", kernel.rows, kernel.vectors), write_tiles, kernel);
 }
 
-static LLVMValueRef emit_kernel(Emitter *e, DType dtype, const RtContractKernels *sizes, RtKernelId id)
+static LLVMValueRef emit_kernel(Emitter *e, DType dtype, const RtContractKernels *sizes, int id)
 {
     Kernel kernel = {.dtype = dtype, .lanes = id == RT_SCALAR_DOTS ? 1 : (int)sizes->lanes};
-    int height = (int)(id - RT_TILES) / RT_TILE_WIDTHS, order = (int)(id - RT_TILES) % RT_TILE_WIDTHS;
+    int height = (id - RT_TILES) / RT_TILE_WIDTHS, order = (id - RT_TILES) % RT_TILE_WIDTHS;
 
     kernel.along_sum = id == RT_VECTOR_DOTS;
     switch (id) {
@@ -483,7 +492,7 @@ LLVMValueRef emit_contract_kernels(Emitter *e, DType dtype, uint32_t needs)
     fields[count++] = llvm_i64(e, sizes.lanes);
     fields[count++] = llvm_i64(e, sizes.widest);
     fields[count++] = emit_constant_data(e, dtype_is_float(dtype) ? llvm_float(element, 1) : llvm_int(element, 1));
-    for (RtKernelId id = 0; id < RT_KERNEL_COUNT; id++)
+    for (int id = 0; id < RT_KERNEL_COUNT; id++)
         fields[count++] = needs & 1U << id ? emit_kernel(e, dtype, &sizes, id) : LLVMConstNull(e->ptr);
 
     table = emit_constant_data(e, LLVMConstStructInContext(e->context, fields, count, false));

@@ -3,6 +3,7 @@
 
 #include "backend/llvm/contract_kernels.h"
 
+#include <assert.h>
 #include <inttypes.h>
 
 /* A step is about one vector multiply-add. */
@@ -55,6 +56,7 @@ static Unrolled plan_unrolling(const Target *target, const KnownContraction *c, 
     const int choices[] = {c->kept - 1, c->count - 1};
     Unrolled best = {.contraction = c, .across = NO_AXIS, .looped = looped, .lanes = 1};
 
+    assert(c->kept <= MAX_RANK && c->count <= 2 * MAX_RANK);
     best.steps = count_steps(target, &best);
     for (int i = 0; i < 2; i++) {
         Unrolled u = best;

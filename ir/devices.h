@@ -2,8 +2,8 @@
  * establishes them, and the verifier checks them.
  *
  * The host drives. It runs all control flow and knows all sizes, and an op whose result is on a device is a launch
- * there. Only tensors cross, by a `send` and then its `recv` in one block. A list or variable stays on the host, and its
- * `device` is that of the tensors in it. The fields of a record are wherever they were packed. */
+ * there. Only tensors cross, by a `send` and then its `recv` in one block. A list or variable stays on the host, and
+ * its `device` is that of the tensors in it. The fields of a record are wherever they were packed. */
 #pragma once
 
 #include "ir/ir.h"
@@ -18,8 +18,8 @@ bool type_is_placed(const Type *type);
 bool op_computes(const Op *op);
 /* Whether an op is a call or a service, which no kernel can hold. A failed assert is just another failed check. */
 bool op_needs_host(const Op *op);
-/* A map whose index is on a device is one launch. All that it defines is there, and so is all that it uses from outside,
- * but for scalars of the host. Any other map is a loop that the host runs. */
+/* A map whose index is on a device is one launch. All that it defines is there, and so is all that it uses from
+ * outside, but for scalars of the host. Any other map is a loop that the host runs. */
 bool op_is_kernel(const Op *op);
 /* Whether an operand of an op that computes is a size or a subscript, rather than elements. */
 bool operand_is_control(const Op *op, int operand);

@@ -10,7 +10,8 @@ typedef struct {
 } Checker;
 
 /* `role` and `index` say which of the values of `name` it is. */
-static bool expect_at(Checker *c, Loc loc, const char *name, const char *role, int index, const Value *value, int device)
+static bool expect_at(Checker *c, Loc loc, const char *name, const char *role, int index, const Value *value,
+                      int device)
 {
     if (device == ANYWHERE || value->device == device || value_is_constant(value))
         return true;

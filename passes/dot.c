@@ -144,7 +144,8 @@ static const char *describe(Drawing *d, const Op *op)
 static void draw_plain_op(Drawing *d, const Op *op)
 {
     bool is_launch = op_computes(op) || op_is_kernel(op);
-    int node = draw_node(d, describe(d, op), "box", colour_of(is_launch && op->results.count ? op->results.at[0]->device : HOST));
+    int node = draw_node(d, describe(d, op), "box",
+                         colour_of(is_launch && op->results.count ? op->results.at[0]->device : HOST));
 
     take(d, &op->operands, node);
     Values captures = op_captures(&d->arena, op);
@@ -263,7 +264,8 @@ void print_dot(FILE *out, const Module *module)
             draw_function(&d, module->funcs.at[i]);
     for (int i = 0; i < d.edges.count; i++) {
         const Edge *edge = &d.edges.at[i];
-        fprintf(out, "  n%d -> n%d%s;\n", edge->from, edge->to, type_is_scalar(edge->value->type) ? " [style=dashed]" : "");
+        fprintf(out, "  n%d -> n%d%s;\n", edge->from, edge->to,
+                type_is_scalar(edge->value->type) ? " [style=dashed]" : "");
     }
     fputs("}\n", out);
     arena_free(&d.arena);

@@ -13,7 +13,8 @@ typedef enum {
 
 typedef struct Resource Resource;
 
-/* The variables that a handle may refer to. More than MAX_TARGETS count as RESOURCE_ANY_VARIABLE, which stands alone. */
+/* The variables that a handle may refer to. More than MAX_TARGETS count as RESOURCE_ANY_VARIABLE, which stands alone.
+ */
 enum { MAX_TARGETS = 8 };
 typedef struct {
     int count;

@@ -30,13 +30,13 @@ typedef struct {
     Arena *arena;
     const Effects *effects;
     int64_t now;
-    Map written;          /* Resource, or one of the two keys below -> the time of its last write */
-    char all, any;        /* keys: a write that may hit every variable, and a write of any variable */
-    Vec(Stamp) undo;      /* earlier times, which return when a region ends */
-    Map facts;            /* a handle's identity -> Fact */
-    Map closed;           /* the blocks that have ended */
-    Vec(OpenLoop) loops;  /* outermost first */
-    Map updated;          /* the tensors and lists that may be written in place */
+    Map written;         /* Resource, or one of the two keys below -> the time of its last write */
+    char all, any;       /* keys: a write that may hit every variable, and a write of any variable */
+    Vec(Stamp) undo;     /* earlier times, which return when a region ends */
+    Map facts;           /* a handle's identity -> Fact */
+    Map closed;          /* the blocks that have ended */
+    Vec(OpenLoop) loops; /* outermost first */
+    Map updated;         /* the tensors and lists that may be written in place */
     Map replacements;
 } Forwarder;
 

@@ -1,5 +1,5 @@
-/* Moves each maximal run of one device's work into a device function. A run takes in what only steers that work (scalars
- * of the host, lists, variables, transfers), and whole loops and branches. It ends at work for anyone else. */
+/* Moves each maximal run of one device's work into a device function. A run takes in what only steers that work
+ * (scalars of the host, lists, variables, transfers), and whole loops and branches. It ends at work for anyone else. */
 #include "passes/partition/partition.h"
 
 typedef struct {

@@ -1,4 +1,5 @@
-/* Divides a program between the host and the devices. No step reorders or rewrites an op, so erase.c can undo it all. */
+/* Divides a program between the host and the devices. No step reorders or rewrites an op, so erase.c can undo it all.
+ */
 #include "passes/partition/partition.h"
 #include "passes/uses.h"
 

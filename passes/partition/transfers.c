@@ -66,7 +66,8 @@ static const char *purpose(Arena *arena, const Op *op, int operand, int device)
     case OP_VAR_NEW:
     case OP_VAR_WRITE: return "for a variable that is kept there";
     case OP_PACK: return "for a pullback that needs it there";
-    default: return arena_printf(arena, "for '%s', which %s", name, device == HOST ? "only the host can do" : "runs there");
+    default:
+        return arena_printf(arena, "for '%s', which %s", name, device == HOST ? "only the host can do" : "runs there");
     }
 }
 
@@ -92,7 +93,8 @@ static void explain(const Inserter *in, const Need *need, int device)
         when = arena_printf(arena, ", once, before the loop on line %d", place_in_source(need->loop).line);
 
     diag_remark(in->remarks, place_in_source(need->user), "%s is copied from %s to %s %s%s",
-                type_text(arena, value->type), device_text(arena, value->device), device_text(arena, device), why, when);
+                type_text(arena, value->type), device_text(arena, value->device), device_text(arena, device), why,
+                when);
 }
 
 /* ---- Copies ---- */

@@ -3,7 +3,8 @@
 #include "passes/passes.h"
 
 #include <stdio.h>
-#include <stdlib.h>
+
+enum { WINDOW = 64 };
 
 /* How an op uses a track. Ops of one mode commute, unless it is EXCLUSIVE, which is the other two together. */
 typedef enum { SHARED = 1, SHARED_OTHERWISE = 2, EXCLUSIVE = SHARED | SHARED_OTHERWISE } Mode;
@@ -14,8 +15,9 @@ typedef Vec(Node *) Nodes;
 struct Node {
     EffectNode edges;
     int position;
-    Nodes conflicts;                   /* earlier ops that it must follow, latest first; some are implied by others */
-    const Node *wanted_by, *passed_by; /* marks of the search that reduces that node's conflicts */
+    Nodes conflicts;   /* earlier ops that it must follow; some are implied by others */
+    int last_follower; /* the position of the last op that has it among its conflicts */
+    uint64_t follows;  /* which ops of the window in hand it follows, directly or not */
 };
 
 /* The history of a resource, as groups of ops that commute. Each op follows all of the group before its own. */
@@ -83,64 +85,44 @@ static void join_track(Order *order, Track *track, Node *node)
     vec_push(order->arena, &track->current, node);
 
     for (int i = 0; i < track->previous.count; i++) {
-        Node *earlier = track->previous.at[i];
-        if (earlier->wanted_by != node)
-            vec_push(order->arena, &node->conflicts, earlier);
-        earlier->wanted_by = node;
+        vec_push(order->arena, &node->conflicts, track->previous.at[i]);
+        track->previous.at[i]->last_follower = node->position;
     }
 }
 
-static int latest_first(const void *a, const void *b)
+/* Adds the edges that leave a window of ops, which has a bit for each. A conflict is direct unless another follows it.
+ * The sweep ends at the window's last follower, so conflicts between neighbours cost linear time in all. */
+static void add_direct_edges(Arena *arena, const Nodes *nodes, int first)
 {
-    return (*(Node *const *)b)->position - (*(Node *const *)a)->position;
-}
+    int last = first;
 
-/* Marks what `start` follows, back to the earliest conflict of `node`, until none of those is left to find. Returns how
- * many are left. */
-static int mark_implied(Order *order, const Node *node, Node *start, int left)
-{
-    int earliest = vec_last(&node->conflicts)->position;
-    Nodes stack = {0};
+    for (int position = first; position < nodes->count && (position <= last || position < first + WINDOW); position++) {
+        Node *node = nodes->at[position];
+        uint64_t conflicts = 0, implied = 0;
 
-    vec_push(order->arena, &stack, start);
-    while (stack.count && left) {
-        const Node *reached = stack.at[--stack.count];
-        for (int i = 0; i < reached->conflicts.count && reached->conflicts.at[i]->position >= earliest; i++) {
-            Node *earlier = reached->conflicts.at[i];
-            if (earlier->passed_by == node)
-                continue;
-            earlier->passed_by = node;
-            left -= earlier->wanted_by == node;
-            vec_push(order->arena, &stack, earlier);
+        if (position < first + WINDOW && node->last_follower > last)
+            last = node->last_follower;
+        for (int i = 0; i < node->conflicts.count; i++) {
+            const Node *earlier = node->conflicts.at[i];
+            int bit = earlier->position - first;
+            implied |= bit >= 0 ? earlier->follows : 0;
+            conflicts |= bit >= 0 && bit < WINDOW ? UINT64_C(1) << bit : 0;
         }
-    }
-    return left;
-}
+        node->follows = conflicts | implied;
 
-/* A conflict is direct unless a later one follows it. */
-static void add_direct_edges(Order *order, Node *node)
-{
-    int left = node->conflicts.count;
-
-    if (left > 1)
-        qsort((void *)node->conflicts.at, (size_t)left, sizeof(Node *), latest_first);
-    for (int i = 0; left; i++)
-        if (node->conflicts.at[i]->passed_by != node)
-            left = mark_implied(order, node, node->conflicts.at[i], left - 1);
-
-    for (int i = node->conflicts.count - 1; i >= 0; i--) {
-        Node *earlier = node->conflicts.at[i];
-        if (earlier->passed_by == node)
-            continue;
-        vec_push(order->arena, &node->edges.predecessors, &earlier->edges);
-        vec_push(order->arena, &earlier->edges.successors, &node->edges);
+        for (uint64_t direct = conflicts & ~implied; direct; direct &= direct - 1) {
+            Node *earlier = nodes->at[first + __builtin_ctzll(direct)];
+            vec_push(arena, &node->edges.predecessors, &earlier->edges);
+            vec_push(arena, &earlier->edges.successors, &node->edges);
+        }
     }
 }
 
 EffectNodes effects_order(const Effects *effects, const Block *block, Arena *arena)
 {
     Order order = {.arena = arena, .tracks.arena = arena};
-    EffectNodes nodes = {0};
+    Nodes nodes = {0};
+    EffectNodes result = {0};
 
     FOR_EACH_OP (op, block) {
         Accesses accesses = effects_of(effects, op);
@@ -150,15 +132,17 @@ EffectNodes effects_order(const Effects *effects, const Block *block, Arena *are
         Node *node = arena_new(arena, Node);
         node->edges.op = op;
         node->position = nodes.count;
-        vec_push(arena, &nodes, &node->edges);
+        vec_push(arena, &nodes, node);
+        vec_push(arena, &result, &node->edges);
 
         for (int i = 0; i < accesses.count; i++)
             want_access(&order, accesses.at[i]);
         while (order.in_hand.count)
             join_track(&order, order.in_hand.at[--order.in_hand.count], node);
-        add_direct_edges(&order, node);
     }
-    return nodes;
+    for (int first = 0; first < nodes.count; first += WINDOW)
+        add_direct_edges(arena, &nodes, first);
+    return result;
 }
 
 /* ---- print-effects ---- */

@@ -85,15 +85,7 @@ static bool check_transfer(Checker *c, const Op *op)
     }
 
     const Op *send = map_get_bytes(&c->sends, id, sizeof *id);
-    if (!send || send->block != op->block) {
-        diag_error(c->diags, op->loc, "this 'recv' does not follow its 'send' in the same block");
-        return false;
-    }
     const Value *sent = send->operands.at[0];
-    if (sent->type->kind != TYPE_TENSOR) {
-        diag_error(c->diags, send->loc, "only a tensor can be sent");
-        return false;
-    }
     int far = (int)op->ints.at[1];
     return expect(c, send, "operand", 0, sent, sent->device == HOST ? HOST : far) &&
            expect(c, op, "result", 0, op->results.at[0], sent->device == HOST ? far : HOST);

@@ -1,0 +1,413 @@
+/* Type annotations. They are expressions, which bind names, convert untyped values and check sizes. */
+#include "frontend/check/checker.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+/* ---- Reading an annotation ---- */
+
+typedef struct {
+    ValKind kind;
+    const Expr *inner; /* what a list or variable holds; a tensor's element type */
+    Exprs parts;       /* a tuple's types; a tensor's sizes */
+    const Val *named;  /* an element type or a struct; NULL for a letter that is not bound yet */
+} Form;
+
+static bool is_name(const Expr *expr, const char *name)
+{
+    return expr->kind == EXPR_NAME && strcmp(expr->text, name) == 0;
+}
+
+/* Imported and built-in names do not count. */
+static bool is_new_name(Checker *c, const Expr *expr)
+{
+    return expr->kind == EXPR_NAME && !find_local(c, expr->text) &&
+           !map_get_string(&c->frame->unit->by_name, expr->text);
+}
+
+static _Noreturn void fail_form(Checker *c, const Expr *expr, const char *message)
+{
+    if (!c->frame->unit->is_std)
+        c->loc = &expr->loc;
+    report(c, "%s", message);
+    unwind(c);
+}
+
+static const Val *eval_named_type(Checker *c, const Expr *expr)
+{
+    if (is_new_name(c, expr) && expr->text[0] >= 'A' && expr->text[0] <= 'Z' && !expr->text[1])
+        return NULL;
+    const Loc *loc = c->loc;
+    const Val *named = expr->kind == EXPR_NAME || expr->kind == EXPR_FIELD ? eval(c, expr) : c->unit;
+    move_to(c, loc);
+    if (named->kind != VAL_DTYPE && named->kind != VAL_TYPE)
+        fail_form(c, expr, "expected a type, such as f32, f32[n, 3], str, list[i64] or a struct");
+    return named;
+}
+
+static Form read_form(Checker *c, const Expr *type)
+{
+    if (type->kind == EXPR_TUPLE)
+        return (Form){.kind = VAL_TUPLE, .parts = type->items};
+    if (is_name(type, "str"))
+        return (Form){.kind = VAL_STRING};
+    if (type->kind != EXPR_INDEX) {
+        const Val *named = eval_named_type(c, type);
+        return (Form){
+            .kind = named && named->kind == VAL_TYPE ? VAL_STRUCT : VAL_TENSOR, .inner = type, .named = named};
+    }
+
+    const Expr *base = type->index.base;
+    Exprs parts = type->index.subscripts;
+    if (is_name(base, "list") || is_name(base, "variable")) {
+        if (parts.count != 1)
+            fail_form(c, type, "expected one type between these brackets");
+        return (Form){.kind = is_name(base, "list") ? VAL_LIST : VAL_VARIABLE, .inner = parts.at[0]};
+    }
+    const Val *named = eval_named_type(c, base);
+    if (named && named->kind != VAL_DTYPE)
+        fail_form(c, type, "only an element type takes sizes");
+    if (parts.count > MAX_RANK)
+        fail_form(c, type, arena_printf(c->arena, "a tensor can have at most %d axes", MAX_RANK));
+    return (Form){.kind = VAL_TENSOR, .inner = base, .parts = parts, .named = named};
+}
+
+static Val *eval_size(Checker *c, const Expr *expr)
+{
+    const Loc *loc = c->loc;
+    Val *size = expect_integer(c, eval(c, expr), "a size");
+    move_to(c, loc);
+    if (size->is_known && size->number < 0)
+        fail(c, "the size %" PRId64 " is negative", size->number);
+    return size;
+}
+
+static bool can_evaluate(Checker *c, const Expr *size)
+{
+    if (size->kind == EXPR_NAME)
+        return !is_new_name(c, size);
+    Names names = free_names(c, size);
+    for (int i = 0; i < names.count; i++)
+        if (!find_local(c, names.at[i]) && !find_symbol(c, names.at[i]))
+            return false;
+    return true;
+}
+
+static const char *spell_size(Checker *c, const Expr *size)
+{
+    const Val *val = can_evaluate(c, size) ? eval_size(c, size) : NULL;
+    if (val && val->is_known)
+        return arena_printf(c->arena, "%" PRId64, val->number);
+    return size->kind == EXPR_NAME ? size->text : "_";
+}
+
+/* With what its names stand for so far. */
+static const char *spell(Checker *c, const Expr *type)
+{
+    Form form = read_form(c, type);
+    if (form.kind == VAL_STRING)
+        return "str";
+    if (form.kind == VAL_LIST || form.kind == VAL_VARIABLE)
+        return arena_printf(c->arena, "%s[%s]", type->index.base->text, spell(c, form.inner));
+    if (form.kind == VAL_STRUCT)
+        return describe(c, form.named) + strlen("the type ");
+
+    const char *parts = "";
+    for (int i = 0; i < form.parts.count; i++)
+        parts = arena_printf(c->arena, "%s%s%s", parts, i ? ", " : "",
+                             (form.kind == VAL_TUPLE ? spell : spell_size)(c, form.parts.at[i]));
+    if (form.kind == VAL_TUPLE)
+        return arena_printf(c->arena, "(%s%s)", parts, form.parts.count == 1 ? "," : "");
+    const char *element = form.named ? dtype_name(form.named->dtype) : form.inner->text;
+    return form.parts.count ? arena_printf(c->arena, "%s[%s]", element, parts) : element;
+}
+
+/* ---- Type letters ---- */
+
+/* A letter is bound by a typed value if there is one, and else by a float, so that integer constants can follow. */
+typedef enum { FROM_TYPED, FROM_FLOATS, FROM_ANY } LetterSource;
+
+static void bind_letters(Checker *c, const Expr *type, const Val *val, LetterSource source)
+{
+    Form form = read_form(c, type);
+    if (form.kind == VAL_TENSOR && val->kind == VAL_TENSOR) {
+        if (!form.named && (val->typing == TYPED || source == FROM_ANY || (source == FROM_FLOATS && is_float(val))))
+            declare(c, form.inner->text, &form.inner->loc, BIND_LET, dtype_val(c, val->type->dtype));
+    } else if (form.kind == VAL_TUPLE && val->kind == VAL_TUPLE) {
+        for (int i = 0; i < val->count && i < form.parts.count; i++)
+            bind_letters(c, form.parts.at[i], val->items[i], source);
+    } else if (form.kind == VAL_LIST && (val->kind == VAL_LIST || val->kind == VAL_OPEN_LIST)) {
+        for (int i = 0; i < val->count; i++)
+            bind_letters(c, form.inner, val->items[i], source);
+    } else if (form.kind == VAL_VARIABLE && (val->kind == VAL_VARIABLE || val->kind == VAL_OPEN_VARIABLE)) {
+        bind_letters(c, form.inner, val->items[0], source);
+    }
+}
+
+/* `x.dtype` is a type that can be read only once `x` has been declared. */
+static bool mentions_field(const Expr *type)
+{
+    const Exprs *parts = type->kind == EXPR_TUPLE ? &type->items : NULL;
+    if (type->kind == EXPR_INDEX && (is_name(type->index.base, "list") || is_name(type->index.base, "variable")))
+        parts = &type->index.subscripts;
+    for (int i = 0; parts && i < parts->count; i++)
+        if (mentions_field(parts->at[i]))
+            return true;
+    type = type->kind == EXPR_INDEX ? type->index.base : type;
+    return type->kind == EXPR_FIELD && strcmp(type->field.name, "dtype") == 0;
+}
+
+void bind_type_letters(Checker *c, const Params *params, Val *const *vals)
+{
+    for (LetterSource source = FROM_TYPED; source <= FROM_ANY; source++)
+        for (int i = 0; i < params->count; i++)
+            if (params->at[i].type && vals[i] && !mentions_field(params->at[i].type))
+                bind_letters(c, params->at[i].type, vals[i], source);
+}
+
+/* ---- Applying an annotation ---- */
+
+typedef struct {
+    Use use;
+    const Expr *type; /* all of it, for the message */
+} Match;
+
+static Val *match(Checker *c, const Expr *type, Val *val, Match m);
+
+static _Noreturn void fail_to_match(Checker *c, const Expr *type, const Val *val, Match m)
+{
+    const char *got = describe(c, val), *wanted = spell(c, type);
+    Form form = read_form(c, type);
+    if (is_float(val) && val->typing != TYPED && form.kind == VAL_TENSOR && form.named &&
+        !dtype_is_float(form.named->dtype))
+        got = val->typing == CONSTANT ? "a float constant" : "a float";
+    if (m.use.is_tangent)
+        wanted = arena_printf(c->arena, "the tangent of %s", wanted);
+    if (type != m.type)
+        wanted = arena_printf(c->arena, "%s in the %s", wanted, spell(c, m.type));
+    fail_between(c, val, NULL, "expected %s for %s, but got %s", wanted, m.use.what, got);
+}
+
+static Val *match_tensor(Checker *c, const Expr *type, Form form, Val *val, Match m)
+{
+    if (!form.named)
+        form.named = declare(c, form.inner->text, &form.inner->loc, BIND_LET, dtype_val(c, val->type->dtype))->value;
+    Val *typed = val->type->rank == form.parts.count ? adopt(c, val, form.named->dtype) : NULL;
+    if (!typed)
+        fail_to_match(c, type, val, m);
+
+    Dims dims = dims_of(c, typed);
+    unsigned free_axes = 0;
+    for (int axis = 0; axis < dims.rank; axis++) {
+        const Expr *size = form.parts.at[axis];
+        if (is_name(size, "_")) {
+            free_axes |= (m.use.frees ? 1U << axis : 0) | (val->free_axes & 1U << axis);
+        } else if (is_new_name(c, size)) {
+            declare(c, size->text, &size->loc, BIND_LET, dims.at[axis]);
+        } else if (!m.use.is_checked) {
+            dims.at[axis] = same_size(c, eval_size(c, size), dims.at[axis],
+                                      "expected size {} along axis %d for %s, but got {}", axis, m.use.what);
+            if (!dims.at[axis])
+                fail_to_match(c, type, val, m);
+        }
+    }
+    if (m.use.is_checked)
+        return val;
+    typed = with_dims(c, typed, &dims);
+    return free_axes || typed->free_axes ? with_free_axes(c, collapse(c, typed), free_axes) : typed;
+}
+
+typedef struct {
+    const Expr *type;
+    Match m;
+} ElementMatch;
+
+static Val *match_element(Checker *c, Val *const *vals, int count, void *context)
+{
+    (void)count;
+    const ElementMatch *element = context;
+    return match(c, element->type, vals[0], element->m);
+}
+
+static Val *match_list(Checker *c, const Expr *inner, Val *list, Match m)
+{
+    Match binding = m;
+    binding.use.is_checked = true;
+    match(c, inner, list_get(c, list, const_i64(c->module, 0)), binding);
+    return m.use.is_checked ? list : map_lists(c, &list, 1, match_element, &(ElementMatch){inner, m});
+}
+
+static Val *match_open_list(Checker *c, const Expr *inner, const Val *open, Match m)
+{
+    m.use.frees = m.use.in_list = true;
+    if (open->count == 0) {
+        Val *element = example_of(c, inner, (Vals){0});
+        if (!element)
+            fail(c, "list[%s] does not fix the element types and ranks of an empty list", spell(c, inner));
+        return match_list(c, inner, list_empty(c, element), m);
+    }
+    Val **items = vals_new(c, open->count);
+    for (int i = 0; i < open->count; i++)
+        items[i] = match(c, inner, open->items[i], m);
+    return list_holding(c, settle(c, items[0], SETTLE_STORED), items, open->count);
+}
+
+static Val *match_variable(Checker *c, const Expr *inner, Val *val, Match m)
+{
+    m.use.frees = val->kind == VAL_OPEN_VARIABLE;
+    if (val->kind == VAL_OPEN_VARIABLE)
+        return variable_new(c, store_annotated(c, match(c, inner, val->items[0], m)), val->items[1]);
+    bool has_sizes = inner->kind == EXPR_INDEX || inner->kind == EXPR_TUPLE;
+    match(c, inner, has_sizes ? variable_read(c, val, OP_VAR_READ) : stand_in(c, val->items[0]), m);
+    return val;
+}
+
+static Val *match_tuple(Checker *c, Form form, const Val *val, Match m)
+{
+    Val **items = vals_new(c, val->count);
+    for (int i = 0; i < val->count; i++)
+        items[i] = match(c, form.parts.at[i], val->items[i], m);
+    return with_items(c, val, items, val->count);
+}
+
+static bool has_no_tangent(Form form)
+{
+    return form.kind == VAL_STRING || form.kind == VAL_VARIABLE ||
+           (form.kind == VAL_TENSOR && form.named && !dtype_is_float(form.named->dtype));
+}
+
+static Val *match(Checker *c, const Expr *type, Val *val, Match m)
+{
+    if (val->kind == VAL_OPEN_LOAD) {
+        Val *like = example_of(c, type, (Vals){0});
+        if (!like)
+            fail(c, "%s does not fix the element types and ranks that 'load' should read", spell(c, type));
+        val = load_as(c, val, like);
+    }
+    Form form = read_form(c, type);
+    if (m.use.is_tangent && has_no_tangent(form))
+        form = (Form){.kind = VAL_TUPLE};
+
+    if (form.kind == VAL_LIST && val->kind == VAL_OPEN_LIST)
+        return match_open_list(c, form.inner, val, m);
+    if (form.kind == VAL_VARIABLE && val->kind == VAL_OPEN_VARIABLE)
+        return match_variable(c, form.inner, val, m);
+    if (form.kind != val->kind || (form.kind == VAL_TUPLE && form.parts.count != val->count))
+        fail_to_match(c, type, val, m);
+
+    switch (form.kind) {
+    case VAL_TENSOR: return match_tensor(c, type, form, val, m);
+    case VAL_TUPLE: return match_tuple(c, form, val, m);
+    case VAL_LIST: return match_list(c, form.inner, val, m);
+    case VAL_VARIABLE: return match_variable(c, form.inner, val, m);
+    case VAL_STRUCT:
+        if (val->structure != form.named->structure || val->is_tangent != (form.named->is_tangent || m.use.is_tangent))
+            fail_to_match(c, type, val, m);
+        return m.use.in_list ? forget_sizes(c, val, true) : val;
+    default: return val;
+    }
+}
+
+Val *annotate(Checker *c, const Expr *type, Val *val, Use use)
+{
+    if (val->is_open || val->kind == VAL_TUPLE)
+        bind_type_letters(c, &(Params){&(Param){.type = (Expr *)type}, 1, 1}, &val);
+    return match(c, type, val, (Match){use, type});
+}
+
+Val *store_annotated(Checker *c, Val *val)
+{
+    if (val->kind == VAL_TENSOR && val->free_axes)
+        return val;
+    if (val->kind != VAL_TUPLE)
+        return settle(c, val, SETTLE_STORED);
+    Val **items = vals_new(c, val->count);
+    for (int i = 0; i < val->count; i++)
+        items[i] = store_annotated(c, val->items[i]);
+    return with_items(c, val, items, val->count);
+}
+
+/* ---- Examples ---- */
+
+static Val *example_tensor(Checker *c, Form form)
+{
+    int64_t sizes[MAX_RANK] = {0};
+    Val *tensor = val_new(c, VAL_TENSOR);
+    for (int axis = 0; axis < form.parts.count; axis++) {
+        const Expr *expr = form.parts.at[axis];
+        const Val *size = can_evaluate(c, expr) ? eval_size(c, expr) : NULL;
+        sizes[axis] = size && size->is_known ? size->number : UNKNOWN_SIZE;
+        tensor->free_axes |= (uint8_t)(is_name(expr, "_") << axis);
+    }
+    tensor->type = type_tensor(c->module, form.named->dtype, form.parts.count, sizes);
+    tensor->ir = const_none(c->module, tensor->type);
+    return tensor;
+}
+
+static Val *find_instance(const Struct *structure, Val *const *hints, int count)
+{
+    for (int i = 0; i < count; i++) {
+        Val *hint = hints[i];
+        if (hint->kind == VAL_STRUCT && hint->structure == structure && !hint->is_tangent)
+            return hint;
+        hint = hint->kind == VAL_TENSOR ? NULL : find_instance(structure, hint->items, hint->count);
+        if (hint)
+            return hint;
+    }
+    return NULL;
+}
+
+static Val *example_from_fields(Checker *c, const Struct *structure, Vals hints)
+{
+    for (const Frame *frame = c->frame; frame && !frame->callable; frame = frame->caller)
+        if (frame->structure == structure)
+            return NULL; /* it would hold itself */
+    Frame *frame = frame_enter(c, structure->unit, NULL);
+    frame->is_placeless = true;
+    frame->structure = structure;
+    const Params *fields = &structure->decl->fields;
+    Val **items = vals_new(c, fields->count);
+    int count = 0;
+    while (count < fields->count && fields->at[count].type &&
+           (items[count] = example_of(c, fields->at[count].type, hints)))
+        count++;
+    frame_leave(c);
+    Val like = {.kind = VAL_STRUCT, .structure = structure, .origin = c->loc};
+    return count == fields->count ? with_items(c, &like, items, count) : NULL;
+}
+
+Val *example_struct(Checker *c, const Val *named, Vals hints)
+{
+    Val *example = example_from_fields(c, named->structure, hints);
+    if (!example) {
+        example = find_instance(named->structure, hints.at, hints.count);
+        if (!example)
+            return NULL;
+        example = stand_in(c, forget_sizes(c, example, false));
+    }
+    return named->is_tangent ? stand_in(c, tangent_of(c, example)) : example;
+}
+
+Val *example_of(Checker *c, const Expr *type, Vals hints)
+{
+    Form form = read_form(c, type);
+    if (form.kind == VAL_TENSOR)
+        return form.named ? example_tensor(c, form) : NULL;
+    if (form.kind == VAL_STRING)
+        return val_of(c, const_none(c->module, type_string(c->module)));
+    if (form.kind == VAL_STRUCT)
+        return example_struct(c, form.named, hints);
+    if (form.kind != VAL_TUPLE) {
+        Val *inner = example_of(c, form.inner, hints);
+        if (!inner)
+            return NULL;
+        return form.kind == VAL_LIST ? list_empty(c, inner) : stand_in(c, val_holding(c, VAL_VARIABLE, &inner, 1));
+    }
+    Val **items = vals_new(c, form.parts.count);
+    for (int i = 0; i < form.parts.count; i++) {
+        items[i] = example_of(c, form.parts.at[i], hints);
+        if (!items[i])
+            return NULL;
+    }
+    return val_holding(c, VAL_TUPLE, items, form.parts.count);
+}

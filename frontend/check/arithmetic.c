@@ -1,0 +1,261 @@
+/* How element types mix and convert, and the elementwise ops, which keep what is known or untyped. */
+#include "frontend/check/checker.h"
+
+#include "ir/scalar.h"
+
+#include <inttypes.h>
+
+/* ---- Expectations ---- */
+
+static _Noreturn void fail_expected(Checker *c, const Val *val, const char *what, const char *wanted)
+{
+    fail_between(c, val, NULL, "%s must be %s, but got %s", what, wanted, describe(c, val));
+}
+
+Val *expect_kind(Checker *c, Val *val, ValKind kind, const char *what)
+{
+    static const char *const wanted[] = {[VAL_TENSOR] = "a tensor or a scalar",
+                                         [VAL_STRING] = "a string",
+                                         [VAL_TUPLE] = "a tuple",
+                                         [VAL_LIST] = "a list",
+                                         [VAL_DTYPE] = "an element type"};
+    if (val->kind != kind)
+        fail_expected(c, val, what, wanted[kind]);
+    return val;
+}
+
+Val *expect_tensor(Checker *c, Val *val, const char *what)
+{
+    return expect_kind(c, val, VAL_TENSOR, what);
+}
+
+Val *expect_integer(Checker *c, Val *val, const char *what)
+{
+    if (!is_scalar(val) || !is_integer(val))
+        fail_expected(c, val, what, "an integer");
+    return convert(c, val, DT_I64);
+}
+
+Val *expect_condition(Checker *c, Val *val)
+{
+    if (is_scalar(val) && val->type->dtype == DT_BOOL)
+        return val;
+    report(c, "a condition must be a scalar bool, but got %s", describe(c, val));
+    if (val->kind == VAL_TENSOR && val->type->dtype == DT_BOOL)
+        diag_note(c->diags, *c->loc, "'where' chooses element by element, and 'any' and 'all' give a scalar");
+    give_up(c);
+}
+
+int64_t expect_known(Checker *c, Val *val, const char *what)
+{
+    if (!expect_integer(c, val, what)->is_known)
+        fail(c, "%s must be known at compile time", what);
+    return val->number;
+}
+
+const char *expect_known_string(Checker *c, const Val *val, const char *what)
+{
+    if (val->kind != VAL_STRING)
+        fail_expected(c, val, what, "a string");
+    if (!val->is_known)
+        fail(c, "%s must be known at compile time", what);
+    return val->text;
+}
+
+/* ---- Mixing ---- */
+
+void check_constant_meets(Checker *c, const Val *tensor, DType dtype)
+{
+    if (tensor->typing != CONSTANT || !is_integer(tensor) || dtype == DT_I64)
+        return;
+    for (int i = 0; i < tensor->count; i++)
+        check_constant_meets(c, tensor->items[i], dtype);
+    if (tensor->is_inexact && dtype_is_float(dtype)) {
+        report(c, "a division of integer constants rounds down to %" PRId64 " before it meets a float", tensor->number);
+        diag_note(c->diags, *tensor->origin, "write an operand as a float, as in 1.0 / 2, to keep the fraction");
+        give_up(c);
+    }
+    if (tensor->is_known && (dtype == DT_U8 || dtype == DT_I32) &&
+        scalar_convert((Scalar){.i = tensor->number}, DT_I64, dtype).i != tensor->number)
+        fail(c, "the constant %" PRId64 " does not fit in %s", tensor->number, dtype_name(dtype));
+}
+
+static Mix choose_mix(Checker *c, Val *const *tensors, int count)
+{
+    const Val *typed_float = NULL;
+    DType widest = DT_BOOL;
+    bool all_constant = true, any_float = false, any_integer = false;
+    for (int i = 0; i < count; i++) {
+        const Val *x = tensors[i];
+        all_constant &= x->typing == CONSTANT;
+        any_float |= is_float(x);
+        any_integer |= is_integer(x);
+        if (is_integer(x) && x->typing != CONSTANT && x->type->dtype > widest)
+            widest = x->type->dtype;
+        if (!is_float(x) || x->typing != TYPED)
+            continue;
+        if (typed_float && typed_float->type->dtype != x->type->dtype)
+            fail_between(c, typed_float, x, "cannot mix %s and %s; convert one of them, as in %s(x)",
+                         describe(c, typed_float), describe(c, x), dtype_name(x->type->dtype));
+        typed_float = x;
+    }
+    if (typed_float)
+        return mix_of(typed_float);
+    if (any_float)
+        return (Mix){DT_F32, all_constant ? CONSTANT : LOOSE};
+    return (Mix){widest == DT_BOOL && any_integer ? DT_I64 : widest, all_constant ? CONSTANT : TYPED};
+}
+
+Mix mix_tensors(Checker *c, Val *const *tensors, int count)
+{
+    Mix mix = choose_mix(c, tensors, count);
+    for (int i = 0; i < count; i++)
+        check_constant_meets(c, tensors[i], mix.dtype);
+    return mix;
+}
+
+Val *convert_to_mix(Checker *c, Val *tensor, Mix mix)
+{
+    if (tensor->type->dtype == mix.dtype && tensor->typing == mix.typing)
+        return tensor;
+    if (has_elements(tensor)) {
+        Val **elements = vals_new(c, tensor->count);
+        for (int i = 0; i < tensor->count; i++)
+            elements[i] = convert_to_mix(c, tensor->items[i], mix);
+        Dims dims = dims_of(c, tensor);
+        Val *result = tensor_from_elements(c, mix, &dims, elements);
+        result->origin = tensor->origin;
+        return result;
+    }
+
+    Val *result = val_new(c, VAL_TENSOR);
+    result->type = type_with_dtype(c->module, tensor->type, mix.dtype);
+    result->typing = mix.typing;
+    FOR_EACH_VERSION(v, mix)
+    result->versions[v] = tensor_as(c, tensor, version_dtype(mix, v));
+    if (tensor->is_known && !dtype_is_float(mix.dtype)) {
+        result->is_known = true;
+        result->number = scalar_convert((Scalar){.i = tensor->number}, tensor->type->dtype, mix.dtype).i;
+    }
+    return result;
+}
+
+Val *convert(Checker *c, Val *tensor, DType dtype)
+{
+    return convert_to_mix(c, tensor, (Mix){dtype, TYPED});
+}
+
+Val *adopt(Checker *c, Val *tensor, DType dtype)
+{
+    bool is_open = tensor->typing != TYPED && tensor->type->dtype != DT_BOOL && dtype != DT_BOOL;
+    bool is_empty = has_elements(tensor) && tensor->count == 0 && tensor->typing == CONSTANT;
+    if (tensor->type->dtype != dtype && !is_empty && (!is_open || (is_float(tensor) && !dtype_is_float(dtype))))
+        return NULL;
+    check_constant_meets(c, tensor, dtype);
+    return convert(c, tensor, dtype);
+}
+
+/* ---- Elementwise ops ---- */
+
+/* Works out a result whose operands are all known. */
+static void fold(Checker *c, Val *result, Opcode code, DType dtype, const Val *const *operands, int count)
+{
+    Scalar numbers[3], folded;
+    for (int i = 0; i < count; i++) {
+        if (!operands[i]->is_known)
+            return;
+        numbers[i].i = operands[i]->number;
+    }
+    const char *error = scalar_evaluate(code, dtype, numbers, &folded);
+    if (error)
+        fail_check(c, error, operands, count);
+    result->is_known = true;
+    result->number = folded.i;
+}
+
+Val *scalar_op(Checker *c, Opcode code, const Val *a, const Val *b)
+{
+    Val *result = val_of(c, build_binary(&c->b, code, a->ir, b->ir));
+    fold(c, result, code, a->type->dtype, (const Val *[]){a, b}, 2);
+    return result;
+}
+
+/* The type that an op computes in. */
+static Mix mix_for(Checker *c, Opcode code, Val *const *operands, int count)
+{
+    bool selects = code == OP_WHERE || code == OP_SELECT;
+    if (selects && operands[0]->type->dtype != DT_BOOL)
+        fail_expected(c, operands[0], "a condition", "of type bool");
+    Mix mix = mix_tensors(c, operands + selects, count - selects);
+    if (selects && mix.typing == CONSTANT && operands[0]->typing != CONSTANT)
+        mix.typing = mix.dtype == DT_BOOL ? TYPED : LOOSE;
+
+    uint32_t traits = op_info[code].traits;
+    if (dtype_is_float(mix.dtype) && !(traits & ON_FLOATS))
+        fail(c, "this operator needs integers or bool, but got %s", dtype_name(mix.dtype));
+    if (!dtype_is_float(mix.dtype) && !(traits & ON_INTEGERS)) {
+        for (int i = 0; i < count; i++)
+            check_constant_meets(c, operands[i], DT_F32);
+        return (Mix){DT_F32, mix.typing == CONSTANT ? CONSTANT : LOOSE};
+    }
+    if (mix.dtype == DT_BOOL && !(traits & ON_BOOL))
+        mix.dtype = DT_I64;
+    return mix;
+}
+
+/* Only constants compare to a constant; any other comparison of untyped floats is made in f32. */
+static Mix result_mix(Opcode code, Mix mix)
+{
+    return op_info[code].traits & COMPARES ? (Mix){DT_BOOL, mix.typing == CONSTANT ? CONSTANT : TYPED} : mix;
+}
+
+static Val *apply(Checker *c, Opcode code, Mix mix, Val *const *operands, int count, const Dims *dims)
+{
+    bool compares = op_info[code].traits & COMPARES, selects = code == OP_WHERE || code == OP_SELECT;
+    Val *result = tensor_new(c, result_mix(code, mix), dims);
+    for (int v = first_version(mix); v <= (compares ? first_version(mix) : last_version(mix)); v++) {
+        Value *values[3];
+        for (int i = 0; i < count; i++)
+            values[i] = stretch(c, operands[i], selects && i == 0 ? DT_BOOL : version_dtype(mix, v), dims);
+        result->versions[compares ? 0 : v] = build_elementwise(&c->b, code, values, count);
+    }
+    if (dims->rank == 0 && !dtype_is_float(mix.dtype))
+        fold(c, result, code, mix.dtype, (const Val *const *)operands, count);
+
+    if (result->is_known && result->typing == CONSTANT && !c->frame->unit->is_std)
+        result->is_inexact =
+            code == OP_DIV ? (uint64_t)result->number * (uint64_t)operands[1]->number != (uint64_t)operands[0]->number
+                           : code == OP_NEG && operands[0]->is_inexact;
+    return result;
+}
+
+/* NULL unless the operands are scalars or have their elements apart, and the result would keep its own so. */
+static Val *apply_to_elements(Checker *c, Opcode code, Mix mix, Val *const *operands, int count, const Dims *dims)
+{
+    if (dims->rank == 0 || (dtype_is_float(mix.dtype) && mix.typing != CONSTANT))
+        return NULL;
+    int64_t total = type_element_count(tensor_new(c, mix, dims)->type);
+    for (int i = 0; i < count; i++) {
+        const Val *x = operands[i];
+        if (!is_scalar(x) && (!has_elements(x) || x->count != total || (total > MOST_APART && mix.typing != CONSTANT)))
+            return NULL;
+    }
+    Val **elements = vals_new(c, (int)total);
+    for (int k = 0; k < total; k++) {
+        Val *scalars[3];
+        for (int i = 0; i < count; i++)
+            scalars[i] = is_scalar(operands[i]) ? operands[i] : operands[i]->items[k];
+        elements[k] = apply(c, code, mix, scalars, count, &(Dims){0});
+    }
+    return tensor_from_elements(c, result_mix(code, mix), dims, elements);
+}
+
+Val *elementwise(Checker *c, Opcode code, Val *const *operands, int count)
+{
+    for (int i = 0; i < count; i++)
+        expect_tensor(c, operands[i], "an operand");
+    Mix mix = mix_for(c, code, operands, count);
+    Dims dims = common_dims(c, operands, count);
+    Val *result = apply_to_elements(c, code, mix, operands, count, &dims);
+    return result ? result : apply(c, code, mix, operands, count, &dims);
+}

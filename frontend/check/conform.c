@@ -1,0 +1,230 @@
+/* Gives a value its final type: the default one, or that of the place where it is going. */
+#include "frontend/check/checker.h"
+
+/* ---- Default types ---- */
+
+Val *with_free_axes(Checker *c, const Val *tensor, unsigned axes)
+{
+    int64_t sizes[MAX_RANK] = {0};
+    for (int axis = 0; axis < tensor->type->rank; axis++)
+        sizes[axis] = axes >> axis & 1 ? UNKNOWN_SIZE : tensor->type->sizes[axis];
+    Val *result = val_copy(c, tensor);
+    result->type = type_tensor(c->module, tensor->type->dtype, tensor->type->rank, sizes);
+    result->free_axes = (uint8_t)axes;
+    return result;
+}
+
+static Val *settle_tensor(Checker *c, Val *val, Settling level)
+{
+    if ((val->typing == LOOSE && level >= SETTLE_LOOSE) || (val->typing == CONSTANT && level >= SETTLE_CONSTANT))
+        val = convert(c, val, val->type->dtype);
+    if (level == SETTLE_STORED)
+        val = collapse(c, val);
+    if ((level >= SETTLE_LOOSE && val->free_axes) || (level == SETTLE_STORED && val->is_known)) {
+        val = val_copy(c, val);
+        val->free_axes = 0;
+        val->is_known = false;
+    }
+    return val;
+}
+
+/* The f32 side of a list whose elements are loose. */
+static Val *without_wide(Checker *c, Val *val)
+{
+    if (val->kind == VAL_FUNCTION || (val->kind == VAL_TENSOR && val->typing == TYPED))
+        return val;
+    Val **items = vals_new(c, val->count);
+    for (int i = 0; i < val->count; i++)
+        items[i] = without_wide(c, val->items[i]);
+    Val *typed = with_items(c, val, items, val->count);
+    typed->wide = NULL;
+    typed->typing = TYPED;
+    return typed;
+}
+
+/* Of a list's first elements, the one that says most about the type of all. */
+static Val *leading_element(Val *const *items, int count)
+{
+    Val *best = items[0];
+    for (int i = 1; i < count; i++) {
+        Val *item = items[i];
+        bool is_vaguer = best->kind == VAL_TENSOR && best->typing != TYPED;
+        if ((is_vaguer && item->kind == VAL_TENSOR && (item->typing == TYPED || (is_float(item) && !is_float(best)))) ||
+            (best->kind == VAL_OPEN_LIST && (item->kind == VAL_LIST || best->count == 0)))
+            best = item;
+    }
+    return best;
+}
+
+static Val *settle_open_list(Checker *c, const Val *open)
+{
+    if (open->count == 0)
+        fail(c, "an empty list needs an annotation that gives its element type, such as list[f32[_]]");
+    Val **items = vals_new(c, open->count);
+    Val *leader = leading_element(open->items, open->count), *element = settle(c, leader, SETTLE_STORED);
+    for (int i = 0; i < open->count; i++)
+        items[i] = open->items[i] == leader ? element : open->items[i];
+    return list_holding(c, forget_sizes(c, element, true), items, open->count);
+}
+
+Val *settle(Checker *c, Val *val, Settling level)
+{
+    if (level == SETTLE_OPEN && !val->is_open)
+        return val;
+    switch (val->kind) {
+    case VAL_TENSOR: return settle_tensor(c, val, level);
+    case VAL_STRING: return level == SETTLE_STORED && val->is_known ? val_of(c, string_ir(c, val)) : val;
+    case VAL_TUPLE: {
+        Val **items = vals_new(c, val->count);
+        for (int i = 0; i < val->count; i++)
+            items[i] = settle(c, val->items[i], level);
+        return with_items(c, val, items, val->count);
+    }
+    case VAL_LIST: return val->is_open ? without_wide(c, val) : val;
+    case VAL_OPEN_LIST: return settle_open_list(c, val);
+    case VAL_OPEN_VARIABLE: return variable_new(c, settle(c, val->items[0], SETTLE_STORED), val->items[1]);
+    case VAL_OPEN_LOAD: fail(c, "'load' needs an annotation to give it a type, as in: let x: f32[n, 3] = load(path)");
+    default: return val;
+    }
+}
+
+Val *forget_sizes(Checker *c, Val *val, bool in_lists)
+{
+    if (val->kind == VAL_TENSOR) {
+        Val *result = with_free_axes(c, val, (1U << val->type->rank) - 1);
+        result->free_axes = val->free_axes;
+        return result;
+    }
+    if (!is_container(val) && val->kind != VAL_VARIABLE)
+        return val;
+    if (val->kind == VAL_LIST && !in_lists)
+        return val;
+    Val **items = vals_new(c, val->count);
+    for (int i = 0; i < val->count; i++)
+        items[i] = forget_sizes(c, val->items[i], in_lists && val->kind != VAL_VARIABLE);
+    return val->kind == VAL_LIST ? with_leaves(c, list_empty(c, items[0]), leaves_of(c, val).at)
+                                 : with_items(c, val, items, val->count);
+}
+
+/* ---- The type of a place ---- */
+
+typedef struct {
+    const Val *like, *val; /* the whole values, for the message */
+    const char *what;
+    bool any_size;
+} Fit;
+
+static Val *fit(Checker *c, Val *like, Val *val, Fit how);
+
+static _Noreturn void fail_to_fit(Checker *c, const Val *like, const Val *val, Fit how)
+{
+    const char *got = describe(c, val);
+    if (is_float(val) && val->typing != TYPED && like->kind == VAL_TENSOR && !is_float(like))
+        got = val->typing == CONSTANT ? "a float constant" : "a float";
+    if (like->kind == val->kind && (like->kind == VAL_FUNCTION || like->kind == VAL_DTYPE || like->kind == VAL_TYPE))
+        fail(c, "%s holds %s, which is fixed at compile time", how.what, describe(c, like));
+    if (like == how.like)
+        fail_between(c, like, val, "expected %s for %s, but got %s", describe(c, like), how.what, got);
+    fail_between(c, like, val, "expected %s in the %s for %s, but got %s", describe(c, like), describe(c, how.like),
+                 how.what, got);
+}
+
+static Val *fit_tensor(Checker *c, const Val *like, Val *val, Fit how)
+{
+    Val *typed = val->type->rank == like->type->rank ? adopt(c, val, like->type->dtype) : NULL;
+    if (!typed)
+        fail_to_fit(c, like, val, how);
+    typed = collapse(c, typed);
+    Dims dims = dims_of(c, typed);
+    for (int axis = 0; axis < dims.rank; axis++) {
+        if (like->type->sizes[axis] == UNKNOWN_SIZE && (how.any_size || like->free_axes >> axis & 1))
+            continue;
+        dims.at[axis] = same_size(c, size_of(c, like, axis), dims.at[axis],
+                                  "expected size {} along axis %d for %s, but got {}", axis, how.what);
+        if (!dims.at[axis])
+            fail_to_fit(c, like, val, how);
+    }
+    Val *result = val_copy(c, like);
+    result->ir = with_dims(c, typed, &dims)->ir;
+    result->is_known = false;
+    return result;
+}
+
+bool shares_storage_type(const Val *like, const Val *content)
+{
+    if (like->kind == VAL_TENSOR) {
+        for (int axis = 0; axis < like->type->rank; axis++)
+            if (like->type->sizes[axis] != UNKNOWN_SIZE && like->type->sizes[axis] != content->type->sizes[axis])
+                return false;
+        return like->free_axes == content->free_axes;
+    }
+    for (int i = 0; i < like->count; i++)
+        if (!shares_storage_type(like->items[i], content->items[i]) ||
+            (like->kind == VAL_LIST && !shares_storage_type(content->items[i], like->items[i])))
+            return false;
+    return true;
+}
+
+typedef struct {
+    Val *like;
+    Fit how;
+} ElementFit;
+
+static Val *fit_element(Checker *c, Val *const *vals, int count, void *context)
+{
+    (void)count;
+    const ElementFit *element = context;
+    return fit(c, element->like, vals[0], element->how);
+}
+
+static Val *fit_open(Checker *c, Val *like, Val *val, Fit how)
+{
+    if (val->kind == VAL_OPEN_LOAD)
+        return fit(c, like, load_as(c, val, like), how);
+    if (like->kind != (val->kind == VAL_OPEN_LIST ? VAL_LIST : VAL_VARIABLE))
+        fail_to_fit(c, like, val, how);
+    Val *inner = stand_in(c, like->items[0]);
+    if (val->kind == VAL_OPEN_LIST)
+        return list_holding(c, inner, val->items, val->count);
+    how.any_size = true;
+    return variable_new(c, fit(c, inner, val->items[0], how), val->items[1]);
+}
+
+static Val *fit(Checker *c, Val *like, Val *val, Fit how)
+{
+    if (val == like)
+        return val;
+    if (val->kind >= VAL_OPEN_LIST)
+        return fit_open(c, like, val, how);
+    if (like->kind != val->kind)
+        fail_to_fit(c, like, val, how);
+
+    switch (like->kind) {
+    case VAL_TENSOR: return fit_tensor(c, like, val, how);
+    case VAL_STRING: return val_of(c, string_ir(c, val));
+    case VAL_TUPLE:
+    case VAL_STRUCT: {
+        if (like->count != val->count || like->structure != val->structure || like->is_tangent != val->is_tangent)
+            fail_to_fit(c, like, val, how);
+        Val **items = vals_new(c, like->count);
+        for (int i = 0; i < like->count; i++)
+            items[i] = fit(c, like->items[i], val->items[i], how);
+        return with_items(c, like, items, like->count);
+    }
+    case VAL_LIST:
+        if (val->is_open || !same_type(c, like, val, KEY_EXACT)) {
+            how.any_size = true;
+            val = map_lists(c, &val, 1, fit_element, &(ElementFit){stand_in(c, like->items[0]), how});
+        }
+        return with_leaves(c, like, leaves_of(c, val).at);
+    default:
+        if (!same_type(c, like, val, KEY_SIZELESS) || (like->kind == VAL_VARIABLE && !shares_storage_type(like, val)))
+            fail_to_fit(c, like, val, how);
+        return with_leaves(c, like, leaves_of(c, val).at);
+    }
+}
+
+Val *conform(Checker *c, Val *like, Val *val, bool any_size, const char *what)
+{
+    return fit(c, like, val, (Fit){like, val, what, any_size});
+}

@@ -1,0 +1,230 @@
+/* Lists and variables. Either is one IR list or variable for each leaf of what it holds. */
+#include "frontend/check/checker.h"
+
+#include <string.h>
+
+/* ---- Lists ---- */
+
+/* An element may take any size that is not known, but a struct's fields keep to their own annotations. */
+static Val *with_unknown_sizes_free(Checker *c, Val *element)
+{
+    if (element->kind == VAL_TENSOR) {
+        unsigned axes = 0;
+        for (int axis = 0; axis < element->type->rank; axis++)
+            axes |= (unsigned)(element->type->sizes[axis] == UNKNOWN_SIZE) << axis;
+        return with_free_axes(c, element, axes);
+    }
+    if (element->kind != VAL_TUPLE)
+        return element;
+    Val **items = vals_new(c, element->count);
+    for (int i = 0; i < element->count; i++)
+        items[i] = with_unknown_sizes_free(c, element->items[i]);
+    return with_items(c, element, items, element->count);
+}
+
+static bool has_loose_part(const Val *val)
+{
+    for (int i = 0; i < val->count && val->kind == VAL_TUPLE; i++)
+        if (has_loose_part(val->items[i]))
+            return true;
+    return val->typing == LOOSE;
+}
+
+Val *list_empty(Checker *c, Val *element)
+{
+    Val *list = val_holding(c, VAL_LIST, VALS(with_unknown_sizes_free(c, element)));
+    list->is_open |= has_loose_part(element);
+    if (is_wholly_known(element))
+        list->ir = const_bool(c->module, false);
+    return stand_in(c, list);
+}
+
+static Val *as_element(Checker *c, const Val *list, Val *val)
+{
+    return conform(c, stand_in(c, list->items[0]), val, true, "an element of the list");
+}
+
+Val *list_holding(Checker *c, Val *element, Val *const *items, int count)
+{
+    Val *list = list_empty(c, element);
+    for (int i = 0; i < count; i++)
+        list = list_set(c, list, const_i64(c->module, i), as_element(c, list, items[i]), NULL);
+    return list;
+}
+
+static Value *first_leaf(const Val *val)
+{
+    Value *leaf = val->is_known ? NULL : val->ir ? val->ir : val->wide;
+    for (int i = 0; i < val->count && !leaf; i++)
+        leaf = first_leaf(val->items[i]);
+    return leaf;
+}
+
+Val *list_length(Checker *c, const Val *list)
+{
+    return val_of(c, build_list_len(&c->b, first_leaf(list)));
+}
+
+Val *list_get(Checker *c, const Val *list, Value *index)
+{
+    Values leaves = leaves_of(c, list->items[0]);
+    for (int i = 0; i < leaves.count; i++)
+        leaves.at[i] = build_list_get(&c->b, leaves.at[i], index);
+    return with_leaves(c, list->items[0], leaves.at);
+}
+
+Val *list_set(Checker *c, Val *list, Value *index, const Val *element, const Val *old)
+{
+    Values lists = leaves_of(c, list), leaves = leaves_of(c, element), olds = old ? leaves_of(c, old) : (Values){0};
+    if (list->ir)
+        lists.at[0] = build_list_set(&c->b, list->ir, index, const_bool(c->module, false));
+    for (int i = 0; i < leaves.count; i++)
+        if (!old || leaves.at[i] != olds.at[i])
+            lists.at[i] = build_list_set(&c->b, lists.at[i], index, leaves.at[i]);
+    return with_leaves(c, list, lists.at);
+}
+
+Val *list_append(Checker *c, Val *list, Val *element)
+{
+    element = as_element(c, list, element);
+    return list_set(c, list, list_length(c, list)->ir, element, NULL);
+}
+
+Val *list_truncate(Checker *c, Val *list, Value *length)
+{
+    Values lists = leaves_of(c, list);
+    for (int i = 0; i < lists.count; i++)
+        lists.at[i] = build_typed(&c->b, OP_LIST_TRUNCATE, lists.at[i]->type, VALUES(lists.at[i], length));
+    return with_leaves(c, list, lists.at);
+}
+
+Val *list_slice(Checker *c, Val *list, Value *start, Value *count)
+{
+    Loop *loop = loop_begin(c, count);
+    Val *slice = loop_collect(c, loop, list_get(c, list, build_binary(&c->b, OP_ADD, start, loop->trip)));
+    loop_end(c, loop, NULL);
+    return slice;
+}
+
+static bool only_reads_lists(const Op *loop)
+{
+    FOR_EACH_OP (op, loop->regions[0])
+        if (op->code != OP_LIST_GET && op->code != OP_DIM && op->code != OP_YIELD)
+            return false;
+    return loop->results.count == 1;
+}
+
+Val *map_lists(Checker *c, Val *const *vals, int count, Mapper *mapper, void *context)
+{
+    Val *length = NULL;
+    Values sources = {0};
+    for (int i = 0; i < count; i++) {
+        if (vals[i]->kind != VAL_LIST)
+            continue;
+        Val *own = list_length(c, vals[i]);
+        if (!length)
+            add_leaves(c, vals[i], &sources);
+        length = length ? same_size(c, length, own, "the lists have different lengths, {} and {}") : own;
+    }
+
+    Loop *loop = loop_begin(c, length->ir);
+    for (int i = 0; i < sources.count; i++)
+        map_put(&loop->sources, sources.at[i], loop);
+    Val **elements = vals_new(c, count);
+    for (int i = 0; i < count; i++)
+        elements[i] = vals[i]->kind == VAL_LIST ? list_get(c, vals[i], loop->trip) : vals[i];
+    Val *list = loop_collect(c, loop, settle(c, mapper(c, elements, count, context), SETTLE_STORED));
+    loop_end(c, loop, NULL);
+    if (only_reads_lists(loop->op))
+        op_remove(loop->op);
+    return list;
+}
+
+/* ---- Variables ---- */
+
+Val *variable_named(Checker *c, Val *content, const Val *name)
+{
+    Val *variable = val_holding(c, VAL_VARIABLE, &content, 1);
+    Types types = leaf_types(c, variable);
+    Values handles = {0};
+    for (int i = 0; i < types.count; i++) {
+        Val *suffix = known_string(c, types.count > 1 ? arena_printf(c->arena, ".%d", i) : "");
+        Value *whole = string_ir(c, join_strings(c, VALS((Val *)name, suffix)));
+        vec_push(c->arena, &handles, build_typed(&c->b, OP_VAR_NAMED, types.at[i], VALUES(whole)));
+    }
+    return with_leaves(c, variable, handles.at);
+}
+
+/* What two variables of one name must share. */
+static const char *layout(Checker *c, const Val *val)
+{
+    if (val->kind == VAL_TENSOR)
+        return arena_printf(c->arena, "%s/%d/%d", dtype_name(val->type->dtype), val->type->rank, val->free_axes);
+    const char *text = val->kind == VAL_TUPLE ? "" : describe(c, val);
+    for (int i = 0; i < val->count; i++)
+        text = arena_printf(c->arena, "%s(%s)", text, layout(c, val->items[i]));
+    return text;
+}
+
+static void check_one_type(Checker *c, Val *content, const Val *name)
+{
+    const Val *earlier = map_get_string(&c->variables, name->text);
+    if (earlier && strcmp(layout(c, earlier), layout(c, content)) != 0)
+        fail_between(c, earlier, NULL, "the variable named \"%s\" holds %s elsewhere, and %s here", name->text,
+                     describe(c, earlier), describe(c, content));
+    if (!earlier)
+        map_put_string(&c->variables, name->text, content);
+}
+
+/* The layout is part of the name, so a name that is made at run time cannot confuse two types. A second variable says
+ * whether the first has been initialised. */
+static Val *shared_variable(Checker *c, Val *content, const Val *name)
+{
+    if (name->is_known)
+        check_one_type(c, content, name);
+    Val *key = join_strings(c, VALS((Val *)name, known_string(c, arena_printf(c->arena, "|%s", layout(c, content)))));
+    Val *variable = variable_named(c, content, key), *truth = val_of(c, const_bool(c->module, true));
+    Val *is_set = variable_named(c, truth, join_strings(c, VALS(key, known_string(c, "|set"))));
+
+    Choice choice = choice_begin(c, build_if(&c->b, variable_read(c, is_set, OP_VAR_READ)->ir));
+    arm_enter(c, &choice, 0);
+    Val *current = variable_read(c, variable_named(c, forget_sizes(c, content, false), key), OP_VAR_READ);
+    variable_write(c, variable, conform(c, content, current, false, "the variable of this name"), current);
+    arm_leave(c, &choice, 0);
+    arm_enter(c, &choice, 1);
+    variable_write(c, variable, content, NULL);
+    variable_write(c, is_set, truth, NULL);
+    arm_leave(c, &choice, 1);
+    choice_end(c, &choice);
+    return variable;
+}
+
+/* `name` is () for a fresh variable. */
+Val *variable_new(Checker *c, Val *content, const Val *name)
+{
+    if (!is_unit(name))
+        return shared_variable(c, content, name);
+    Val *variable = val_holding(c, VAL_VARIABLE, &content, 1);
+    Types types = leaf_types(c, variable);
+    Values leaves = leaves_of(c, content);
+    for (int i = 0; i < leaves.count; i++)
+        leaves.at[i] = build_typed(&c->b, OP_VAR_NEW, types.at[i], VALUES(leaves.at[i]));
+    return with_leaves(c, variable, leaves.at);
+}
+
+Val *variable_read(Checker *c, const Val *variable, Opcode code)
+{
+    Values leaves = leaves_of(c, variable);
+    for (int i = 0; i < leaves.count; i++)
+        leaves.at[i] = build_typed(&c->b, code, leaves.at[i]->type->element, VALUES(leaves.at[i]));
+    return with_leaves(c, variable->items[0], leaves.at);
+}
+
+void variable_write(Checker *c, const Val *variable, const Val *content, const Val *old)
+{
+    Values handles = leaves_of(c, variable), leaves = leaves_of(c, content);
+    Values olds = old ? leaves_of(c, old) : (Values){0};
+    for (int i = 0; i < handles.count; i++)
+        if (!old || leaves.at[i] != olds.at[i])
+            build_op(&c->b, OP_VAR_WRITE, VALUES(handles.at[i], leaves.at[i]));
+}

@@ -1,0 +1,333 @@
+/* Places, and assignment to them. A store rebuilds the path from the root, and touches only the leaves at its end. */
+#include "frontend/check/checker.h"
+
+#include <string.h>
+
+/* ---- Finding and reading ---- */
+
+static Place root_place(Checker *c, const Expr *expr)
+{
+    Place place = {.root = expr};
+    if (expr->kind != EXPR_NAME) {
+        place.value = eval(c, expr);
+        return place;
+    }
+    move_to(c, &expr->loc);
+    place.binding = find_local(c, expr->text);
+    if (place.binding)
+        return place;
+    place.symbol = expect_symbol(c, expr);
+    if (place.symbol->is_var)
+        place.variable = symbol_variable(c, place.symbol);
+    else
+        place.value = symbol_value(c, place.symbol);
+    return place;
+}
+
+void place_add_field(Checker *c, Place *place, const Expr *field)
+{
+    if (strcmp(field->field.name, "value") == 0) {
+        Val *holder = place_read(c, place);
+        if (holder->kind == VAL_VARIABLE) {
+            *place = (Place){.root = field, .variable = holder};
+            return;
+        }
+    }
+    vec_push(c->arena, &place->steps, (Step){.expr = field});
+}
+
+Place eval_place(Checker *c, const Expr *expr)
+{
+    if (expr->kind != EXPR_FIELD && expr->kind != EXPR_INDEX)
+        return root_place(c, expr);
+    Place place = eval_place(c, expr->kind == EXPR_FIELD ? expr->field.base : expr->index.base);
+    if (expr->kind == EXPR_FIELD)
+        place_add_field(c, &place, expr);
+    else
+        vec_push(c->arena, &place.steps, ((Step){expr, eval_subscripts(c, expr)}));
+    return place;
+}
+
+static Val *read_root(Checker *c, const Place *place)
+{
+    if (place->binding)
+        return binding_read(c, place->binding);
+    return place->variable ? variable_read(c, place->variable, OP_VAR_READ) : place->value;
+}
+
+static Val *take_step(Checker *c, Val *val, const Step *step)
+{
+    move_to(c, &step->expr->loc);
+    return step->expr->kind == EXPR_FIELD ? get_field(c, val, step->expr->field.name) : get_indexed(c, val, step->ats);
+}
+
+Val *place_read(Checker *c, const Place *place)
+{
+    Val *val = read_root(c, place);
+    for (int i = 0; i < place->steps.count; i++)
+        val = take_step(c, val, &place->steps.at[i]);
+    return val;
+}
+
+void expect_mutable(Checker *c, const Place *place)
+{
+    static const char *const reasons[] = {[BIND_LET] = "it is not a var",
+                                          [BIND_PARAMETER] = "it is a parameter that is not inout",
+                                          [BIND_CAPTURE] = "the closure has only a copy of it"};
+    const Binding *binding = place->binding;
+    if (place->variable || (binding && binding->kind >= BIND_VAR && binding->index >= c->frozen))
+        return;
+    if (binding)
+        binding_read(c, place->binding);
+    move_to(c, &place->root->loc);
+    if (place->root->kind != EXPR_NAME)
+        fail(c, "this is a value, not a place that can change");
+    const char *reason = !binding                    ? reasons[BIND_LET]
+                         : binding->kind >= BIND_VAR ? "the iterations of a comprehension are independent"
+                                                     : reasons[binding->kind];
+    report(c, "cannot change '%s', because %s", place->root->text, reason);
+    const Loc *declared = binding ? binding->loc : &place->symbol->name.loc;
+    if (declared && declared->line && (binding || !place->symbol->unit->is_std))
+        diag_note(c->diags, *declared, "'%s' is declared here", place->root->text);
+    unwind(c);
+}
+
+static bool steps_differ(const Step *a, const Step *b)
+{
+    return a->expr->kind == EXPR_FIELD && b->expr->kind == EXPR_FIELD &&
+           strcmp(a->expr->field.name, b->expr->field.name) != 0;
+}
+
+static bool share_a_root(Checker *c, const Place *a, const Place *b)
+{
+    if (a->binding || a->symbol || b->binding || b->symbol)
+        return a->binding == b->binding && a->symbol == b->symbol;
+    Values first = leaves_of(c, a->variable), second = leaves_of(c, b->variable);
+    return first.count && second.count && first.at[0] == second.at[0];
+}
+
+/* The elements of a tuple count as its fields. */
+bool places_overlap(Checker *c, const Place *a, const Place *b)
+{
+    if (!share_a_root(c, a, b))
+        return false;
+    Val *val = a->binding ? a->binding->value : a->variable->items[0];
+    for (int i = 0; i < a->steps.count && i < b->steps.count; i++) {
+        const Step *first = &a->steps.at[i], *second = &b->steps.at[i];
+        if (steps_differ(first, second))
+            return false;
+        int index = val->kind == VAL_LIST ? 0 : -1;
+        if (first->expr->kind == EXPR_FIELD)
+            index = field_index(val, first->expr->field.name);
+        else if (val->kind == VAL_TUPLE)
+            index = tuple_position(c, val, first->ats);
+        if (val->kind == VAL_TUPLE && index != tuple_position(c, val, second->ats))
+            return false;
+        if (index < 0)
+            break;
+        val = val->items[index];
+    }
+    return true;
+}
+
+/* ---- Storing ---- */
+
+typedef struct {
+    const Place *place;
+    const Loc *loc;
+    Operator oper;
+    const Expr *source; /* of the value, if it is an operand */
+    Val *value;
+    bool is_trusted;
+} Store;
+
+static const char *place_text(Checker *c, const Place *place)
+{
+    const Expr *root = place->root;
+    const char *text = root->kind == EXPR_NAME ? root->text : "value";
+    if (root->kind == EXPR_FIELD && root->field.base->kind == EXPR_NAME)
+        text = arena_printf(c->arena, "%s.value", root->field.base->text);
+    for (int i = 0; i < place->steps.count; i++) {
+        const Expr *step = place->steps.at[i].expr;
+        text = step->kind == EXPR_FIELD ? arena_printf(c->arena, "%s.%s", text, step->field.name)
+                                        : arena_printf(c->arena, "%s[...]", text);
+    }
+    return arena_printf(c->arena, "'%s'", text);
+}
+
+static Val *combine(Checker *c, const Store *store, Val *old)
+{
+    move_to(c, store->loc);
+    if (store->oper == OPER_NONE)
+        return store->value;
+    warn_quotient(c, store->source, store->value, old);
+    return apply_operator(c, store->oper, old, store->value);
+}
+
+static bool needs_broadcast(const Val *old, const Val *val)
+{
+    if (old->kind != VAL_TENSOR || val->kind != VAL_TENSOR || old->free_axes || val->type->rank > old->type->rank)
+        return false;
+    for (int axis = 0; axis < val->type->rank; axis++)
+        if (val->type->sizes[axis] == 1 && old->type->sizes[old->type->rank - val->type->rank + axis] != 1)
+            return true;
+    return val->type->rank < old->type->rank;
+}
+
+static Val *replace(Checker *c, const Store *store, Val *old)
+{
+    if (store->is_trusted)
+        return store->value;
+    Val *val = combine(c, store, old);
+    Val *typed = needs_broadcast(old, val) ? adopt(c, val, old->type->dtype) : NULL;
+    if (typed) {
+        Dims dims = dims_of(c, old);
+        val = broadcast_to(c, typed, &dims);
+    }
+    return conform(c, old, val, false, place_text(c, store->place));
+}
+
+static Val *as_elements_of(Checker *c, const Store *store, const Val *tensor, Val *val)
+{
+    val = settle(c, val, SETTLE_OPEN);
+    Val *typed = val->kind == VAL_TENSOR ? adopt(c, val, tensor->type->dtype) : NULL;
+    if (!typed)
+        fail_between(c, tensor, val, "expected %s for %s, but got %s", dtype_name(tensor->type->dtype),
+                     place_text(c, store->place), is_float(val) && val->typing != TYPED ? "a float" : describe(c, val));
+    return typed;
+}
+
+/* NULL unless the store adds to the elements, in their own type. */
+static Val *addend(Checker *c, const Store *store, Val *tensor)
+{
+    if ((store->oper != OPER_ADD && store->oper != OPER_SUB) || store->value->kind != VAL_TENSOR)
+        return NULL;
+    move_to(c, store->loc);
+    DType dtype = tensor->type->dtype;
+    if (dtype == DT_BOOL || mix_tensors(c, VALS(tensor, store->value)).dtype != dtype)
+        return NULL;
+    warn_quotient(c, store->source, store->value, tensor);
+    Val *value = convert(c, store->value, dtype);
+    return store->oper == OPER_SUB ? elementwise(c, OP_NEG, &value, 1) : value;
+}
+
+static bool picks_single_rows(Ats ats)
+{
+    for (int i = 0; i < ats.count; i++)
+        if (ats.at[i].kind != AT_VALUE || !is_scalar(ats.at[i].start))
+            return false;
+    return true;
+}
+
+static Val *store_below(Checker *c, const Store *store, Val *val, int step);
+
+static Val *store_in_tensor(Checker *c, const Store *store, Val *tensor, int step)
+{
+    const Step *steps = store->place->steps.at;
+    int end = store->place->steps.count;
+    Ats ats = {0};
+    do {
+        for (int i = 0; i < steps[step].ats.count; i++)
+            vec_push(c->arena, &ats, steps[step].ats.at[i]);
+    } while (++step < end && steps[step].expr->kind == EXPR_INDEX && picks_single_rows(ats));
+
+    const Loc *loc = &steps[step - 1].expr->loc;
+    Val *value = step == end ? addend(c, store, tensor) : NULL;
+    Opcode code = value ? OP_ACCUMULATE : OP_INSERT;
+    if (!value) {
+        move_to(c, loc);
+        bool reads = step < end || store->oper != OPER_NONE;
+        Val *part = reads ? collapse(c, get_indexed(c, tensor, ats)) : NULL;
+        value = step < end ? store_below(c, store, part, step) : combine(c, store, part);
+        value = as_elements_of(c, store, tensor, value);
+    }
+    move_to(c, loc);
+    return update_tensor(c, code, tensor, ats, value);
+}
+
+static Val *store_in_list(Checker *c, const Store *store, Val *list, int step)
+{
+    Value *index = list_position(c, list, store->place->steps.at[step].ats);
+    if (step + 1 == store->place->steps.count && store->oper == OPER_NONE && !store->is_trusted) {
+        move_to(c, store->loc);
+        Val *element = conform(c, stand_in(c, list->items[0]), store->value, true, "an element of the list");
+        return list_set(c, list, index, element, NULL);
+    }
+    Val *old = list_get(c, list, index);
+    return list_set(c, list, index, store_below(c, store, old, step + 1), old);
+}
+
+static Val *store_below(Checker *c, const Store *store, Val *val, int step)
+{
+    if (step == store->place->steps.count)
+        return replace(c, store, val);
+    const Step *next = &store->place->steps.at[step];
+    move_to(c, &next->expr->loc);
+    int index = -1;
+    if (next->expr->kind == EXPR_FIELD)
+        index = field_index(val, next->expr->field.name);
+    else if (val->kind == VAL_TENSOR)
+        return store_in_tensor(c, store, val, step);
+    else if (val->kind == VAL_LIST)
+        return store_in_list(c, store, val, step);
+    else if (val->kind == VAL_TUPLE)
+        index = tuple_position(c, val, next->ats);
+
+    if (index < 0) {
+        take_step(c, val, next);
+        fail(c, "this part of %s cannot change", describe(c, val));
+    }
+    return with_item(c, val, index, store_below(c, store, val->items[index], step + 1));
+}
+
+static void run_store(Checker *c, const Store *store)
+{
+    const Place *place = store->place;
+    move_to(c, store->loc);
+    Val *old = read_root(c, place), *val = store_below(c, store, old, 0);
+    move_to(c, store->loc);
+    if (place->binding)
+        binding_write(c, place->binding, val);
+    else
+        variable_write(c, place->variable, val, old);
+}
+
+void place_restore(Checker *c, const Place *place, Val *value)
+{
+    run_store(c, &(Store){.place = place, .loc = c->loc, .value = value, .is_trusted = true});
+}
+
+/* ---- Assignment ---- */
+
+typedef Vec(Store) Stores;
+
+static void plan_stores(Checker *c, const Stmt *stmt, const Expr *target, Val *value, Stores *stores)
+{
+    if (target->kind == EXPR_TUPLE) {
+        int count = target->items.count;
+        move_to(c, &stmt->loc);
+        if (value->kind != VAL_TUPLE || value->count != count)
+            fail_between(c, value, NULL, "these places need a tuple of %d element%s, but got %s", count, plural(count),
+                         describe(c, value));
+        for (int i = 0; i < count; i++)
+            plan_stores(c, stmt, target->items.at[i], value->items[i], stores);
+        return;
+    }
+    if (target->kind == EXPR_NAME && strcmp(target->text, "_") == 0 && stmt->assign.oper == OPER_NONE) {
+        settle(c, value, SETTLE_OPEN);
+        return;
+    }
+    Place *place = arena_new(c->arena, Place);
+    *place = eval_place(c, target);
+    expect_mutable(c, place);
+    vec_push(c->arena, stores, ((Store){place, &stmt->loc, stmt->assign.oper, stmt->assign.value, value, false}));
+}
+
+void run_assignment(Checker *c, const Stmt *stmt)
+{
+    Val *value = (stmt->assign.oper == OPER_NONE ? eval_open : eval)(c, stmt->assign.value);
+    Stores stores = {0};
+    plan_stores(c, stmt, stmt->assign.target, value, &stores);
+    for (int i = 0; i < stores.count; i++)
+        run_store(c, &stores.at[i]);
+}

@@ -1,0 +1,145 @@
+/* Reports the checker's errors, with the calls that led to them, and recovers from them. */
+#include "frontend/check/checker.h"
+
+#include <string.h>
+
+void move_to(Checker *c, const Loc *loc)
+{
+    if (c->frame->is_placeless)
+        return;
+    c->loc = loc;
+    c->b.loc = *loc;
+}
+
+void nest(Checker *c)
+{
+    if (++c->nesting > MAX_NESTING)
+        fail_limit(c, "code is nested more than %d deep, counting through its calls", MAX_NESTING);
+}
+
+const char *plural(int64_t count)
+{
+    return count == 1 ? "" : "s";
+}
+
+/* ---- Reporting ---- */
+
+#define REPORT_ARGUMENTS(c, format)                                                                                    \
+    do {                                                                                                               \
+        va_list args;                                                                                                  \
+        va_start(args, format);                                                                                        \
+        diag_error((c)->diags, *(c)->loc, "%s", arena_vprintf((c)->arena, format, args));                              \
+        va_end(args);                                                                                                  \
+    } while (0)
+
+void report(Checker *c, const char *format, ...)
+{
+    REPORT_ARGUMENTS(c, format);
+}
+
+void note_origin(Checker *c, const Val *val)
+{
+    const Loc *origin = val && val->kind != VAL_FUNCTION ? val->origin : NULL;
+    if (origin && origin->line && (origin->line != c->loc->line || origin->file != c->loc->file))
+        diag_note(c->diags, *origin, "%s comes from here", describe(c, val));
+}
+
+void note_calls(Checker *c, const Frame *frame)
+{
+    enum { MOST_NOTES = 10 };
+    for (int notes = 0; frame->caller && notes < MOST_NOTES; frame = frame->caller) {
+        const Callable *callable = frame->callable;
+        if (!frame->call->line || frame->caller->is_outermost || (frame->caller->is_placeless && frame->unit->is_std))
+            continue;
+        if (frame->is_derivative)
+            diag_note(c->diags, *frame->call, "in the derivative taken here");
+        else if (!callable || frame->caller->is_derivative)
+            continue;
+        else if (callable->closure && !callable->unit->is_std)
+            diag_note(c->diags, *frame->call, "in the closure called here");
+        else
+            diag_note(c->diags, *frame->call, "in this call of '%s'", callable->name);
+        notes++;
+    }
+}
+
+void suggest(Checker *c, const Spelling *spelling, const Loc *loc)
+{
+    if (!spelling->best)
+        return;
+    diag_note(c->diags, *loc, "did you mean '%s'?", spelling->best);
+    diag_fix(c->diags, *loc, (int)strlen(spelling->written), spelling->best);
+}
+
+void give_up(Checker *c)
+{
+    note_calls(c, c->frame);
+    unwind(c);
+}
+
+void fail(Checker *c, const char *format, ...)
+{
+    REPORT_ARGUMENTS(c, format);
+    give_up(c);
+}
+
+void fail_between(Checker *c, const Val *a, const Val *b, const char *format, ...)
+{
+    REPORT_ARGUMENTS(c, format);
+    note_origin(c, a);
+    note_origin(c, b);
+    give_up(c);
+}
+
+void fail_limit(Checker *c, const char *format, ...)
+{
+    REPORT_ARGUMENTS(c, format);
+    c->is_stopped = true;
+    give_up(c);
+}
+
+/* ---- Recovering ---- */
+
+void unwind(Checker *c)
+{
+    longjmp(*c->recovery, 1);
+}
+
+static bool completes(Checker *c, void (*action)(Checker *c, void *context), void *context)
+{
+    jmp_buf recovery;
+    c->recovery = &recovery;
+    if (setjmp(recovery))
+        return false;
+    action(c, context);
+    return true;
+}
+
+bool attempt(Checker *c, void (*action)(Checker *c, void *context), void *context)
+{
+    jmp_buf *recovery = c->recovery;
+    Builder b = c->b;
+    const Loc *loc = c->loc;
+    Frame *frame = c->frame;
+    Loop *loop = c->loop;
+    int nesting = c->nesting, frozen = c->frozen, scope = c->scope.count, trail = c->trail.count;
+
+    bool succeeded = completes(c, action, context);
+    c->recovery = recovery;
+    if (succeeded)
+        return true;
+
+    c->has_failed |= !c->restart;
+    while (c->loop && c->loop != loop)
+        loop_abandon(c);
+    undo_changes(c, trail);
+    close_scope(c, scope);
+    c->b = b;
+    c->loc = loc;
+    c->frame = frame;
+    c->frame->hidden_to = 0;
+    c->loop = loop;
+    c->nesting = nesting;
+    c->frozen = frozen;
+    return false;
+}

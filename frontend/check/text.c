@@ -1,0 +1,202 @@
+/* print, format and assert. The runtime shows tensors; the text around them is worked out here, from the types. */
+#include "frontend/check/checker.h"
+
+#include <string.h>
+
+Val *join_strings(Checker *c, Val *const *strings, int count)
+{
+    Values pieces = {0};
+    Vec(char) known = {0};
+    for (int i = 0; i <= count; i++) {
+        for (const char *at = i < count && strings[i]->is_known ? strings[i]->text : ""; *at; at++)
+            vec_push(c->arena, &known, *at);
+        if (i < count && strings[i]->is_known)
+            continue;
+        const char *text = arena_strndup(c->arena, known.count ? known.at : "", (size_t)known.count);
+        if (i == count && pieces.count == 0)
+            return known_string(c, text);
+        if (known.count)
+            vec_push(c->arena, &pieces, build_string(&c->b, text));
+        if (i < count)
+            vec_push(c->arena, &pieces, strings[i]->ir);
+        known.count = 0;
+    }
+    if (pieces.count == 1)
+        return val_of(c, pieces.at[0]);
+    return val_of(c, build_typed(&c->b, OP_STR_JOIN, type_string(c->module), pieces.at, pieces.count));
+}
+
+/* ---- Showing a value ---- */
+
+typedef struct {
+    Vals pieces;
+    const char *spec; /* such as "8.3f"; empty for the plain form */
+} Text;
+
+static void add_text(Checker *c, Text *text, const char *piece)
+{
+    vec_push(c->arena, &text->pieces, known_string(c, piece));
+}
+
+static void add_service(Checker *c, Text *text, Opcode code, Value *const *operands, int count)
+{
+    vec_push(c->arena, &text->pieces, val_of(c, build_typed(&c->b, code, type_string(c->module), operands, count)));
+}
+
+static Val *finish_text(Checker *c, const Text *text)
+{
+    return join_strings(c, text->pieces.at, text->pieces.count);
+}
+
+static void show(Checker *c, Text *text, Val *val, bool is_inside);
+
+static Val *show_element(Checker *c, Val *const *vals, int count, void *spec)
+{
+    (void)count;
+    Text text = {.spec = spec};
+    show(c, &text, vals[0], true);
+    return finish_text(c, &text);
+}
+
+/* Joins neighbours in rounds, so that a long list takes n log n time and not n squared. */
+static Val *join_list(Checker *c, Val *strings)
+{
+    Module *module = c->module;
+    Value *zero = const_i64(module, 0), *one = const_i64(module, 1), *two = const_i64(module, 2);
+    Value *several = build_binary(&c->b, OP_LT, one, list_length(c, strings)->ir);
+    Loop *rounds = loop_begin(c, build_select(&c->b, several, const_i64(module, INT64_MAX), zero));
+    Value *pieces = loop_carry(module, rounds->op, strings->items[0]->ir, strings->items[0]->ir->type);
+    Value *length = build_list_len(&c->b, pieces);
+    Value *pairs = build_binary(&c->b, OP_DIV, build_binary(&c->b, OP_ADD, length, one), two);
+
+    Loop *round = loop_begin(c, pairs);
+    Value *left = build_binary(&c->b, OP_MUL, round->trip, two), *right = build_binary(&c->b, OP_ADD, left, one);
+    Choice choice = choice_begin(c, build_if(&c->b, build_binary(&c->b, OP_LT, right, length)));
+    choice.arms[1].value = known_string(c, "");
+    choice.arms[0].value = known_string(c, ", ");
+    Val *comma = choice_end(c, &choice), *first = val_of(c, build_list_get(&c->b, pieces, left));
+    Val *pair = join_strings(c, VALS(first, comma, val_of(c, build_list_get(&c->b, pieces, right))));
+    Value *joined = loop_collect(c, round, pair)->items[0]->ir;
+    loop_end(c, round, NULL);
+
+    loop_set_next(rounds->op, pieces, joined);
+    loop_end(c, rounds, build_binary(&c->b, OP_LT, one, pairs));
+    return val_of(c, build_list_get(&c->b, rounds->op->results.at[pieces->index], zero));
+}
+
+static void show_items(Checker *c, Text *text, const Val *val)
+{
+    add_text(c, text, val->kind == VAL_STRUCT ? arena_printf(c->arena, "%s(", describe(c, val)) : "(");
+    for (int i = 0, shown = 0; i < val->count; i++) {
+        if (val->is_tangent && is_unit(val->items[i]))
+            continue;
+        add_text(c, text, shown++ ? ", " : "");
+        if (val->kind == VAL_STRUCT)
+            add_text(c, text, arena_printf(c->arena, "%s: ", val->structure->decl->fields.at[i].name.text));
+        show(c, text, val->items[i], true);
+    }
+    add_text(c, text, val->kind == VAL_TUPLE && val->count == 1 ? ",)" : ")");
+}
+
+static void show(Checker *c, Text *text, Val *val, bool is_inside)
+{
+    if (val->kind == VAL_STRING && !is_inside && !text->spec[0]) {
+        vec_push(c->arena, &text->pieces, val);
+    } else if (val->kind == VAL_TENSOR || val->kind == VAL_STRING) {
+        Value *value = val->kind == VAL_TENSOR ? tensor_ir(c, val) : string_ir(c, val);
+        if (text->spec[0] && (val->kind == VAL_TENSOR || !is_inside))
+            add_service(c, text, OP_STR_FORMAT, VALUES(build_string(&c->b, text->spec), value));
+        else
+            add_service(c, text, val->kind == VAL_TENSOR ? OP_STR_OF : OP_STR_QUOTE, &value, 1);
+    } else if (val->kind == VAL_TUPLE || val->kind == VAL_STRUCT) {
+        show_items(c, text, val);
+    } else if (val->kind == VAL_LIST) {
+        add_text(c, text, "list(");
+        vec_push(c->arena, &text->pieces, join_list(c, map_lists(c, &val, 1, show_element, (void *)text->spec)));
+        add_text(c, text, ")");
+    } else if (val->kind == VAL_VARIABLE) {
+        add_text(c, text, "variable(");
+        show(c, text, variable_read(c, val, OP_VAR_READ), true);
+        add_text(c, text, ")");
+    } else {
+        add_text(c, text,
+                 val->kind == VAL_DTYPE ? dtype_name(val->dtype) : arena_printf(c->arena, "<%s>", describe(c, val)));
+    }
+}
+
+/* ---- The built-ins ---- */
+
+static Val *run_print(Checker *c, Call *call)
+{
+    Text text = {.spec = ""};
+    for (int i = 0; i < call->count; i++) {
+        add_text(c, &text, i ? " " : "");
+        show(c, &text, call->args[i].val, false);
+    }
+    build_op(&c->b, OP_PRINT, VALUES(string_ir(c, finish_text(c, &text))));
+    return c->unit;
+}
+
+/* The spec of the field that starts at `*at`, which moves past it. */
+static const char *read_field(Checker *c, const char **at)
+{
+    const char *start = *at, *end = strchr(start, '}');
+    if (*start == '}' || !end)
+        fail(c, "this format has a lone '%c'; write it twice to show one", *start);
+    if (end != start + 1 && start[1] != ':')
+        fail(c, "'%.*s' is not a field of a format, such as {} or {:8.3f}", (int)(end + 1 - start), start);
+    *at = end + 1;
+    return end == start + 1 ? "" : arena_strndup(c->arena, start + 2, (size_t)(end - start - 2));
+}
+
+static Val *run_format(Checker *c, Call *call)
+{
+    const char *at = expect_known_string(c, call->args[0].val, "a format");
+    Text text = {0};
+    int fields = 0;
+    while (*at) {
+        size_t plain = strcspn(at, "{}");
+        bool is_doubled = at[plain] && at[plain] == at[plain + 1];
+        add_text(c, &text, arena_strndup(c->arena, at, plain + is_doubled));
+        at += plain + (is_doubled ? 2 : 0);
+        if (is_doubled || !*at)
+            continue;
+        text.spec = read_field(c, &at);
+        if (++fields < call->count)
+            show(c, &text, call->args[fields].val, false);
+    }
+    if (fields != call->count - 1)
+        fail(c, "this format has %d field%s, but got %d value%s", fields, plural(fields), call->count - 1,
+             plural(call->count - 1));
+    return val_of(c, string_ir(c, finish_text(c, &text)));
+}
+
+static Val *run_assert(Checker *c, Call *call)
+{
+    const Val *condition = expect_condition(c, call->args[0].val);
+    Val *message = call->args[1].val ? call->args[1].val : known_string(c, "");
+    expect_kind(c, message, VAL_STRING, "the message of an assert");
+    if (value_is_number(condition->ir, 1))
+        return c->unit;
+    Choice choice = choice_begin(c, build_if(&c->b, condition->ir));
+    arm_enter(c, &choice, 1);
+    build_op(&c->b, OP_FAIL_ASSERT, VALUES(string_ir(c, message)));
+    arm_leave(c, &choice, 1);
+    return c->unit;
+}
+
+static Val *run_args(Checker *c, Call *call)
+{
+    (void)call;
+    Val *list = list_empty(c, val_of(c, const_none(c->module, type_string(c->module))));
+    Value *args = build_typed(&c->b, OP_ARGS, list->items[0]->ir->type, NULL, 0);
+    return with_leaves(c, list, &args);
+}
+
+const Native text_natives[] = {
+    {"print", "...", run_print, false},
+    {"format", "text ...", run_format, false},
+    {"assert", "c message?", run_assert, false},
+    {"args", "", run_args, false},
+    {0},
+};

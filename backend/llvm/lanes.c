@@ -296,9 +296,24 @@ static bool emit_linear(Emitter *e, const Op *op, const Item *x, const Item *y, 
     return true;
 }
 
+/* Few processors convert i64 vectors. No loop runs long enough to pass what an f64 holds exactly. */
+static LLVMValueRef convert_index(Emitter *e, LLVMValueRef first, DType to)
+{
+    LLVMBuilderRef b = e->builder;
+    int lanes = e->frame->lanes;
+    LLVMValueRef steps = LLVMBuildSIToFP(b, llvm_series(e->i32, 0, 1, lanes), llvm_type(e, DT_F64, lanes), "");
+    LLVMValueRef exact = LLVMBuildFAdd(b, emit_splat(e, LLVMBuildSIToFP(b, first, e->f64, ""), lanes), steps, "");
+    return emit_convert(e, exact, DT_F64, to);
+}
+
 static void emit_arithmetic(Emitter *e, const Op *op)
 {
     Item x = item_of(e, op->operands.at[0]), result = {0};
+    DType dtype = op->results.at[0]->type->dtype;
+    if (op->code == OP_CONVERT && dtype_is_float(dtype) && counts_up(op->operands.at[0], &x)) {
+        bind_value(e, op->results.at[0], convert_index(e, x.value, dtype));
+        return;
+    }
     if (op->code != OP_GUARD && op->operands.count == 2) {
         Item y = item_of(e, op->operands.at[1]);
         if (!is_vector(&x) && !is_vector(&y) && emit_linear(e, op, &x, &y, &result)) {

@@ -5,6 +5,8 @@
  * derivative ops are known only by their traits. */
 #include "passes/effects.h"
 
+#include <assert.h>
+
 static const uint32_t STREAMS[] = {FX_OUTPUT, FX_FILES, FX_RANDOM, FX_COLLECTIVES};
 enum { STREAM_COUNT = sizeof STREAMS / sizeof *STREAMS };
 
@@ -241,6 +243,7 @@ static void touch(Effects *effects, AccessSet *set, Resource *resource, bool wri
 {
     int64_t position = map_get_int(&set->positions, resource);
     if (position) {
+        assert(set->list.at);
         set->list.at[position - 1].writes |= writes;
         return;
     }

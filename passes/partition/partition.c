@@ -33,6 +33,8 @@ static void dissolve_on(const Block *block, Map *replacements)
 {
     FOR_EACH_OP (op, block) {
         replace_operands(replacements, op);
+        if (!op->regions[0])
+            continue;
         for (int i = 0; i < 2 && op->regions[i]; i++)
             dissolve_on(op->regions[i], replacements);
         if (op->code == OP_ON)

@@ -1,6 +1,7 @@
 """Configures lit. docs/testing.md says how to run and write tests."""
 
 import os
+import platform
 import subprocess
 import sys
 from pathlib import Path
@@ -31,5 +32,6 @@ config.substitutions += [
     ("%build", str(build)),
     ("%python", lit_config.params.get("python", sys.executable)),
 ]
+config.available_features.add(platform.machine())
 if everything:
     config.available_features.add("all")

@@ -56,13 +56,13 @@ static Unrolled plan_unrolling(const Target *target, const KnownContraction *c, 
     const int choices[] = {c->kept - 1, c->count - 1};
     Unrolled best = {.contraction = c, .across = NO_AXIS, .looped = looped, .lanes = 1};
 
-    assert(c->kept <= MAX_RANK && c->count <= 2 * MAX_RANK);
     best.steps = count_steps(target, &best);
     for (int i = 0; i < 2; i++) {
         Unrolled u = best;
         u.across = choices[i];
         if (u.across < 0 || u.across == looped)
             continue;
+        assert(u.across < 2 * MAX_RANK);
         u.lanes = (int)unrolled_size(&c->axes[u.across]);
         u.steps = count_steps(target, &u);
         if (u.lanes > 1 && u.lanes <= MAX_UNROLLED_STEPS && u.steps <= best.steps)

@@ -1,0 +1,23 @@
+// Sites share their kernels, known sizes get only those that they need, and each target's widest tile has no spills.
+// RUN: tfcc %s -O -emit-llvm -target=x86_64 -mcpu=x86-64-v3 | grep '^define.*@contract' > %t
+// RUN: FileCheck %s --implicit-check-not=define < %t
+// RUN: tfcc %s -O -S -target=x86_64 -mcpu=x86-64-v4 | FileCheck %s --check-prefix=AVX512
+// RUN: tfcc %s -O -S -target=aarch64 | FileCheck %s --check-prefix=NEON
+
+// CHECK-DAG: define {{.*}} @contract.f32.tile4x2(
+// CHECK-DAG: define {{.*}} @contract.f32.tile6x2(
+// CHECK-DAG: define {{.*}} @contract.f32.copy_pack(
+
+// AVX512-LABEL:    contract.f32.tile6x4:
+// AVX512-NOT:      64-byte Spill
+// AVX512-COUNT-24: vfmadd231ps {{.*}}%zmm
+// AVX512-NOT:      64-byte Spill
+// AVX512:          retq
+
+// NEON-LABEL:    contract.f32.tile6x4:
+// NEON-COUNT-24: fmla v{{[0-9]+}}.4s
+
+func main() {
+  let (a, b, c) = (uniform([60, 100]), uniform([100, 128]), uniform([128, 192]))
+  print(a @ b @ c)
+}

@@ -10,8 +10,6 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
-#define ERASE_REST "\033[K"
-
 enum { BAR_CELLS = 24, USUAL_COLUMNS = 80, LINE_BYTES = 512 };
 static const double SECONDS_BETWEEN_DRAWS = 0.1;
 
@@ -22,6 +20,12 @@ static struct {
     int64_t done, total, first_done;
     double first_time, drawn_time;
 } bar;
+
+static void replace_last_line(const char *line)
+{
+    fprintf(stderr, "\r%s\033[K", line);
+    fflush(stderr);
+}
 
 void rt_console_flush(const RtSite *site)
 {
@@ -42,7 +46,7 @@ RT_SERVICE(rt_print)
 {
     flockfile(stdout);
     if (bar.shown)
-        fputs("\r" ERASE_REST, stderr);
+        replace_last_line("");
     bar.shown = false;
     fwrite(rt_string_text(operands[0].object), 1, rt_length(operands[0].object), stdout);
     fputc('\n', stdout);
@@ -85,7 +89,7 @@ static void draw_bar(const char *note, double now)
     snprintf(line, sizeof line, "%3d%% [%-*s] %lld/%lld%s  %s", (int)(fraction * 100), BAR_CELLS, cells,
              (long long)bar.done, (long long)bar.total, time_left, note);
     fit_to_terminal(line);
-    fprintf(stderr, "\r%s" ERASE_REST, line);
+    replace_last_line(line);
     bar.shown = true;
     bar.drawn_time = now;
 }

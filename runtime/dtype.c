@@ -177,7 +177,7 @@ static bool find_decimal(double value, DType dtype, int count, Decimal *decimal)
 
 static Decimal shortest_decimal(double value, DType dtype)
 {
-    int fails = 0, works = DOUBLE_DIGITS;
+    int fails = 0, works = (int)((dtypes[dtype].fraction_bits + 1) * log10(2)) + 2;
     Decimal decimal;
 
     while (works - fails > 1) {

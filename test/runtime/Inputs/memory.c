@@ -62,7 +62,7 @@ static void release_chain(int depth)
 
 static void run(void *unused)
 {
-    const int64_t most = 64 << 20;
+    const int64_t most = 32 << 20;
     struct rusage usage;
 
     (void)unused;

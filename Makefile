@@ -85,10 +85,6 @@ $(RUNTIME): $(RUNTIME_OBJECTS)
 	@mkdir -p $(@D)
 	rm -f $@ && $(AR) rcs $@ $^
 
-# Until every stage is written, a call of a missing one fails only when it is reached.
-LDFLAGS += -Wl,--warn-unresolved-symbols -Wl,-z,lazy -Wl,-E
-$(BUILD)/obj/driver/%.o: CFLAGS += -fPIC
-
 # Code that the JIT compiles finds the runtime in tfcc itself.
 $(TFCC): $(COMPILER_OBJECTS) $(RUNTIME_OBJECTS)
 	@mkdir -p $(@D)

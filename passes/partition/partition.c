@@ -42,21 +42,21 @@ static void dissolve_on(const Block *block, Map *replacements)
     }
 }
 
-/* The standard pipeline always passes this, but -passes can name any order. */
+/* The standard pipeline always passes this, but -passes can name any order, and text can hold anything. */
 static bool check_ready(const PassContext *context)
 {
     const Module *module = context->module;
 
     for (int i = 0; i < module->funcs.count; i++) {
-        const Func *func = module->funcs.at[i];
-        bool has_derivatives = func->vjp || func->is_checkpoint;
-        if (module->stage == STAGE_SOURCE)
-            FOR_EACH_NESTED_OP (op, func->body)
-                has_derivatives |= op_has(op, IS_DERIVATIVE);
-
-        if (has_derivatives || module->is_owned) {
-            diag_error(context->diags, func->loc, "'partition' must run %s",
-                       has_derivatives ? "after 'autodiff'" : "before 'ownership'");
+        FOR_EACH_NESTED_OP (op, module->funcs.at[i]->body) {
+            if (op_has(op, IS_DERIVATIVE))
+                diag_error(context->diags, op->loc, "'partition' must run after 'autodiff'");
+            else if (module->is_owned)
+                diag_error(context->diags, op->loc, "'partition' must run before 'ownership'");
+            else if (op_has(op, FX_TRANSFERS))
+                diag_error(context->diags, op->loc, "a module with transfers of its own needs 'stage=partitioned'");
+            else
+                continue;
             return false;
         }
     }

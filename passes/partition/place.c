@@ -97,8 +97,13 @@ static void merge(Placer *placer, Place *kept, Place *other)
         pin(kept, other->device);
     else
         pull(kept, other->device);
-    for (int i = 0; i < other->parts.count; i++)
-        merge(placer, part_of(placer, find(kept), i), other->parts.at[i]);
+
+    /* Records may hold each other, so this must make no new place. */
+    int shared = kept->parts.count < other->parts.count ? kept->parts.count : other->parts.count;
+    for (int i = shared; i < other->parts.count; i++)
+        vec_push(placer->p->arena, &kept->parts, other->parts.at[i]);
+    for (int i = 0; i < shared; i++)
+        merge(placer, kept->parts.at[i], other->parts.at[i]);
 }
 
 /* ---- Steps 1 and 2: pin and link ---- */
@@ -176,19 +181,22 @@ static bool is_fetched_for(const Value *value, const Op *user)
     return true;
 }
 
-/* Whether an op is too cheap to be worth a transfer, and so runs where its operands are. */
+/* Whether an op is not worth a transfer, and so is left to its neighbours. */
 static bool follows_operands(const Op *op, int site)
 {
+    const Type *result = op->results.at[0]->type;
+    bool has_array = false, has_bulk = false;
+
+    for (int i = 0; i < op->operands.count; i++) {
+        has_array |= type_is_array(op->operands.at[i]->type);
+        has_bulk |= is_bulky(op->operands.at[i]->type);
+    }
     if (site == HOST)
         return op_accesses_elements(op) && is_fetched_for(op->operands.at[0], op);
-    if (site == ANYWHERE && op->code == OP_EXTRACT && type_is_scalar(op->results.at[0]->type))
-        return true;
-
-    bool (*is_costly)(const Type *) = site == ANYWHERE ? is_bulky : type_is_array;
-    for (int i = 0; i < op->operands.count; i++)
-        if (is_costly(op->operands.at[i]->type))
-            return false;
-    return !is_costly(op->results.at[0]->type);
+    if (site == ANYWHERE)
+        return !has_bulk || (op->code == OP_EXTRACT && type_is_scalar(result));
+    /* `on device` leaves only the arithmetic of sizes and conditions. */
+    return !has_array && type_is_scalar(result) && !dtype_is_float(result->dtype);
 }
 
 static void link_computation(Placer *placer, const Op *op, int site)

@@ -181,6 +181,13 @@ static bool is_fetched_for(const Value *value, const Op *user)
     return true;
 }
 
+static bool accesses_one_element(const Op *op)
+{
+    if (!op_accesses_elements(op))
+        return false;
+    return type_is_scalar((op->code == OP_EXTRACT ? op->results.at[0] : op->operands.at[1])->type);
+}
+
 /* Whether an op is not worth a transfer, and so is left to its neighbours. */
 static bool follows_operands(const Op *op, int site)
 {
@@ -194,7 +201,7 @@ static bool follows_operands(const Op *op, int site)
     if (site == HOST)
         return op_accesses_elements(op) && is_fetched_for(op->operands.at[0], op);
     if (site == ANYWHERE)
-        return !has_bulk || (op->code == OP_EXTRACT && type_is_scalar(result));
+        return !has_bulk || accesses_one_element(op);
     /* `on device` leaves only the arithmetic of sizes and conditions. */
     return !has_array && type_is_scalar(result) && !dtype_is_float(result->dtype);
 }

@@ -1,0 +1,79 @@
+/* The dx.op operations of ops.def: their declarations, and how a call of one is recognised. */
+#pragma once
+
+#include "backend/dxil/dxil.h"
+
+/* An operation's value is its opcode. */
+typedef enum {
+    DXIL_NO_OP = -1,
+#define DXIL_OP(id, opcode, class, signature, overloads, effect, first, last) DXIL_##id = opcode,
+#include "backend/dxil/ops.def"
+#undef DXIL_OP
+} DxilOp;
+
+typedef enum {
+    DXIL_EFFECT_PURE,
+    DXIL_EFFECT_READS,
+    DXIL_EFFECT_WRITES,
+    DXIL_EFFECT_WAVE,
+    DXIL_EFFECT_BARRIER,
+} DxilEffect;
+
+typedef struct {
+    const char *class, *signature, *overloads;
+    DxilEffect effect;
+    int first_model, last_model;
+} DxilOpInfo;
+
+/* The bits of a barrier's mode. */
+enum { DXIL_SYNC = 1, DXIL_FENCE_DEVICE = 2, DXIL_FENCE_GROUP = 4, DXIL_FENCE_GROUPSHARED = 8 };
+
+typedef enum {
+    DXIL_ATOMIC_ADD,
+    DXIL_ATOMIC_AND,
+    DXIL_ATOMIC_OR,
+    DXIL_ATOMIC_XOR,
+    DXIL_ATOMIC_SMIN,
+    DXIL_ATOMIC_SMAX,
+    DXIL_ATOMIC_UMIN,
+    DXIL_ATOMIC_UMAX,
+    DXIL_ATOMIC_EXCHANGE,
+} DxilAtomic;
+
+/* Kinds of resource, as handles and metadata give them. */
+enum { DXIL_KIND_RAW_BUFFER = 11, DXIL_KIND_CBUFFER = 13, DXIL_KIND_IS_UAV = 4096 };
+
+enum { DXIL_MAX_ARGUMENTS = 10, DXIL_MAX_OP_NAME = 48 };
+
+/* NULL for an opcode that ops.def lacks. */
+const DxilOpInfo *dxil_op_info(int64_t opcode);
+
+/* The operation whose opcode a call of a `dx.op.*` function passes; DXIL_NO_OP for any other value. */
+DxilOp dxil_op_of(LLVMValueRef value);
+
+/* The type that a call's name ends in; NULL if the operation has no such overload, or none at all. */
+LLVMTypeRef dxil_overload_of(LLVMValueRef call);
+
+bool dxil_op_has_overload(DxilOp op, LLVMTypeRef type, int model);
+
+/* Here and below, `overload` is NULL for an operation that has none. */
+void dxil_op_name(DxilOp op, LLVMTypeRef overload, char name[DXIL_MAX_OP_NAME]);
+LLVMTypeRef dxil_op_type(LLVMContextRef context, DxilOp op, LLVMTypeRef overload);
+
+/* The type that a letter of a signature stands for. */
+LLVMTypeRef dxil_letter_type(LLVMContextRef context, char letter, LLVMTypeRef overload);
+
+/* 0 for anything but an integer, half, float or double. */
+int dxil_scalar_bits(LLVMTypeRef type);
+
+/* The constant with which a handle is annotated. */
+LLVMValueRef dxil_properties(LLVMContextRef context, const DxilBindings *bindings, DxilClass class);
+
+/* Finds or adds the declaration, with attributes that tell LLVM's passes what they may do with a call. */
+LLVMValueRef dxil_declare(LLVMModuleRef module, DxilOp op, LLVMTypeRef overload);
+void dxil_set_attributes(LLVMValueRef declaration, DxilOp op);
+
+/* Builds a call. `arguments` are those of the signature, without the opcode and without the undefs marked `u`. */
+LLVMValueRef dxil_call(LLVMBuilderRef builder, DxilOp op, LLVMTypeRef overload, const LLVMValueRef *arguments);
+
+#define DXIL_CALL(builder, op, overload, ...) dxil_call(builder, op, overload, (LLVMValueRef[]){__VA_ARGS__})

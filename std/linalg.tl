@@ -1,4 +1,9 @@
 // Dense linear algebra on one matrix at a time. Integers become f32, and 16-bit floats compute in f32.
+//
+// The factorisations work on blocks of rows or columns: scalar loops inside a block, and a matrix product between
+// blocks. A small matrix is one block, so it costs no more than its arithmetic.
+
+let _BLOCK = 16
 
 // Where the squares leave the type's range, a power of two brings them back without rounding.
 func _length(x) {
@@ -40,22 +45,34 @@ func _solve_with(name, solver, a, b) {
 }
 
 func _swap_rows(inout x, i, j) {
-  if i != j { (x[i], x[j]) = (x[j], x[i]) }
+  for k in 0..x.shape[1] { (x[i, k], x[j, k]) = (x[j, k], x[i, k]) }
 }
 
-// Solves with the part of `a` below or above its diagonal, and with `diagonal` in the diagonal's place.
-func _substitute(a, diagonal, b, lower) {
-  let n = len(a)
+// Solves with one triangle of `a`, whose diagonal counts as 1 if it is `unit`.
+func _substitute(a, b, lower, unit = false) {
+  let (n, columns) = (len(a), b.shape[1])
+  let row = |step| lower ? step : n - 1 - step
   var x = b
-  for step in 0..n {
-    let i = lower ? step : n - 1 - step
-    let from = lower ? 0 : i + 1
-    x[i] = (x[i] - a[i, from:from + step] @ x[from:from + step]) / diagonal[i]
+  for start in range(0, n, _BLOCK) {
+    let count = min(_BLOCK, n - start)
+    if n > _BLOCK {
+      let (first, solved) = lower ? (start, 0) : (n - start - count, n - start)
+      x[first:first + count] -= a[first:first + count, solved:solved + start] @ x[solved:solved + start]
+    }
+    for step in start..start + count {
+      let i = row(step)
+      for earlier in start..step {
+        for j in 0..columns { x[i, j] -= a[i, row(earlier)] * x[row(earlier), j] }
+      }
+      if !unit {
+        for j in 0..columns { x[i, j] /= a[i, i] }
+      }
+    }
   }
   return x
 }
 
-func _solve_triangular(a, b, lower) { return _substitute(a, diag(a), b, lower) }
+func _solve_triangular(a, b, lower) { return _substitute(a, b, lower) }
 
 @derivative(of: _solve_triangular)
 func _solve_triangular_vjp(a, b, lower) {
@@ -71,30 +88,43 @@ func solve_triangular(a, b, lower = true) {
   return _solve_with("solve_triangular", |matrix, sides| _solve_triangular(matrix, sides, lower), a, b)
 }
 
-// Crout's method with partial pivoting: `a[order]` is L @ U, which share `lu` since L's diagonal is 1. `parity` is the
+// Elimination with partial pivoting: `a[order]` is L @ U, which share `lu` since L's diagonal is 1. `parity` is the
 // sign of the permutation.
 func _factor(a) {
   let n = len(a)
   var lu = a
   var order = __iota(n)
   var parity = 1
-  for k in 0..n {
-    lu[k:, k] -= lu[k:, :k] @ lu[:k, k]
-    let best = k + argmax(abs(lu[k:, k]))
-    _swap_rows(&lu, k, best)
-    _swap_rows(&order, k, best)
-    if best != k { parity = -parity }
-    let pivot = lu[k, k]
-    if pivot != 0 { lu[k + 1:, k] /= pivot }
-    lu[k, k + 1:] -= lu[k, :k] @ lu[:k, k + 1:]
+  for start in range(0, n, _BLOCK) {
+    let end = min(start + _BLOCK, n)
+    for k in start..end {
+      var best = k
+      for i in k + 1..n {
+        if abs(lu[i, k]) > abs(lu[best, k]) || is_nan(lu[i, k]) { best = i }
+      }
+      if best != k {
+        _swap_rows(&lu, k, best)
+        (order[k], order[best]) = (order[best], order[k])
+        parity = -parity
+      }
+      let pivot = lu[k, k] == 0 ? 1 : lu[k, k]
+      for i in k + 1..n {
+        let multiple = lu[i, k] / pivot
+        lu[i, k] = multiple
+        for j in k + 1..end { lu[i, j] -= multiple * lu[k, j] }
+      }
+    }
+    if n > _BLOCK {
+      lu[start:end, end:] = _substitute(lu[start:end, start:end], lu[start:end, end:], lower: true, unit: true)
+      lu[end:, end:] -= lu[end:, start:end] @ lu[start:end, end:]
+    }
   }
   return (lu, order, parity)
 }
 
 func _solve(a, b) {
   let (lu, order, _) = _factor(a)
-  let halfway = _substitute(lu, ones([len(a)], dtype: a.dtype), b[order], true)
-  return _substitute(lu, diag(lu), halfway, false)
+  return _substitute(lu, _substitute(lu, b[order], lower: true, unit: true), lower: false)
 }
 
 @derivative(of: _solve)
@@ -129,10 +159,10 @@ func _log_determinant_vjp(a) { return (_log_determinant(a), |dy| dy * transpose(
 
 func logdet(a) { return _widely(_log_determinant, _square("logdet", a)) }
 
-// `det(a) * transpose(inv(a))` is no derivative at a singular matrix, so the elimination itself is differentiated. With
-// complete pivoting a zero pivot means that all that remains is zero. The lowest term of its determinant then has the
-// degree of its size, and is kept where first and second derivatives can see it.
-func _determinant(a) {
+// The determinant, by steps that can be differentiated at a singular matrix too. With complete pivoting, a zero pivot
+// means that all that remains is zero. Every term of its determinant then has the degree of its size, so first and
+// second derivatives see the terms of a size up to 2 only.
+func _eliminate(a) {
   let n = len(a)
   var rest = a
   var product = f64(1)
@@ -151,19 +181,44 @@ func _determinant(a) {
     product *= f64(pivot)
     rest[k + 1:, k + 1:] -= (rest[k + 1:, k] / pivot)[:, newaxis] * rest[k, k + 1:]
   }
-  return a.dtype(product + 0)   // adding 0 clears the sign of a zero
+  return a.dtype(product)
+}
+
+func _determinant(a) {
+  let (lu, _, parity) = _factor(a)
+  return a.dtype(parity * prod(f64(diag(lu))) + 0)   // adding 0 clears the sign of a zero
+}
+
+// The inverse gives the cofactors quickly, but only where it is accurate and the determinant is in range.
+@derivative(of: _determinant)
+func _determinant_vjp(a) {
+  let value = _determinant(a)
+  return (value, |dy| {
+    let inverse = _invert(a)
+    let condition = __reduce(abs(a), "max", (), false) * __reduce(abs(inverse), "max", (), false)
+    let is_regular = condition < 1e4 && abs(value) >= _smallest_normal(a) && is_finite(value)
+    return dy * (is_regular ? value * transpose(inverse) : grad(_eliminate)(a))
+  })
 }
 
 func det(a) { return _widely(_determinant, _square("det", a)) }
 
-// Dividing the diagonal by its own root makes it NaN unless the matrix is positive definite.
 func _cholesky(a) {
-  var factor = zeros_like(a)
-  for k in 0..len(a) {
-    let column = a[k:, k] - factor[k:, :k] @ factor[k, :k]
-    factor[k:, k] = column / sqrt(column[0])
+  let n = len(a)
+  var factor = a
+  for start in range(0, n, _BLOCK) {
+    let end = min(start + _BLOCK, n)
+    if n > _BLOCK { factor[start:, start:end] -= factor[start:, :start] @ transpose(factor[start:end, :start]) }
+    for k in start..end {
+      let root = sqrt(factor[k, k])
+      factor[k, k] = root > 0 ? root : nan
+      for i in k + 1..n {
+        factor[i, k] /= root
+        for j in k + 1..min(i + 1, end) { factor[i, j] -= factor[i, k] * factor[j, k] }
+      }
+    }
   }
-  return factor
+  return tril(factor)
 }
 
 // With the lower triangle and half the diagonal written as P, and S = inv(L)' P(L' dL) inv(L), da is P(S + S').

@@ -128,8 +128,7 @@ func _blank_state(model) { return map_leaves(|p| zeros_like(_widen(p)), model) }
 // a hundred times as slowly, so that becomes 0.
 func _decayed(old, decay, fresh) {
   let next = old.dtype(decay) * old + fresh
-  let smallest_normal = old.dtype == f64 ? 0.5 ** 1022 : 0.5 ** 126
-  return next - stop_gradient(_select(abs(next) < smallest_normal, next, 0))
+  return next - stop_gradient(_select(abs(next) < _smallest_normal(next), next, 0))
 }
 
 struct Sgd {

@@ -12,6 +12,7 @@ func _typed(x) { return __promote(x)[0] }
 func _floats(x) { return __is_float(x) ? _typed(x) : f32(x) }
 func _is_half(x) { return x.dtype == f16 || x.dtype == bf16 }
 func _widen(x) { return _is_half(x) ? f32(x) : x }
+func _smallest_normal(x) { return x.dtype == f64 ? 0.5 ** 1022 : 0.5 ** 126 }   // of f32 or f64
 
 // `f(x)`, computed in f32 and rounded once if x has 16 bits.
 func _widely(f, x) { return _is_half(x) ? x.dtype(f(f32(x))) : f(x) }

@@ -18,11 +18,19 @@ static const RtAxis unit_axis = {.size = 1};
 
 /* ---- Groups of axes ---- */
 
+static int64_t least_operand_stride(const RtAxis *axis)
+{
+    int64_t a = axis->strides[RT_A], b = axis->strides[RT_B];
+    return a > 0 && b > 0 ? least(a, b) : a + b;
+}
+
 static bool goes_before(const RtAxis *x, const RtAxis *y)
 {
     if (x->strides[RT_C] != y->strides[RT_C])
         return x->strides[RT_C] < y->strides[RT_C];
-    return x->strides[RT_A] + x->strides[RT_B] < y->strides[RT_A] + y->strides[RT_B];
+    if (least_operand_stride(x) != least_operand_stride(y))
+        return least_operand_stride(x) < least_operand_stride(y);
+    return x->size > y->size;
 }
 
 static bool runs_on_from(const RtAxis *outer, const RtAxis *inner)
@@ -31,7 +39,8 @@ static bool runs_on_from(const RtAxis *outer, const RtAxis *inner)
         if (outer->strides[tensor] != inner->strides[tensor] * inner->size)
             return false;
     }
-    return true;
+    /* Axes along which both operands are broadcasts stay apart, so that one can be the rows of a tile. */
+    return least_operand_stride(inner) > 0;
 }
 
 static void group_clear(AxisGroup *group)
@@ -148,16 +157,23 @@ static bool should_pack_a(const ContractPlan *plan, const RtContractKernels *ker
            plan->columns.size > 4 * kernels->lanes;
 }
 
-static double packing_cycles(const ContractPlan *plan, const RtContractKernels *kernels)
+/* Whether no kernel can pack `b`, so that it goes one element at a time. */
+static bool gathers_b(const ContractPlan *plan, const RtContractKernels *kernels)
 {
     int64_t element = kernels->element_bytes;
+    const RtAxis *terms = &plan->sum.at[0];
+    bool transposes = terms->strides[RT_B] == element && terms->size * element >= RT_TRANSPOSE_BYTES;
+
+    return plan->columns.size < kernels->lanes || (plan->columns.strides[RT_B] != element && !transposes);
+}
+
+static double packing_cycles(const ContractPlan *plan, const RtContractKernels *kernels)
+{
     double elements = (double)plan->sum.size * (double)plan->columns.size;
 
-    if (plan->columns.size >= kernels->lanes && plan->columns.strides[RT_B] == element)
-        return elements / (double)kernels->lanes;
-    if (plan->columns.size >= kernels->lanes && plan->sum.at[0].strides[RT_B] == element)
-        return 2 * elements / (double)kernels->lanes;
-    return 1.5 * elements + 2 * (double)plan->sum.size;
+    if (gathers_b(plan, kernels))
+        return 1.5 * elements + 2 * (double)plan->sum.size;
+    return (plan->columns.strides[RT_B] == kernels->element_bytes ? 1 : 2) * elements / (double)kernels->lanes;
 }
 
 /* Two multiply-adds start in each cycle, and each takes four. */
@@ -312,11 +328,12 @@ static void plan_tasks(ContractPlan *plan, int64_t partial_sums, const RtContrac
 
     int64_t column_bytes = least(plan->sum.size, plan->depth) * kernels->element_bytes;
     int64_t block_columns = plan->stages_c ? STAGED_COLUMNS : BLOCK_BYTES / column_bytes;
+    int64_t task_rows = gathers_b(plan, kernels) && !plan->stages_c ? 8 * TASK_ROWS : TASK_ROWS;
     int64_t tile_columns = widest_tile(plan, kernels) * kernels->lanes;
 
     plan->sum_split = (Split){plan->sum.size, kernels->lanes, partial_sums};
     plan->batch_split = split_into(plan->batch.size, plan->method == BY_DOTS ? kernels->lanes : 1, batch_parts);
-    plan->row_split = split_into(plan->rows.size, 2L * RT_TILE_ROWS, divide_up(plan->rows.size, TASK_ROWS));
+    plan->row_split = split_into(plan->rows.size, 2L * RT_TILE_ROWS, divide_up(plan->rows.size, task_rows));
     plan->column_split = split_into(plan->columns.size, tile_columns, divide_up(plan->columns.size, block_columns));
     if (useful_threads > 1)
         balance(plan, useful_threads);

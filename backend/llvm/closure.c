@@ -1,6 +1,8 @@
 /* Closures, and the keys that find equal kernels. */
 #include "backend/llvm/closure.h"
 
+#include "ir/ownership.h"
+
 void closure_add(Emitter *e, Closure *closure, LLVMValueRef *leaf)
 {
     vec_push(e->arena, &closure->leaves, leaf);
@@ -15,23 +17,65 @@ void closure_add_tensor(Emitter *e, Closure *closure, Strided *tensor)
     }
 }
 
-static bool needs_objects(const Op *op)
+/* What of an array a map needs, as bits. Leaving the rest behind lets one kernel serve several shapes. */
+enum { NEEDS_SIZES = 1 << MAX_RANK, NEEDS_OBJECT = NEEDS_SIZES << 1, NEEDS_STRIDES = NEEDS_SIZES - 1 };
+
+static bool is_zero(Emitter *e, const Value *index)
+{
+    const Item *item = map_get(&e->frame->items, index);
+    return item ? llvm_equals(item->value, 0) : value_is_number(index, 0);
+}
+
+static int64_t needs_of_use(Emitter *e, const Op *op)
+{
+    if (op->code != OP_EXTRACT || op_is_view(op))
+        return NEEDS_STRIDES | NEEDS_SIZES;
+    Index index = op_index(op);
+    int64_t needs = 0;
+    for (int axis = 0; axis < index.count; axis++)
+        needs |= (int64_t)!is_zero(e, index.at[axis].start) << axis;
+    return needs;
+}
+
+/* Returns what it needs of every array, and adds to `needs` for each. */
+static int64_t find_needs(Emitter *e, const Op *op, Map *needs)
 {
     if (op->code != OP_MAP)
-        return op->code == OP_LOOP;
-    FOR_EACH_NESTED_OP (inner, op->regions[0])
+        return NEEDS_STRIDES | NEEDS_SIZES | (op->code == OP_LOOP ? NEEDS_OBJECT : 0);
+    int64_t common = 0;
+    FOR_EACH_NESTED_OP (inner, op->regions[0]) {
         if (inner->code == OP_RETAIN || inner->code == OP_CALL || inner->code == OP_IS_NONE)
-            return true;
-    return false;
+            common = NEEDS_OBJECT;
+        for (int k = 0; k < inner->operands.count; k++) {
+            const Value *operand = inner->operands.at[k];
+            if (type_is_array(operand->type))
+                map_put_int(needs, operand, map_get_int(needs, operand) | needs_of_use(e, inner));
+        }
+    }
+    return common;
+}
+
+static void keep_needed(Emitter *e, Item *array, int64_t needs)
+{
+    for (int axis = 0; axis < array->tensor.rank; axis++) {
+        if (!(needs & NEEDS_SIZES))
+            array->tensor.sizes[axis] = llvm_i64(e, 0);
+        if (!(needs & 1 << axis))
+            array->tensor.strides[axis] = llvm_i64(e, 0);
+    }
+    if (!(needs & NEEDS_SIZES))
+        array->is_whole = array->tensor.dense = false;
+    if (!(needs & NEEDS_OBJECT))
+        array->value = NULL;
 }
 
 void closure_add_inputs(Emitter *e, Closure *closure, const Op *op)
 {
     Values inputs = op_captures(e->arena, op);
-    Map seen = {.arena = e->arena};
-    bool keeps_objects = needs_objects(op);
+    Map seen = {.arena = e->arena}, needs = seen;
+    int64_t common_needs = find_needs(e, op, &needs);
 
-    for (int k = 0; k < op->operands.count; k++)
+    for (int k = 0; op->code != OP_MAP && k < op->operands.count; k++)
         vec_push(e->arena, &inputs, op->operands.at[k]);
     for (int k = 0; k < inputs.count; k++) {
         Value *input = inputs.at[k];
@@ -41,8 +85,8 @@ void closure_add_inputs(Emitter *e, Closure *closure, const Op *op)
         Item *item = arena_new(e->arena, Item);
         *item = item_of(e, input);
         if (type_is_array(input->type)) {
+            keep_needed(e, item, common_needs | map_get_int(&needs, input));
             closure_add_tensor(e, closure, &item->tensor);
-            item->value = keeps_objects ? item->value : NULL;
         }
         if (item->value)
             closure_add(e, closure, &item->value);
@@ -83,22 +127,27 @@ static void write_pointer(KeyWriter *writer, const void *pointer)
     write_number(writer, (intptr_t)pointer);
 }
 
-static void write_values(KeyWriter *writer, const Values *values)
+static void write_uses(KeyWriter *writer, const Values *values)
 {
     write_number(writer, values->count);
     for (int k = 0; k < values->count; k++) {
         const Value *value = values->at[k];
-        write_pointer(writer, value->type);
         write_number(writer, value_is_constant(value) ? (intptr_t)value : -number_of(&writer->values, value));
     }
 }
 
+static void write_definitions(KeyWriter *writer, const Values *values)
+{
+    write_uses(writer, values);
+    for (int k = 0; k < values->count; k++)
+        write_pointer(writer, values->at[k]->type);
+}
+
+/* All but its operands and results. */
 static void write_op(KeyWriter *writer, const Op *op)
 {
     write_number(writer, op->code);
     write_pointer(writer, op->callee);
-    write_values(writer, &op->operands);
-    write_values(writer, &op->results);
     write_number(writer, op->ints.count);
     for (int k = 0; k < op->ints.count; k++)
         write_number(writer, op->ints.at[k]);
@@ -106,10 +155,22 @@ static void write_op(KeyWriter *writer, const Op *op)
         write_number(writer, *c);
     write_number(writer, 0);
     for (int region = 0; region < 2 && op->regions[region]; region++) {
-        write_values(writer, &op->regions[region]->args);
-        FOR_EACH_OP (inner, op->regions[region])
+        write_definitions(writer, &op->regions[region]->args);
+        FOR_EACH_OP (inner, op->regions[region]) {
+            write_uses(writer, &inner->operands);
+            write_definitions(writer, &inner->results);
             write_op(writer, inner);
+        }
     }
+}
+
+/* The sizes of an array are among the leaves, if they matter. */
+static void write_input(KeyWriter *writer, const Type *type, const Item *item)
+{
+    write_pointer(writer, type_is_array(type) ? NULL : type);
+    write_number(writer, item->tensor.dtype);
+    write_number(writer, item->tensor.rank);
+    write_number(writer, (item->value != NULL) | item->is_whole << 1 | item->tensor.dense << 2);
 }
 
 Key closure_key(Emitter *e, const Closure *closure, const Op *op)
@@ -117,11 +178,11 @@ Key closure_key(Emitter *e, const Closure *closure, const Op *op)
     KeyWriter writer = {.arena = e->arena, .values.arena = e->arena};
     Map slots = {.arena = e->arena};
 
-    write_values(&writer, &closure->values);
-    for (int k = 0; k < closure->items.count; k++) {
-        const Item *item = closure->items.at[k];
-        write_number(&writer, (item->value != NULL) | item->is_whole << 1 | item->tensor.dense << 2);
-    }
+    write_uses(&writer, &closure->values);
+    for (int k = 0; k < closure->items.count; k++)
+        write_input(&writer, closure->values.at[k]->type, closure->items.at[k]);
+    if (op->code != OP_MAP)
+        write_uses(&writer, &op->operands);
     write_op(&writer, op);
     for (int k = 0; k < closure->leaves.count; k++) {
         LLVMValueRef leaf = *closure->leaves.at[k];

@@ -15,7 +15,7 @@ typedef struct {
 /* Each of these stays where it is until the closure is opened, which changes it. */
 void closure_add(Emitter *e, Closure *closure, LLVMValueRef *leaf);
 void closure_add_tensor(Emitter *e, Closure *closure, Strided *tensor);
-/* The operands of an op and all that its regions use. An array's object is left behind unless the op may need it. */
+/* What an op needs of all that its regions use, and of its operands, unless it is a map. */
 void closure_add_inputs(Emitter *e, Closure *closure, const Op *op);
 
 /* Numbers that are equal for two closures and ops only if one function can run both, given their sites. */

@@ -48,7 +48,7 @@ static LLVMMemoryBufferRef compile_unit(const CodegenOptions *options, LLVMTarge
         LLVMVerifyModule(unit->module, LLVMAbortProcessAction, NULL);
     if (unit->optimise) {
         LLVMPassBuilderOptionsRef pass_options = LLVMCreatePassBuilderOptions();
-        LLVMCantFail(LLVMRunPasses(unit->module, getenv("PASSES") ? getenv("PASSES") : PASSES, machine, pass_options));
+        LLVMCantFail(LLVMRunPasses(unit->module, PASSES, machine, pass_options));
         LLVMDisposePassBuilderOptions(pass_options);
     }
     LLVMMemoryBufferRef output = write_unit(machine, unit->module, options->format);

@@ -4,6 +4,7 @@
 #include "backend/llvm/kernel.h"
 
 #include "backend/llvm/closure.h"
+#include "backend/llvm/collapse.h"
 #include "backend/llvm/contract.h"
 #include "backend/llvm/copy.h"
 #include "backend/llvm/map.h"
@@ -21,34 +22,44 @@ enum {
     WORK_PER_PARTIAL_ELEMENT = 64,   /* what a chunk must do for each element that it folds into */
     MOST_PARTIAL_ELEMENTS = 1 << 20, /* over all chunks, if there are more than a few */
     FEW_ITERATIONS = 4,
+    LEAST_GENERAL_ITERATIONS = 64,
     MOST_INLINE_WORK = 2048,
     MOST_OPTIMISED_OPS = 20000,
 };
 
-static void emit_here(Emitter *e, const Op *op, const Sink *sinks, const Range *range)
+static void emit_here(Emitter *e, const Task *task)
 {
+    const Op *op = task->op;
     if (op->code == OP_MAP) {
-        Range whole = whole_range(e, value_of(e, op->operands.at[0]));
-        emit_map(e, op, range ? range : &whole, sinks);
+        Range range = whole_range(e, task->iterations);
+        emit_map(e, op, &range, task->sinks);
         return;
     }
     Item a = item_of(e, op->operands.at[0]), b = item_of(e, op->operands.at[1]);
-    emit_contract(e, op->text, &a.tensor, &b.tensor, &sinks->tensor, sinks->combiner == COMBINE_SUM);
+    emit_contract(e, op->text, &a.tensor, &b.tensor, &task->sinks->tensor, task->sinks->combiner == COMBINE_SUM);
 }
 
-static void emit_serially(Emitter *e, const Op *op, const Sink *sinks)
+static void emit_serially(Emitter *e, const Task *task)
 {
     e->frame->in_kernel = true;
-    emit_here(e, op, sinks, NULL);
+    emit_here(e, task);
     e->frame->in_kernel = false;
+}
+
+static Task new_task(Emitter *e, const Op *op, const Sink *sinks)
+{
+    Task task = {op, op->code == OP_MAP ? value_of(e, op->operands.at[0]) : NULL,
+                 arena_array(e->arena, Sink, op->results.count)};
+    memcpy(task.sinks, sinks, op->results.count * sizeof *sinks);
+    return task;
 }
 
 /* ---- Chunks ---- */
 
 typedef struct {
     LLVMValueRef count;
-    LLVMValueRef size; /* in iterations; NULL if the kernel is not cut */
-    int64_t size_multiple;
+    LLVMValueRef size; /* in iterations; NULL if the kernel takes them all without being told */
+    int64_t size_multiple, iterations_multiple;
 } Chunks;
 
 static bool is_fold(const Op *op, int result)
@@ -93,20 +104,45 @@ static bool has_inner_kernel(const Op *map)
     return false;
 }
 
-static Chunks cut_into_chunks(Emitter *e, const Op *op, const Sink *sinks, Work work)
+static bool has_fold(const Op *op)
+{
+    for (int k = 0; k < op->results.count; k++)
+        if (is_fold(op, k))
+            return true;
+    return false;
+}
+
+/* A number that the kernel is to take as an argument, even if it is known here. */
+static LLVMValueRef as_argument(Emitter *e, LLVMValueRef number)
+{
+    return LLVMBuildFreeze(e->builder, number, "");
+}
+
+/* A long map that folds nothing gains little from knowing its count, and without it serves for any other. */
+static Chunks cut_into_chunks(Emitter *e, Task *task, Work work)
 {
     LLVMValueRef one = llvm_i64(e, 1);
-    LLVMValueRef wanted = op->code == OP_MAP ? chunks_wanted(e, op, sinks, work) : one;
-    if (llvm_equals(wanted, 1))
+    if (task->op->code != OP_MAP)
+        return (Chunks){.count = one};
+    int64_t known = INT64_MAX;
+    llvm_is_known(task->iterations, &known);
+    bool is_general = !has_fold(task->op) && known >= LEAST_GENERAL_ITERATIONS;
+    LLVMValueRef wanted = chunks_wanted(e, task->op, task->sinks, work);
+    if (llvm_equals(wanted, 1) && !is_general)
         return (Chunks){.count = one};
 
-    const VectorPlan *plan = plan_vector_loop(e, op, &(Range){.most = INT64_MAX, .multiple = 1});
+    const VectorPlan *plan = plan_vector_loop(e, task->op, &(Range){.most = INT64_MAX, .multiple = 1});
     Chunks chunks = {.size_multiple = plan ? vector_loop_lanes(plan) : 1};
-    LLVMValueRef iterations = emit_max(e, value_of(e, op->operands.at[0]), one);
-    LLVMValueRef multiple = llvm_i64(e, chunks.size_multiple);
+    LLVMValueRef iterations = emit_max(e, task->iterations, one), multiple = llvm_i64(e, chunks.size_multiple);
     chunks.size = emit_mul(e, divide_up(e, iterations, emit_mul(e, wanted, multiple)), multiple);
     chunks.count = divide_up(e, iterations, chunks.size);
-    return llvm_equals(chunks.count, 1) ? (Chunks){.count = one} : chunks;
+    if (!is_general)
+        return llvm_equals(chunks.count, 1) ? (Chunks){.count = one} : chunks;
+
+    chunks.iterations_multiple = known % chunks.size_multiple == 0 ? chunks.size_multiple : 1;
+    chunks.size = as_argument(e, chunks.size);
+    task->iterations = as_argument(e, task->iterations);
+    return chunks;
 }
 
 /* ---- Kernel functions ---- */
@@ -118,10 +154,9 @@ typedef struct {
 
 /* All that a call gives a kernel. */
 typedef struct {
-    const Op *op;
-    Closure closure;
-    Sink *sinks; /* a chunked fold's has a row for each chunk */
+    Task task; /* if it has chunks, a fold's sink has a row for each */
     Chunks chunks;
+    Closure closure;
 } Launch;
 
 static Ops ops_in_order(Emitter *e, const Op *root)
@@ -139,26 +174,27 @@ static LLVMTypeRef kernel_type(const Emitter *e)
     return LLVMFunctionType(e->void_type, (LLVMTypeRef[]){e->ptr, e->i64}, 2, false);
 }
 
-static void write_kernel_body(Emitter *e, Launch *launch)
+static void write_kernel_body(Emitter *e, const Task *task, const Chunks *chunks)
 {
-    const Op *op = launch->op;
-    if (!launch->chunks.size) {
-        emit_here(e, op, launch->sinks, NULL);
+    if (!chunks->size) {
+        emit_here(e, task);
         return;
     }
-    LLVMValueRef chunk = LLVMGetParam(e->function, 1), size = launch->chunks.size;
-    Range whole = whole_range(e, value_of(e, op->operands.at[0]));
-    Range range = part_of_range(e, &whole, emit_mul(e, chunk, size), size, launch->chunks.size_multiple);
-    for (int k = 0; k < op->results.count; k++)
-        if (is_fold(op, k))
-            launch->sinks[k].tensor = tensor_row(e, &launch->sinks[k].tensor, chunk);
-    emit_here(e, op, launch->sinks, &range);
+    LLVMValueRef chunk = LLVMGetParam(e->function, 1);
+    Range whole = whole_range(e, task->iterations);
+    if (chunks->iterations_multiple)
+        whole.multiple = chunks->iterations_multiple;
+    Range range = part_of_range(e, &whole, emit_mul(e, chunk, chunks->size), chunks->size, chunks->size_multiple);
+    for (int k = 0; k < task->op->results.count; k++)
+        if (is_fold(task->op, k))
+            task->sinks[k].tensor = tensor_row(e, &task->sinks[k].tensor, chunk);
+    emit_map(e, task->op, &range, task->sinks);
 }
 
-/* The table of sites is in the last slot that the closure fills. */
+/* `site_table` is a leaf of the closure. */
 static void write_kernel(Program *program, Kernel *kernel, Launch *launch, LLVMValueRef *site_table)
 {
-    const Op *op = launch->op;
+    const Op *op = launch->task.op;
     Ops site_ops = {0};
     Emitter e = emitter_new(program, program->options->optimise && (!op->regions[0] || is_optimisable(op->regions[0])));
     begin_function(&e, kernel->name, kernel_type(&e));
@@ -168,7 +204,7 @@ static void write_kernel(Program *program, Kernel *kernel, Launch *launch, LLVMV
     e.frame->in_kernel = true;
     e.frame->site_table = *site_table;
     e.frame->site_ops = &site_ops;
-    write_kernel_body(&e, launch);
+    write_kernel_body(&e, &launch->task, &launch->chunks);
     LLVMBuildRetVoid(e.builder);
     end_function(&e);
 
@@ -194,27 +230,38 @@ static LLVMValueRef site_table_for(Emitter *e, const Kernel *kernel, const Op *o
 
 static Key launch_key(Emitter *e, const Launch *launch)
 {
-    Key key = closure_key(e, &launch->closure, launch->op);
+    Key key = closure_key(e, &launch->closure, launch->task.op);
     vec_push(e->arena, &key, launch->chunks.size_multiple);
-    for (int k = 0; k < launch->op->results.count; k++) {
-        vec_push(e->arena, &key, launch->sinks[k].combiner);
-        vec_push(e->arena, &key, launch->sinks[k].terms);
-        vec_push(e->arena, &key, launch->sinks[k].tensor.dense);
+    vec_push(e->arena, &key, launch->chunks.iterations_multiple);
+    for (int k = 0; k < launch->task.op->results.count; k++) {
+        vec_push(e->arena, &key, launch->task.sinks[k].combiner);
+        vec_push(e->arena, &key, launch->task.sinks[k].terms);
+        vec_push(e->arena, &key, launch->task.sinks[k].tensor.dense);
     }
     return key;
+}
+
+static void close_over_task(Emitter *e, Launch *launch)
+{
+    Task *task = &launch->task;
+    closure_add_inputs(e, &launch->closure, task->op);
+    for (int k = 0; k < task->op->results.count; k++) {
+        if (task->iterations && !is_fold(task->op, k))
+            task->sinks[k].tensor.sizes[0] = task->iterations;
+        closure_add_tensor(e, &launch->closure, &task->sinks[k].tensor);
+    }
+    if (task->iterations)
+        closure_add(e, &launch->closure, &task->iterations);
+    if (launch->chunks.size)
+        closure_add(e, &launch->closure, &launch->chunks.size);
 }
 
 static void call_kernel(Emitter *e, Launch *launch)
 {
     Program *program = e->program;
-    const Op *op = launch->op;
-    bool is_cut = launch->chunks.size != NULL;
+    const Op *op = launch->task.op;
 
-    closure_add_inputs(e, &launch->closure, op);
-    for (int k = 0; k < op->results.count; k++)
-        closure_add_tensor(e, &launch->closure, &launch->sinks[k].tensor);
-    if (is_cut)
-        closure_add(e, &launch->closure, &launch->chunks.size);
+    close_over_task(e, launch);
     /* Which sites are needed is known only once the kernel is written, so a stand-in holds their slot. */
     LLVMValueRef stand_in = LLVMAddGlobal(e->module, e->i8, ""), site_table = stand_in;
     closure_add(e, &launch->closure, &site_table);
@@ -233,7 +280,7 @@ static void call_kernel(Emitter *e, Launch *launch)
     LLVMDeleteGlobal(stand_in);
 
     LLVMValueRef function = declare_function(e, kernel->name, kernel_type(e));
-    if (is_cut)
+    if (!llvm_equals(launch->chunks.count, 1))
         emit_runtime_call(e, "rt_parallel", e->void_type, ARGS(function, slots, launch->chunks.count));
     else
         emit_call(e, function, ARGS(slots, llvm_i64(e, 0)));
@@ -242,47 +289,46 @@ static void call_kernel(Emitter *e, Launch *launch)
 /* On one thread, since it is small beside the kernel. Scalars are too few to be worth a function. */
 static void fold_partials(Emitter *e, const Strided *partials, Combiner combiner, const Sink *sink)
 {
-    const Op *fold = build_fold_of_rows(e, partials, combiner);
-    if (sink->tensor.rank == 0) {
-        emit_serially(e, fold, sink);
-        return;
-    }
-    Sink copy = *sink;
-    call_kernel(e, &(Launch){.op = fold, .sinks = &copy});
+    Task task = new_task(e, build_fold_of_rows(e, partials, combiner), sink);
+    if (sink->tensor.rank == 0)
+        emit_serially(e, &task);
+    else
+        call_kernel(e, &(Launch){.task = task, .chunks.count = llvm_i64(e, 1)});
 }
 
-static void launch_kernel(Emitter *e, const Op *op, const Sink *sinks, Work work)
+static void launch_kernel(Emitter *e, const Task *task, Work work)
 {
-    int count = op->results.count;
-    Launch launch = {
-        .op = op, .sinks = arena_array(e->arena, Sink, count), .chunks = cut_into_chunks(e, op, sinks, work)};
-    Item *partials = arena_array(e->arena, Item, count);
+    const Op *op = task->op;
+    Launch launch = {.task = *task};
+    Item *partials = arena_array(e->arena, Item, op->results.count);
+    Sink *totals = arena_array(e->arena, Sink, op->results.count);
 
-    for (int k = 0; k < count; k++) {
-        const Strided *total = &sinks[k].tensor;
-        launch.sinks[k] = sinks[k];
-        if (launch.chunks.size && is_fold(op, k)) {
-            LLVMValueRef sizes[MAX_RANK] = {launch.chunks.count};
-            memcpy((void *)(sizes + 1), (const void *)total->sizes, total->rank * sizeof(LLVMValueRef));
-            partials[k] = emit_temporary(e, total->dtype, total->rank + 1, sizes);
-            launch.sinks[k] = (Sink){.tensor = partials[k].tensor, .terms = 1};
-        }
+    launch.chunks = cut_into_chunks(e, &launch.task, work);
+    for (int k = 0; k < op->results.count; k++) {
+        if (!launch.chunks.size || !is_fold(op, k))
+            continue;
+        totals[k] = task->sinks[k];
+        const Strided *total = &totals[k].tensor;
+        LLVMValueRef sizes[MAX_RANK] = {launch.chunks.count};
+        memcpy((void *)(sizes + 1), (const void *)total->sizes, total->rank * sizeof(LLVMValueRef));
+        partials[k] = emit_temporary(e, total->dtype, total->rank + 1, sizes);
+        launch.task.sinks[k] = (Sink){.tensor = partials[k].tensor, .terms = 1};
     }
     call_kernel(e, &launch);
-    for (int k = 0; k < count; k++) {
+    for (int k = 0; k < op->results.count; k++) {
         if (partials[k].tensor.data) {
-            fold_partials(e, &partials[k].tensor, (Combiner)op->ints.at[k], &sinks[k]);
+            fold_partials(e, &partials[k].tensor, (Combiner)op->ints.at[k], &totals[k]);
             emit_object_release(e, &partials[k]);
         }
     }
 }
 
 /* Whether a map has so few iterations, and such large ones, that threads should share each of them instead. */
-static bool is_parallel_inside(Emitter *e, const Op *op, Work work)
+static bool is_parallel_inside(const Task *task, Work work)
 {
     int64_t count;
-    return op->code == OP_MAP && llvm_is_known(value_of(e, op->operands.at[0]), &count) && count < FEW_ITERATIONS &&
-           work.guess >= (double)count * FEW_ITERATIONS * CHUNK_WORK && has_inner_kernel(op);
+    return task->iterations && llvm_is_known(task->iterations, &count) && count < FEW_ITERATIONS &&
+           work.guess >= (double)count * FEW_ITERATIONS * CHUNK_WORK && has_inner_kernel(task->op);
 }
 
 static bool is_better_inline(const Emitter *e, const Op *op, Work work)
@@ -295,22 +341,19 @@ static bool is_better_inline(const Emitter *e, const Op *op, Work work)
 
 void run_kernel(Emitter *e, const Op *op, const Sink *sinks)
 {
-    Frame *frame = e->frame;
-    if (frame->in_kernel) {
-        emit_here(e, op, sinks, NULL);
-        return;
-    }
-    Work work = estimate_work(e, op);
-    if (is_parallel_inside(e, op, work)) {
-        emit_here(e, op, sinks, NULL);
+    Work work = e->frame->in_kernel ? (Work){0} : estimate_work(e, op);
+    Task task = new_task(e, op, sinks);
+    collapse_nest(e, &task);
+    if (e->frame->in_kernel || is_parallel_inside(&task, work)) {
+        emit_here(e, &task);
         return;
     }
     emit_count(e, RT_STAT_LAUNCHES, llvm_i64(e, 1));
     if (is_better_inline(e, op, work)) {
         e->program->kernel_count++;
-        emit_serially(e, op, sinks);
+        emit_serially(e, &task);
     } else {
-        launch_kernel(e, op, sinks, work);
+        launch_kernel(e, &task, work);
     }
 }
 

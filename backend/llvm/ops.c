@@ -58,6 +58,12 @@ static void load_value(Emitter *e, const Value *value, LLVMValueRef cell)
     bind_item(e, value, load_cell(e, value->type, cell));
 }
 
+/* A branch that only prints is taken now and then. */
+static bool is_report(const Op *branch)
+{
+    return branch->results.count == 0 && op_effects(branch) & FX_OUTPUT;
+}
+
 /* Each result passes through a cell, unless it has a sink, which both arms then fill. */
 static void emit_branch(Emitter *e, const Op *op)
 {
@@ -69,6 +75,8 @@ static void emit_branch(Emitter *e, const Op *op)
         sinks[k] = map_get(&e->frame->sinks, op->results.at[k]);
         cells[k] = sinks[k] ? NULL : emit_cell(e, op->results.at[k]->type);
     }
+    bool repeated = e->frame->repeats;
+    e->frame->repeats &= !is_report(op);
     Conditional conditional = emit_if(e, value_of(e, op->operands.at[0]));
     for (int arm = 0; arm < 2; arm++) {
         if (arm == 1)
@@ -79,6 +87,7 @@ static void emit_branch(Emitter *e, const Op *op)
                 store_value(e, op->regions[arm]->last->operands.at[k], cells[k]);
     }
     emit_end_if(e, &conditional);
+    e->frame->repeats = repeated;
     for (int k = 0; k < count; k++) {
         if (cells[k])
             load_value(e, op->results.at[k], cells[k]);

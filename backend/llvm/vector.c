@@ -157,6 +157,24 @@ static bool sort_ops(Emitter *e, VectorPlan *plan)
     return true;
 }
 
+/* No processor divides vectors of integers, and taking them apart costs more than plain arithmetic gains. */
+static bool is_mostly_division(const VectorPlan *plan)
+{
+    bool divides = false;
+    for (int k = 0; k < plan->inside.count; k++) {
+        const Op *op = plan->inside.at[k];
+        if (op_has(op, COSTLY))
+            return false;
+        if ((op->code != OP_DIV && op->code != OP_MOD) || op->results.at[0]->type->dtype != DT_I64)
+            continue;
+        int64_t divisor = value_is_constant(op->operands.at[1]) ? op->operands.at[1]->constant.i : 0;
+        bool is_shift = divisor > 0 && (divisor & (divisor - 1)) == 0;
+        bool stays_linear = divisor > 0 && divisor % plan->lanes == 0 && op->operands.at[0]->kind == VALUE_ARGUMENT;
+        divides |= !is_shift && !stays_linear;
+    }
+    return divides;
+}
+
 static int choose_unrolling(Emitter *e, const VectorPlan *plan, const Range *range)
 {
     const Op *map = plan->map;
@@ -202,7 +220,7 @@ VectorPlan *plan_vector_loop(Emitter *e, const Op *map, const Range *range)
     plan->lanes = e->target->vector_bytes / (plan->lane_bytes > LEAST_LANE_BYTES ? plan->lane_bytes : LEAST_LANE_BYTES);
     while (plan->lanes / 2 >= range->most)
         plan->lanes /= 2;
-    if (plan->lanes < 2)
+    if (plan->lanes < 2 || is_mostly_division(plan))
         return NULL;
     plan->unrolling = choose_unrolling(e, plan, range);
     return plan;

@@ -11,10 +11,10 @@ enum {
     COSTLY_WORK = 16,
     RUNTIME_CALL_WORK = 32,
     RECURSION_WORK = 1000,
-    SERIAL_FACTOR = 4,        /* a loop's trips share no vector */
-    PRODUCTS_PER_WORK = 2,    /* in a contraction */
-    KERNEL_DOMINANCE = 64,    /* kernels hide the code between them when they have this many times its work */
-    NEGLIGIBLE_ONCE = 200000, /* about the time of optimising one small kernel */
+    SERIAL_FACTOR = 4,         /* a loop's trips share no vector */
+    PRODUCTS_PER_WORK = 2,     /* in a contraction */
+    KERNEL_DOMINANCE = 64,     /* kernels hide the code between them when they have this many times its work */
+    NEGLIGIBLE_ONCE = 4000000, /* about the time of optimising one small kernel */
     NEGLIGIBLE_REPEATED = 64,
 };
 

@@ -35,8 +35,6 @@ void partition_insert_transfers(Partition *p, Diagnostics *remarks);
 /* Moves each maximal run of one device's work into a function of its own. */
 void partition_extract_functions(Partition *p);
 
-/* A run-time shape or the like. It is as cheap as a scalar, and belongs with the sizes. */
-bool type_is_shape(const Type *type);
 /* Whether an op reads or writes a few elements of a tensor, at scalar subscripts. */
 bool op_accesses_elements(const Op *op);
 

@@ -108,11 +108,6 @@ static void merge(Placer *placer, Place *kept, Place *other)
 
 /* ---- Steps 1 and 2: pin and link ---- */
 
-static bool is_bulky(const Type *type)
-{
-    return type_is_array(type) && !type_is_shape(type);
-}
-
 static void lead(Placer *placer, Place *from, Place *to)
 {
     vec_push(placer->p->arena, &placer->links, ((Link){from, to}));
@@ -130,7 +125,7 @@ static void flow(Placer *placer, Value *value, Place *to)
         return;
     }
     lead(placer, from, to);
-    if (is_bulky(value->type))
+    if (type_is_array(value->type))
         lead(placer, to, from);
 }
 
@@ -192,16 +187,14 @@ static bool accesses_one_element(const Op *op)
 static bool follows_operands(const Op *op, int site)
 {
     const Type *result = op->results.at[0]->type;
-    bool has_array = false, has_bulk = false;
+    bool has_array = false;
 
-    for (int i = 0; i < op->operands.count; i++) {
+    for (int i = 0; i < op->operands.count; i++)
         has_array |= type_is_array(op->operands.at[i]->type);
-        has_bulk |= is_bulky(op->operands.at[i]->type);
-    }
     if (site == HOST)
         return op_accesses_elements(op) && is_fetched_for(op->operands.at[0], op);
     if (site == ANYWHERE)
-        return !has_bulk || accesses_one_element(op);
+        return !has_array || accesses_one_element(op);
     /* `on device` leaves only the arithmetic of sizes and conditions. */
     return !has_array && type_is_scalar(result) && !dtype_is_float(result->dtype);
 }
@@ -221,7 +214,7 @@ static void link_computation(Placer *placer, const Op *op, int site)
             flow(placer, operand, result);
         else if (follows)
             lead(placer, place_of(placer, operand), result);
-        else if (is_bulky(operand->type))
+        else if (type_is_array(operand->type))
             pull(place_of(placer, operand), result->device);
     }
 }
@@ -241,7 +234,7 @@ static void place_kernel(Placer *placer, const Op *map)
         if (op->regions[0])
             set_devices(&op->regions[0]->args, device);
         for (int i = 0; i < op->operands.count; i++)
-            if (is_bulky(op->operands.at[i]->type) && !block_defines(map->regions[0], op->operands.at[i]))
+            if (type_is_array(op->operands.at[i]->type) && !block_defines(map->regions[0], op->operands.at[i]))
                 pull(place_of(placer, op->operands.at[i]), device);
     }
     for (int i = 0; i < map->results.count; i++)
@@ -267,7 +260,7 @@ static void link_loop(Placer *placer, const Op *loop)
 
         Value *next = body->last->operands.at[i];
         const Place *left = place_of(placer, next);
-        if (is_bulky(next->type) && left->is_pinned)
+        if (type_is_array(next->type) && left->is_pinned)
             pin(carried, left->device);
         flow(placer, loop->operands.at[i], carried);
         flow(placer, next, carried);

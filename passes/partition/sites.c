@@ -32,12 +32,6 @@ static bool is_container(const Type *type)
     return type->kind != TYPE_TENSOR && type->kind != TYPE_STRING;
 }
 
-bool type_is_shape(const Type *type)
-{
-    return type_is_array(type) && type->dtype == DT_I64 && type->rank == 1 && type->sizes[0] != UNKNOWN_SIZE &&
-           type->sizes[0] <= MAX_RANK;
-}
-
 bool op_accesses_elements(const Op *op)
 {
     if (op->code != OP_EXTRACT && op->code != OP_INSERT && op->code != OP_ACCUMULATE)

@@ -124,6 +124,14 @@ func _setting(model, x) { return __float_type(model) == f64 ? f64(x) : f32(x) }
 // An optimiser's zero state for each leaf. Sixteen bits would lose small gradients and their squares.
 func _blank_state(model) { return map_leaves(|p| zeros_like(_widen(p)), model) }
 
+// Applies `f` to each leaf of `state` and the gradient's leaf for it, which has at least 32 bits.
+func _with_gradient(f, state, gradient) {
+  return map_leaves(|s, g| {
+    let fits = s.rank == g.rank && all(s.shape == g.shape)
+    return f(s, __check(_widen(g), fits, "a gradient of shape {} does not fit a leaf of shape {}", g.shape, s.shape))
+  }, state, __is_constant(gradient) ? __float_type(state)(gradient) : gradient)
+}
+
 // `decay * old + fresh`. An average that only decays would stick at a subnormal number, which some processors multiply
 // a hundred times as slowly, so that becomes 0.
 func _decayed(old, decay, fresh) {
@@ -137,13 +145,12 @@ struct Sgd {
   velocity
 
   func step(inout self, inout model, gradient) {
-    let rate = self.rate
-    let momentum = self.momentum
-    let scaled = |p, d| p.dtype(_widen(p).dtype(rate) * _widen(d))
+    let (rate, momentum) = (self.rate, self.momentum)
+    let scaled = |p, direction| p.dtype(_widen(p).dtype(rate) * direction)
     if momentum == 0 {
-      model -= map_leaves(scaled, model, gradient)
+      model -= _with_gradient(scaled, model, gradient)
     } else {
-      self.velocity = map_leaves(|v, g| _decayed(v, momentum, _widen(g)), self.velocity, gradient)
+      self.velocity = _with_gradient(|v, g| _decayed(v, momentum, g), self.velocity, gradient)
       model -= map_leaves(scaled, model, self.velocity)
     }
   }
@@ -170,9 +177,8 @@ struct Adam {
     let bias = |beta| -expm1(steps * log(beta))
     let (pace, unbias, shrink) = (self.rate / bias(beta1), rsqrt(bias(beta2)), self.rate * self.weight_decay)
 
-    self.means = map_leaves(|m, g| _decayed(m, beta1, m.dtype(1 - beta1) * _widen(g)), self.means, gradient)
-    self.squares = map_leaves(|v, g| v.dtype(beta2) * v + v.dtype(1 - beta2) * _widen(g) * _widen(g),
-                              self.squares, gradient)
+    self.means = _with_gradient(|m, g| _decayed(m, beta1, m.dtype(1 - beta1) * g), self.means, gradient)
+    self.squares = _with_gradient(|v, g| v.dtype(beta2) * v + v.dtype(1 - beta2) * g * g, self.squares, gradient)
     model -= map_leaves(|p, m, v| {
       let T = m.dtype
       return p.dtype(T(pace) * (m / (sqrt(v) * T(unbias) + T(eps))) + T(shrink) * T(p))

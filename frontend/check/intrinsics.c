@@ -17,6 +17,14 @@ static Val *typed_tensor(Checker *c, Val *val)
     return val->typing == CONSTANT ? convert(c, val, val->type->dtype) : val;
 }
 
+/* A float constant that is only rearranged can still meet its type. */
+static Val *loose_tensor(Checker *c, Val *val)
+{
+    if (is_float(val) && val->typing == CONSTANT)
+        return convert_to_mix(c, val, (Mix){DT_F32, LOOSE});
+    return typed_tensor(c, val);
+}
+
 static Opcode opcode_named(Checker *c, const Val *name)
 {
     const char *text = expect_known_string(c, name, "the name of an op");
@@ -168,12 +176,12 @@ static Val *run_broadcast(Checker *c, Call *call)
 static Val *run_broadcast_to(Checker *c, Call *call)
 {
     Dims dims = dims_from_shape(c, arg(call, 1));
-    return broadcast_to(c, typed_tensor(c, arg(call, 0)), &dims);
+    return broadcast_to(c, loose_tensor(c, arg(call, 0)), &dims);
 }
 
 static Val *run_transpose(Checker *c, Call *call)
 {
-    Val *x = typed_tensor(c, arg(call, 0));
+    Val *x = loose_tensor(c, arg(call, 0));
     Ints order = known_integers(c, arg(call, 1), "the order of the axes");
     if (order.count != x->type->rank)
         fail_between(c, x, NULL, "the order names %d of the axes of %s, and must name all", order.count,
@@ -190,7 +198,7 @@ static Val *run_transpose(Checker *c, Call *call)
 
 static Val *run_reshape(Checker *c, Call *call)
 {
-    Val *x = typed_tensor(c, arg(call, 0));
+    Val *x = loose_tensor(c, arg(call, 0));
     Dims dims = dims_from_shape(c, arg(call, 1));
     Val *result = tensor_new(c, mix_of(x), &dims);
     if (has_elements(x) && type_element_count(result->type) == x->count)
@@ -222,7 +230,7 @@ static Val *run_concat(Checker *c, Call *call)
     for (int i = 0; i < parts->count; i++)
         expect_tensor(c, parts->items[i], "each part");
     int axis = axis_of(c, parts->items[0], expect_known(c, arg(call, 1), "an axis"));
-    return typed_tensor(c, concat_tensors(c, parts->items, parts->count, axis));
+    return loose_tensor(c, concat_tensors(c, parts->items, parts->count, axis));
 }
 
 static Val *run_stack(Checker *c, Call *call)

@@ -33,7 +33,10 @@ func max(a, b = (), axis = (), keepdims = false) { return _extreme("max", a, b, 
 func min(a, b = (), axis = (), keepdims = false) { return _extreme("min", a, b, axis, keepdims) }
 
 // `f(x)` as a float. Integers that f32 would round are computed in f64.
-func _statistic(f, x) { return x.dtype == i32 || x.dtype == i64 ? f32(f(f64(x))) : _widely(f, _floats(x)) }
+func _statistic(f, x) {
+  if __is_float(x) { return _widely(f, _typed(x)) }
+  return x.dtype == i32 || x.dtype == i64 ? f32(f(f64(x))) : f(f32(x))
+}
 
 func mean(x, axis = (), keepdims = false) {
   return _statistic(|t| __reduce(t, "sum", axis, keepdims) / _count(t, axis), x)

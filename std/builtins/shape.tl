@@ -1,6 +1,11 @@
 // The built-ins that measure, rearrange and join tensors.
 
-func size(x) { return _volume(x.shape) }
+// x as every built-in here leaves it: a float constant becomes a float expression, which can still meet a type.
+func _same(x) { return __reshape(x, x.shape) }
+
+func _zero(x) { return x.dtype == bool ? false : 0 }
+
+func size(x) { return _volume(_typed(x).shape) }
 func broadcast_to(x, shape) { return __broadcast_to(x, shape) }
 
 func reshape(x, shape) {
@@ -13,13 +18,13 @@ func reshape(x, shape) {
   let given = _volume(_vector(len(shape), |k| is_inferred(k) ? i64(1) : i64(shape[k])))
   let rest = inferred == 0 ? i64(1) : size(x) / max(given, 1)
   let fits = inferred == 0 ? given == size(x) : given > 0 && given * rest == size(x)
-  let elements = __check(_typed(x), fits, "cannot reshape {} elements, of shape {}, to {}", size(x), x.shape, shape)
+  let elements = __check(_same(x), fits, "cannot reshape {} elements, of shape {}, to {}", size(x), x.shape, shape)
   return __reshape(elements, _vector(len(shape), |k| is_inferred(k) ? rest : i64(shape[k])))
 }
 
 func transpose(x, order = ()) {
   if !_is_absent(order) { return __transpose(x, order) }
-  return x.rank < 2 ? _typed(x) : _swap_axes(x, x.rank - 2, x.rank - 1)
+  return x.rank < 2 ? _same(x) : _swap_axes(x, x.rank - 2, x.rank - 1)
 }
 
 func _check_parts(name, parts) {
@@ -84,7 +89,7 @@ func pad(x, before, after, value = 0) {
     }
   }
   if value.rank != 0 { __error("the value of pad must be a scalar, not {}", __type(value)) }
-  let (inside, outside) = x.dtype == bool && __is_constant(value) ? (x, bool(value)) : __promote(x, value)
+  let (inside, outside) = x.dtype == bool && __is_constant(value) ? (x, bool(value)) : __promote(_same(x), value)
   return _pad_from(0, inside, before, after, outside)
 }
 
@@ -94,11 +99,11 @@ func _diagonals(name, x) {
   return __iota(x.shape[-1]) - __iota(x.shape[-2])[:, newaxis]
 }
 
-func tril(x, k = 0) { return _select(_diagonals("tril", x) <= _integer(k, "the k of tril"), x, x.dtype(0)) }
-func triu(x, k = 0) { return _select(_diagonals("triu", x) >= _integer(k, "the k of triu"), x, x.dtype(0)) }
+func tril(x, k = 0) { return _select(_diagonals("tril", x) <= _integer(k, "the k of tril"), x, _zero(x)) }
+func triu(x, k = 0) { return _select(_diagonals("triu", x) >= _integer(k, "the k of triu"), x, _zero(x)) }
 
 func diag(x) {
-  if x.rank == 1 { return _select(eye(len(x), dtype: bool), x, x.dtype(0)) }
+  if x.rank == 1 { return _select(eye(len(x), dtype: bool), x, _zero(x)) }
   if x.rank != 2 { __error("diag needs a vector or a matrix, not {}", __type(x)) }
   let i = __iota(min(x.shape[0], x.shape[1]))
   return x[i, i]

@@ -12,6 +12,8 @@ func main() {
   print("shapes", x + reshape(steps * 0.1, [1, n]), x + transpose((steps * 0.1)[newaxis])[1])
   print("more shapes", x + pad(steps * 0.1, [1], [0]), x + diag(steps * 0.1)[1], x + tril(steps[newaxis] + 0.1))
   print("joined", x + concat((steps * 0.1, steps * 0.7)), x + broadcast_to(n * 0.1, [2]))
+  print("constants", x + reshape([0.1], [1, 1]), x + transpose([[0.1]]), x + concat(([0.1], [0.7])), x + diag([0.1]))
+  print("more constants", x + pad([0.1], [0], [1], value: 0.7), x + triu([[0.1]]), x + full([1], 0.1))
   print("elementwise", x + clamp(steps * 0.1, 0, 0.15))
   print("comprehension", x + [i * 0.1 for i in 0..n], f64(sum([0.1 * i for i in 0..n])))
   print("a parameter makes it f32", f64(same(n * 0.1)))

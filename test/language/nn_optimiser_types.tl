@@ -16,6 +16,11 @@ func main() {
   trained((f32([1, 1]), f64([1, 1])), |m| adam(m, rate: 0.25, weight_decay: 1))
   print("exact", sgd(f64(0), rate: 0.1).rate == 0.1, adam(f64(0)).rate == 1e-3)
 
+  var wide = f64([1, 1])
+  var plain = sgd(wide, rate: 1)
+  plain.step(&wide, [0.1, 0.5])
+  print("a constant gradient", wide == [1 - 0.1, 0.5])
+
   var x = f32([1, 2])
   var opt = adam(x, rate: 0.5)
   opt.step(&x, x)

@@ -110,13 +110,6 @@ static void merge(Fuser *f, Op *into, Op *map)
     map_put(&f->inputs, into, NULL);
 }
 
-/* A map that is written straight into its destination gains nothing from a mere sibling. */
-static bool feeds_update(const Op *map)
-{
-    const Op *next = map->next;
-    return (next->code == OP_INSERT || next->code == OP_ACCUMULATE) && is_result_of(next->operands.at[1], map);
-}
-
 /* Making a large tensor before it is wanted costs more than reading a sibling's input again. */
 static bool has_small_results(const Op *map)
 {
@@ -137,7 +130,7 @@ static bool should_merge(Fuser *f, const Op *earlier, const Op *map, const Map *
         return false;
     if (defines_any(earlier, inputs))
         return reads_only_own_rows(map, earlier);
-    return has_small_results(map) && !feeds_update(earlier) && !feeds_update(map) &&
+    return has_small_results(map) && !map_feeds_update(earlier) && !map_feeds_update(map) &&
            reads_any_array(f, earlier, inputs);
 }
 

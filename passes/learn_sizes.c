@@ -11,6 +11,7 @@ typedef struct {
     Arena *arena;
     Map known;     /* value to stand-in */
     Map stand_ins; /* type to its one stand-in */
+    Map opaque;    /* the functions of which only the signature counts */
     bool changed;
 } Learner;
 
@@ -34,6 +35,8 @@ static Value *known_of(const Learner *l, Value *value)
 static void may_be(Learner *l, const Value *value, Value *other)
 {
     Value *old = map_get(&l->known, value), *merged = other;
+    if (other && type_is_scalar(other->type) && dtype_is_float(other->type->dtype))
+        merged = other = of_type(l, other->type); /* even a constant may yet be differentiated */
     if (!other || other == old || (old && value_is_none(other)))
         return;
     if (old && !value_is_none(old))
@@ -103,16 +106,50 @@ static void learn_regions(Learner *l, const Op *op)
         may_be(l, op->results.at[k], known_of(l, body->args.at[k]));
 }
 
+/* Gives the next results the types of the flagged values, whose tangents they are. */
+static void learn_tangents(Learner *l, const Op *op, int first, const Values *primals, const int64_t *flags)
+{
+    for (int i = 0; i < primals->count; i++) {
+        const Value *known = flags[i] ? known_of(l, primals->at[i]) : NULL;
+        if (known)
+            may_be(l, op->results.at[first],
+                   value_is_none(known) ? known_of(l, primals->at[i]) : of_type(l, known->type));
+        first += flags[i] != 0;
+    }
+}
+
+static void learn_call(Learner *l, const Op *op)
+{
+    const Block *body = op->callee->body;
+    if (op->code == OP_PULLBACK) {
+        learn_tangents(l, op, 0, &body->args, op->ints.at);
+        return;
+    }
+    for (int i = 0; i < body->args.count; i++)
+        may_be(l, body->args.at[i], known_of(l, op->operands.at[i]));
+    const Values *results = &body->last->operands;
+    for (int i = 0; i < results->count; i++)
+        may_be(l, op->results.at[i], known_of(l, results->at[i]));
+    if (op->code == OP_VJP)
+        may_be(l, vec_last(&op->results), of_type(l, type_record(l->module)));
+    if (op->code == OP_JVP)
+        learn_tangents(l, op, results->count, results, op->ints.at + body->args.count);
+}
+
 static void learn_block(Learner *l, const Block *block)
 {
+    Arena arena = {0};
     FOR_EACH_OP (op, block) {
         Op copy;
         if (op->regions[0])
             learn_regions(l, op);
-        if ((!op->regions[0] || op->code == OP_MAP) && op->results.count && substitute(l, op, &copy, l->arena))
+        if (op->callee && !map_get(&l->opaque, op->callee))
+            learn_call(l, op);
+        else if ((!op->regions[0] || op->code == OP_MAP) && op->results.count && substitute(l, op, &copy, &arena))
             for (int k = 0; k < op->results.count; k++)
                 may_be(l, op->results.at[k], evaluate(l, &copy, k));
     }
+    arena_free(&arena);
 }
 
 static void write_down(const Learner *l, Map *replaced, const Values *values)
@@ -128,35 +165,54 @@ static void write_down(const Learner *l, Map *replaced, const Values *values)
     }
 }
 
-static void learn_func(Module *module, const Func *func)
+static void write_down_func(const Learner *l, Func *func)
 {
-    enum { MOST_SWEEPS = 32 };
-    Arena arena = {0};
-    Learner l = {module, &arena, {.arena = &arena}, {.arena = &arena}, true};
-    for (int i = 0; i < func->body->args.count; i++)
-        may_be(&l, func->body->args.at[i], of_type(&l, func->body->args.at[i]->type));
-    for (int sweep = 0; sweep < MOST_SWEEPS && l.changed; sweep++) {
-        l.changed = false;
-        learn_block(&l, func->body);
+    Map replaced = {.arena = l->arena};
+    write_down(l, &replaced, &func->body->args);
+    FOR_EACH_NESTED_OP (op, func->body) {
+        write_down(l, &replaced, &op->results);
+        if (op->code == OP_LOOP)
+            write_down(l, &replaced, &op->regions[0]->args);
     }
+    replace_in_block(&replaced, func->body);
+}
 
-    if (!l.changed) {
-        Map replaced = {.arena = &arena};
-        FOR_EACH_NESTED_OP (op, func->body) {
-            write_down(&l, &replaced, &op->results);
-            if (op->code == OP_LOOP)
-                write_down(&l, &replaced, &op->regions[0]->args);
+/* Not every call of these is in sight, or a custom derivative answers for them. */
+static void find_opaque(Learner *l)
+{
+    for (int i = 0; i < l->module->funcs.count; i++) {
+        const Func *func = l->module->funcs.at[i];
+        if (module_keeps(l->module, func) || func->is_extern || func->vjp)
+            map_put(&l->opaque, func, func);
+        if (func->vjp) {
+            map_put(&l->opaque, func->vjp, func);
+            map_put(&l->opaque, func->pullback, func);
         }
-        replace_in_block(&replaced, func->body);
     }
-    arena_free(&arena);
 }
 
 void pass_learn_sizes(PassContext *context)
 {
-    if (context->module->is_owned)
+    enum { MOST_SWEEPS = 64 };
+    Module *module = context->module;
+    if (module->is_owned)
         return;
-    for (int i = 0; i < context->module->funcs.count; i++)
-        learn_func(context->module, context->module->funcs.at[i]);
+    module_summarise(module);
+    Map empty = {.arena = context->scratch};
+    Learner l = {module, context->scratch, empty, empty, empty, true};
+    find_opaque(&l);
+    for (int sweep = 0; sweep < MOST_SWEEPS && l.changed; sweep++) {
+        l.changed = false;
+        for (int i = module->funcs.count - 1; i >= 0; i--) {
+            const Block *body = module->funcs.at[i]->body;
+            for (int k = 0; k < body->args.count && map_get(&l.opaque, body->func); k++)
+                may_be(&l, body->args.at[k], of_type(&l, body->args.at[k]->type));
+            learn_block(&l, body);
+        }
+    }
+    if (l.changed) /* an assumption that has not been confirmed is worth nothing */
+        return;
+    for (int i = 0; i < module->funcs.count; i++)
+        write_down_func(&l, module->funcs.at[i]);
     pass_simplify(context);
 }

@@ -32,6 +32,7 @@ void pass_erase_transfers(PassContext *context);
 void pass_split_contractions(PassContext *context);
 void pass_lower(PassContext *context);
 void pass_fuse(PassContext *context);
+void pass_collapse(PassContext *context);
 void pass_form_fma(PassContext *context);
 void pass_ownership(PassContext *context);
 void pass_print_effects(PassContext *context);

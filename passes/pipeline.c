@@ -24,6 +24,7 @@ const Pass all_passes[] = {
     {"split-contractions", "turn batches of contractions into maps, for fusion", pass_split_contractions},
     {"lower", "turn tensor ops into maps", pass_lower},
     {"fuse", "merge maps that share data", pass_fuse},
+    {"collapse", "make one map of a nest that walks its tensors in order", pass_collapse},
     {"form-fma", "fuse products into sums", pass_form_fma},
     {"ownership", "place retains, releases and tests for sharing", pass_ownership},
     {"print-effects", "remark on the order that effects impose", pass_print_effects},
@@ -42,6 +43,7 @@ typedef struct {
 static const Step to_flat[] = {
     {"check-activity",    ALWAYS},
     {"deabstract",        ALWAYS},
+    {"learn-sizes",       WITH_O},
     {"batch",             WITH_O},
     {"scalarise",         WITH_O},
     {"autodiff",          ALWAYS},
@@ -60,8 +62,10 @@ static const Step to_partitioned[] = {
 
 static const Step to_code[] = {
     {"erase-transfers",   ALWAYS},
+    {"split-contractions", WITH_O},
     {"lower",             ALWAYS},
     {"fuse",              WITH_O},
+    {"collapse",          WITH_O},
     {"form-fma",          WITH_O},
     {"ownership",         ALWAYS},
     {0},

@@ -62,6 +62,12 @@ Index index_within_row(const Op *extract)
     return index;
 }
 
+bool map_feeds_update(const Op *map)
+{
+    const Op *next = map->next;
+    return (next->code == OP_INSERT || next->code == OP_ACCUMULATE) && value_op(next->operands.at[1], OP_MAP) == map;
+}
+
 void move_ops(Builder *to, Block *from)
 {
     while (from->first->code != OP_YIELD) {

@@ -24,6 +24,9 @@ void replace_op(Map *replaced, Op *op, Value *const *values);
 bool op_reads_row(const Op *op, const Value *index);
 Index index_within_row(const Op *extract);
 
+/* Whether the next op stores a map's result in a slice, so that a back end can write it there directly. */
+bool map_feeds_update(const Op *map);
+
 /* Moves a block's ops, other than its yield, to the cursor. */
 void move_ops(Builder *to, Block *from);
 

@@ -1,6 +1,8 @@
 /* Reverse mode for functions, branches and loops. */
 #include "passes/autodiff/reverse.h"
 
+#include "ir/ownership.h"
+
 Values threaded_values(const Reverser *r, const Op *op)
 {
     Values captures = op_captures(r->arena, op), threaded = {0};
@@ -210,7 +212,11 @@ const Reverse *generate_reverse(Autodiff *ad, const Request *request)
     Map empty = {.arena = ad->arena}, active = activity_find(ad, request, reverse->vjp);
     vec_push(&ad->module->arena, &reverse->vjp->results, type_record(ad->module));
 
-    Reverser r = {ad, ad->module, ad->arena, request->is_masked, request->is_root, active, empty, empty};
+    Reverser r = {ad, ad->module, ad->arena, request->is_masked, request->is_root, active, empty, empty, empty};
+    /* A product may be fused into a sum in one copy and not in another, and then a maximum would equal no element. */
+    FOR_EACH_NESTED_OP (op, reverse->vjp->body)
+        if (op->code == OP_REDUCE && op->ints.at[0] >= COMBINE_MAX)
+            map_put(&r.compared, view_base(op->operands.at[0]), op);
     build_pullback(&r, request, reverse);
     if (!request->is_root && !request->func->is_recursive)
         reverse->gives_fields = open_record(ad->module, reverse->vjp);

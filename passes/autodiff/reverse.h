@@ -15,6 +15,7 @@ typedef struct {
     Map active;
     Map adjoints; /* so far; a value without one has the adjoint zero */
     Map detached; /* list elements that keep adjoints of their own for now */
+    Map compared; /* the values whose very bits the reverse relies on, which are never computed again */
 } Reverser;
 
 /* ---- adjoints.c ----

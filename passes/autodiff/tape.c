@@ -12,7 +12,7 @@ typedef struct {
     Map brought; /* forward value to reverse value */
 } Bringer;
 
-enum { MOST_DEPTH = 4 }; /* of a chain of ops that is computed again */
+enum { MOST_DEPTH = 6 }; /* of a chain of ops that is computed again */
 
 /* ---- What to compute again ---- */
 
@@ -39,20 +39,22 @@ static bool may_keep_whole(const Bringer *t, Value *value)
     return value->kind == VALUE_ARGUMENT && was_computed(view_base(block->last->operands.at[value->index]));
 }
 
-/* A sum that could absorb a product is rounded one way or the other, and must not be computed twice. */
-static bool is_cheap(const Op *op)
+static bool is_large(const Value *value)
+{
+    enum { LARGE = 1 << 16 }; /* elements; from here on, a trip to memory costs more than an exponential */
+    return type_element_count(value->type) >= LARGE;
+}
+
+static bool is_cheap(const Bringer *t, const Op *op)
 {
     if (op->code == OP_TENSOR || op->code == OP_EXTRACT || op->code == OP_LIST_GET || op->code == OP_VAR_NAMED ||
         op->code == OP_VAR_PEEK || op->code == OP_STRING)
         return true;
-    if (!op_is_elementwise(op) || op_has(op, COSTLY) || op->code == OP_POW)
+    if (!op_is_elementwise(op) || op->code == OP_POW || map_get(&t->r->compared, op->results.at[0]))
         return false;
-    if (!dtype_is_float(op->results.at[0]->type->dtype))
-        return true;
-    for (int i = 0; i < op->operands.count && (op->code == OP_ADD || op->code == OP_SUB); i++)
-        if (value_op(view_base(op->operands.at[i]), OP_MUL))
-            return false;
-    return op->code != OP_DIV && op->code != OP_MOD && op->code != OP_SQRT && op->code != OP_RSQRT;
+    bool is_slow =
+        op_has(op, COSTLY) || op->code == OP_DIV || op->code == OP_MOD || op->code == OP_SQRT || op->code == OP_RSQRT;
+    return !is_slow || !dtype_is_float(op->results.at[0]->type->dtype) || is_large(op->results.at[0]);
 }
 
 static bool only_rearranges(const Op *op)
@@ -72,7 +74,7 @@ static bool is_free(const Bringer *t, Value *value, int depth)
     bool is_invariant = t->loop ? !block_defines(t->loop, value) : t->r->is_root && value->kind == VALUE_ARGUMENT;
     if (is_invariant && (type_is_scalar(value->type) || may_keep_whole(t, value)))
         return true;
-    return value->kind == VALUE_RESULT && depth > 0 && (is_cheap(value->op) || only_rearranges(value->op)) &&
+    return value->kind == VALUE_RESULT && depth > 0 && (is_cheap(t, value->op) || only_rearranges(value->op)) &&
            has_free_operands(t, value->op, depth - 1);
 }
 
@@ -91,7 +93,43 @@ static bool should_compute_again(const Bringer *t, Value *value)
     const Op *op = value->op;
     if (only_rearranges(op) || (op_is_view(op) && may_keep_whole(t, value)))
         return true;
-    return is_cheap(op) && has_free_operands(t, op, MOST_DEPTH);
+    return is_cheap(t, op) && has_free_operands(t, op, MOST_DEPTH);
+}
+
+/* Whether at most one array stands between a value and its being computed again. */
+static bool find_only_source(const Bringer *t, Value *value, int depth, Value **source)
+{
+    if (type_is_scalar(value->type) || is_free(t, value, 1))
+        return true;
+    if (value->kind == VALUE_RESULT && depth > 0 && op_is_elementwise(value->op) && is_cheap(t, value->op) &&
+        value->op->block == t->pair->forward) {
+        for (int i = 0; i < value->op->operands.count; i++)
+            if (!find_only_source(t, value->op->operands.at[i], depth - 1, source))
+                return false;
+        return true;
+    }
+    bool is_only = !*source || *source == value;
+    *source = value;
+    return is_only;
+}
+
+/* An array that several needed ones follow from is saved in their place: the input of an activation, say. */
+static void prefer_sources(Bringer *t)
+{
+    Map followers = {.arena = t->needed.arena};
+    FOR_EACH_OP (op, t->pair->forward) {
+        if (!op_is_elementwise(op) || !type_is_array(op->results.at[0]->type) || !is_cheap(t, op) ||
+            !map_get(&t->needed, op->results.at[0]))
+            continue;
+        Value *source = NULL;
+        bool found = true;
+        for (int i = 0; i < op->operands.count && found; i++)
+            found = find_only_source(t, op->operands.at[i], MOST_DEPTH - 1, &source);
+        if (found && source && map_get(&followers, source))
+            map_put(&t->needed, source, op);
+        if (found && source)
+            map_put(&followers, source, op);
+    }
 }
 
 /* ---- Saving ---- */
@@ -173,6 +211,7 @@ void bring_primals(const Reverser *r, const BlockPair *pair)
     FOR_EACH_NESTED_OP (op, pair->reverse)
         for (int i = 0; i < op->operands.count; i++)
             map_put(&t.needed, op->operands.at[i], op);
+    prefer_sources(&t);
 
     FOR_EACH_OP (op, pair->reverse) {
         Builder before = builder_before(r->module, op);

@@ -72,6 +72,23 @@ static void simplify_carried_sizes(Simplifier *s, Op *loop)
     }
 }
 
+/* A list that starts empty and gets one element a trip, each at a new index, has none there yet. */
+static void simplify_filled_list(Simplifier *s, const Op *loop, int k)
+{
+    const Block *body = loop->regions[0];
+    const Op *set = value_op(body->last->operands.at[k], OP_LIST_SET);
+    if (!set || set->operands.at[0] != body->args.at[k] || !value_is_none(loop->operands.at[k]))
+        return;
+    const Value *index = set->operands.at[1], *trip = body->args.at[0];
+    const Op *reversed = value_op(index, OP_SUB);
+    if (index != trip &&
+        !(reversed && reversed->operands.at[1] == trip && value_block(reversed->operands.at[0]) != body))
+        return;
+    FOR_EACH_OP (op, body)
+        if (op->code == OP_LIST_GET && op->operands.at[0] == body->args.at[k] && op->operands.at[1] == index)
+            replace_late(s, op->results.at[0], const_none(s->module, op->results.at[0]->type));
+}
+
 static void simplify_loop_results(Simplifier *s, Op *loop)
 {
     Block *body = loop->regions[0];
@@ -83,6 +100,7 @@ static void simplify_loop_results(Simplifier *s, Op *loop)
             replace_late(s, body->args.at[k], initial);
             replace_late(s, loop->results.at[k], initial);
         }
+        simplify_filled_list(s, loop, k);
     }
     simplify_carried_sizes(s, loop);
 }

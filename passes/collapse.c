@@ -4,6 +4,8 @@
 #include "passes/passes.h"
 #include "passes/uses.h"
 
+enum { ENOUGH = 16 }; /* rows for the threads, and elements for the widest vector */
+
 /* x[i, j, ...], where those two axes are just what the maps cover. */
 static bool reads_in_order(Builder *b, const Op *op, const Op *outer, const Op *inner)
 {
@@ -19,6 +21,10 @@ static bool can_collapse(Module *module, Op *outer)
     const Block *body = outer->regions[0];
     const Op *inner = body->first;
     if (inner->code != OP_MAP || inner->next != body->last || inner->results.count != outer->results.count)
+        return false;
+    const Value *rows = outer->operands.at[0], *width = inner->operands.at[0];
+    if (value_is_constant(rows) && value_is_constant(width) && rows->constant.i >= ENOUGH &&
+        width->constant.i % ENOUGH == 0)
         return false;
     for (int k = 0; k < outer->results.count; k++) {
         const Value *yielded = body->last->operands.at[k];

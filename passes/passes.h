@@ -29,7 +29,7 @@ void pass_scalarise(PassContext *context);
 void pass_forward_variables(PassContext *context);
 void pass_partition(PassContext *context);
 void pass_erase_transfers(PassContext *context);
-void pass_split_contractions(PassContext *context);
+void pass_split_rows(PassContext *context);
 void pass_lower(PassContext *context);
 void pass_fuse(PassContext *context);
 void pass_collapse(PassContext *context);

@@ -21,7 +21,7 @@ const Pass all_passes[] = {
     {"scalarise", "turn tiny tensors into scalars", pass_scalarise},
     {"partition", "place ops on the host and devices, with explicit transfers", pass_partition},
     {"erase-transfers", "merge the CPU device back into the host", pass_erase_transfers},
-    {"split-contractions", "turn batches of contractions into maps, for fusion", pass_split_contractions},
+    {"split-rows", "turn contractions and concatenations into maps over rows, for fusion", pass_split_rows},
     {"lower", "turn tensor ops into maps", pass_lower},
     {"fuse", "merge maps that share data", pass_fuse},
     {"collapse", "make one map of a nest that walks its tensors in order", pass_collapse},
@@ -62,7 +62,7 @@ static const Step to_partitioned[] = {
 
 static const Step to_code[] = {
     {"erase-transfers",   ALWAYS},
-    {"split-contractions", WITH_O},
+    {"split-rows",        WITH_O},
     {"lower",             ALWAYS},
     {"fuse",              WITH_O},
     {"collapse",          WITH_O},

@@ -11,11 +11,31 @@ Values op_inputs(Arena *arena, const Op *op)
     return inputs;
 }
 
+bool update_is_wholesale(const Op *op)
+{
+    enum { LEAST_ELEMENTS = 256 };
+    if (op->code != OP_INSERT && op->code != OP_ACCUMULATE)
+        return false;
+    const Type *type = op->results.at[0]->type;
+    int64_t count = type_element_count(type);
+    if (count < LEAST_ELEMENTS || count > INT32_MAX || !op->ints.count || dtype_is_half(type->dtype))
+        return false;
+    Index index = op_index(op);
+    double share = 1;
+    for (int axis = 0; axis < index.count; axis++) {
+        const Subscript *slice = &index.at[axis];
+        if (slice->step != 1 || !value_is_constant(slice->start) || !value_is_constant(slice->count))
+            return false;
+        share *= (double)slice->count->constant.i / (double)type->sizes[axis];
+    }
+    return share >= 0.5;
+}
+
 bool op_may_update(const Op *op, int operand)
 {
     if (op->code == OP_YIELD)
         return op->block->parent && (op->block->parent->code == OP_IF || op->block->parent->code == OP_ON);
-    return op_has(op, UPDATES) ? operand == 0 : op->code == OP_LOOP || op->callee;
+    return op_has(op, UPDATES) ? operand == 0 && !update_is_wholesale(op) : op->code == OP_LOOP || op->callee;
 }
 
 Value *replacement(const Map *replaced, Value *value)
@@ -46,6 +66,12 @@ void replace_op(Map *replaced, Op *op, Value *const *values)
         map_put(replaced, op->results.at[i], values[i]);
     }
     op_remove(op);
+}
+
+Value *filled_with(const Value *value)
+{
+    const Op *op = value_op(value, OP_BROADCAST);
+    return op && op->operands.at[0]->type->rank == 0 ? op->operands.at[0] : NULL;
 }
 
 bool op_reads_row(const Op *op, const Value *index)

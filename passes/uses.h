@@ -9,6 +9,10 @@ enum { FX_VISIBLE = FX_OUTPUT | FX_FILES | FX_COLLECTIVES | FX_TRANSFERS | FX_CL
 /* An op's operands and its regions' captures. */
 Values op_inputs(Arena *arena, const Op *op);
 
+/* Whether an insert or accumulate covers so much of its tensor that it is better computed anew, in one sweep with its
+ * neighbours, than written in place: a stencil's step, or padding. */
+bool update_is_wholesale(const Op *op);
+
 /* Whether the operand's memory may be written in place, here or wherever the op passes it on to. A read of it that
  * moves past the op would force a copy. */
 bool op_may_update(const Op *op, int operand);
@@ -19,6 +23,9 @@ void replace_operands(const Map *replaced, Op *op);
 void replace_in_block(const Map *replaced, Block *block);
 /* Records `values` as the replacements of an op's results, and removes the op. They inherit names that they lack. */
 void replace_op(Map *replaced, Op *op, Value *const *values);
+
+/* The scalar that a tensor repeats, or NULL. */
+Value *filled_with(const Value *value);
 
 /* Whether an op reads `x[index]`, or a part of that, and the subscripts that pick the part. */
 bool op_reads_row(const Op *op, const Value *index);

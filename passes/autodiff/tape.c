@@ -23,7 +23,8 @@ static bool was_computed(const Value *value)
         return false;
     const Op *op = value->op;
     return op_is_elementwise(op) || op->code == OP_CONTRACT || op->code == OP_MAP || op->code == OP_REDUCE ||
-           op->code == OP_CONCAT || op->code == OP_TENSOR || op->code == OP_IOTA || op->code == OP_EXTRACT;
+           op->code == OP_CONCAT || op->code == OP_TENSOR || op->code == OP_IOTA || op->code == OP_EXTRACT ||
+           update_is_wholesale(op);
 }
 
 /* Keeping a tensor costs a copy if it is updated later. That must not be more than the function has spent on it. */

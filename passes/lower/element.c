@@ -7,30 +7,54 @@ static Value *build_step(Builder *b, Value *start, Value *i, Value *step)
     return build_binary(b, OP_ADD, build_binary(b, OP_MUL, i, step), start);
 }
 
-/* Whether each of the operand's axes is a run of the result's. If so, `ends` says where each run ends. */
-static bool reshape_splits(const Op *reshape, int *ends)
+/* A reshape maps a run of its operand's axes to a run of its result's. Each ends before these axes. */
+typedef struct {
+    int from, to;
+} Run;
+
+static Run next_run(const Op *reshape, Run start)
 {
     const Type *from = reshape->operands.at[0]->type, *to = reshape->results.at[0]->type;
-    int next = 0;
-    for (int axis = 0; axis < from->rank - 1; axis++) {
-        int64_t size = 1;
-        while (size < from->sizes[axis] && next < to->rank && to->sizes[next] > 0)
-            if (__builtin_mul_overflow(size, to->sizes[next++], &size))
-                return false;
-        if (size != from->sizes[axis])
-            return false;
-        ends[axis] = next;
+    Run end = start;
+    int64_t taken = from->sizes[end.from++], given = 1;
+    while (taken != given && taken > 0 && given > 0 && taken < INT32_MAX && given < INT32_MAX &&
+           end.from < from->rank && end.to < to->rank) {
+        const int64_t size = taken < given ? from->sizes[end.from++] : to->sizes[end.to++];
+        *(taken < given ? &taken : &given) *= size < INT32_MAX ? size : UNKNOWN_SIZE;
     }
-    ends[from->rank - 1] = to->rank;
-    return true;
+    return taken == given && taken > 0 && end.from < from->rank ? end : (Run){from->rank, to->rank};
+}
+
+/* Taking an index apart needs divisions, which are cheap enough by constants and outside the innermost loop. */
+static bool reshape_is_cheap(const Op *reshape)
+{
+    Run start = {0}, end = next_run(reshape, start);
+    for (int rank = reshape->operands.at[0]->type->rank; end.from < rank; end = next_run(reshape, start))
+        start = end;
+    return end.from - start.from == 1;
+}
+
+static void locate_in_reshape(Builder *b, const Op *reshape, Value *const *indices, Value **at)
+{
+    const Type *from = reshape->operands.at[0]->type;
+    for (Run start = {0}, end; start.from < from->rank; start = end) {
+        end = next_run(reshape, start);
+        Value *offset = const_i64(b->module, 0);
+        for (int axis = start.to; axis < end.to; axis++)
+            offset = build_step(b, indices[axis], offset, reshape->operands.at[1 + axis]);
+        for (int axis = end.from - 1; axis > start.from; axis--) {
+            at[axis] = build_binary(b, OP_MOD, offset, const_i64(b->module, from->sizes[axis]));
+            offset = build_binary(b, OP_DIV, offset, const_i64(b->module, from->sizes[axis]));
+        }
+        at[start.from] = offset;
+    }
 }
 
 bool op_has_element_rule(const Op *op)
 {
-    int ends[MAX_RANK];
     if (op->code == OP_RESHAPE)
-        return reshape_splits(op, ends);
-    return op_is_elementwise(op) || op_has(op, IS_VIEW) || op->code == OP_IOTA;
+        return reshape_is_cheap(op);
+    return op_is_elementwise(op) || op_has(op, IS_VIEW) || op->code == OP_IOTA || update_is_wholesale(op);
 }
 
 int locate_element(Source *source, Builder *b, const Index *index, Value *const *indices, Value **located)
@@ -93,17 +117,51 @@ static Value *view_element(Source *source, Builder *b, const Op *op, Value *cons
         at[split] = build_step(b, indices[split + 1], indices[split], const_i64(b->module, op->ints.at[1]));
         once = false;
     } else if (op->code == OP_RESHAPE) {
-        int ends[MAX_RANK] = {0};
-        reshape_splits(op, ends);
-        for (int axis = 0, next = 0; axis < rank; axis++)
-            for (at[axis] = zero; next < ends[axis]; next++)
-                at[axis] = build_step(b, indices[next], at[axis], op->operands.at[1 + next]);
+        locate_in_reshape(b, op, indices, at);
     } else {
         for (int axis = 0; axis < rank; axis++)
             at[axis] = op->ints.at[axis] < 0 ? zero : indices[op->ints.at[axis]];
         once &= !broadcast_repeats(op);
     }
     return rank ? source->element(source, b, x, at, once) : x;
+}
+
+/* Indices are compared as i32, which halves the vectors. */
+static Value *build_is_within(Builder *b, const Index *index, const Type *type, Value *const *indices)
+{
+    Value *is_within = const_bool(b->module, true);
+    for (int axis = 0; axis < index->count; axis++) {
+        int64_t start = index->at[axis].start->constant.i, end = start + index->at[axis].count->constant.i;
+        Value *at = build_convert(b, indices[axis], DT_I32);
+        if (start > 0)
+            is_within = build_binary(b, OP_AND, is_within,
+                                     build_binary(b, OP_LT, const_number(b->module, DT_I32, (double)start - 1), at));
+        if (end < type->sizes[axis])
+            is_within = build_binary(b, OP_AND, is_within,
+                                     build_binary(b, OP_LT, at, const_number(b->module, DT_I32, (double)end)));
+    }
+    return is_within;
+}
+
+static Value *update_element(Source *source, Builder *b, const Op *op, Value *const *indices, bool once)
+{
+    Value *value = op->operands.at[1], *at[MAX_RANK] = {0};
+    const Type *type = op->results.at[0]->type;
+    Index index = op_index(op);
+    for (int axis = 0; axis < type->rank; axis++)
+        at[axis] = axis < index.count ? build_binary(b, OP_SUB, indices[axis], index.at[axis].start) : indices[axis];
+    Value *old = source->element(source, b, op->operands.at[0], indices, once);
+    Value *is_within = build_is_within(b, &index, type, indices);
+    if (op->code == OP_INSERT && value->type->rank == 0)
+        return build_select(b, is_within, value, old);
+
+    Op *choice = build_if(b, is_within);
+    Builder inside = builder_inside(b, choice->regions[0]), outside = builder_inside(b, choice->regions[1]);
+    Value *item = value->type->rank ? source->element(source, &inside, value, at, once) : value;
+    build_yield(&inside, VALUES(op->code == OP_INSERT ? item : build_binary(&inside, OP_ADD, old, item)));
+    build_yield(&outside, VALUES(old));
+    finish_results(b->module, choice);
+    return choice->results.at[0];
 }
 
 Value *build_element(Source *source, Builder *b, const Op *op, Value *const *indices, bool once)
@@ -115,5 +173,7 @@ Value *build_element(Source *source, Builder *b, const Op *op, Value *const *ind
     located.in_derivative = op->in_derivative;
     if (op_is_elementwise(op))
         return elementwise_element(source, &located, op, indices, once);
+    if (op_has(op, UPDATES))
+        return update_element(source, &located, op, indices, once);
     return view_element(source, &located, op, indices, once);
 }

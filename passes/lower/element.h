@@ -10,13 +10,18 @@ struct Source {
     Value *(*element)(Source *source, Builder *b, Value *x, Value *const *indices, bool once);
 };
 
-/* Whether build_element knows the op: an elementwise one, `iota`, or a view that needs no division to see through. */
+/* Whether build_element knows the op: an elementwise one, `iota`, a wholesale update, or a view that is cheap to see
+ * through. */
 bool op_has_element_rule(const Op *op);
 Value *build_element(Source *source, Builder *b, const Op *op, Value *const *indices, bool once);
 
 /* The indices in the indexed tensor of the element `indices` of what `index` selects. Returns how many of `indices` the
  * subscripts used. */
 int locate_element(Source *source, Builder *b, const Index *index, Value *const *indices, Value **located);
+
+/* x with index `i` on one axis. The index is applied below any views, where fusion looks for it. */
+Value *slice_axis(Builder *b, Value *x, int axis, Value *i);
+Shape without_axis(Shape shape, int axis);
 
 /* Computes in f32 where an op does arithmetic on 16-bit floats, and in i32 where it contracts bytes. */
 void widen_arithmetic(Module *module, Func *func);

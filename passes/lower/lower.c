@@ -195,6 +195,16 @@ static Value *lower_concat(const Nest *whole, Builder *b)
 
 /* ---- The walk ---- */
 
+/* As in the adjoint of a weight that a loop uses. The contraction can add straight into it. */
+static bool adds_contraction_to_carried(const Lowering *l, const Op *op)
+{
+    if (op->code != OP_ADD || !op->in_derivative || op->operands.at[0]->type->rank == 0)
+        return false;
+    const Value *sum = op->operands.at[0], *term = op->operands.at[1];
+    return sum->kind == VALUE_ARGUMENT && sum->block == op->block && op->block->parent && value_op(term, OP_CONTRACT) &&
+           term->type->rank > 0 && map_get(&l->producers.consumers, term) == op;
+}
+
 /* The lowered form of an op's result, or NULL if the op stays. */
 static Value *lower_op(Lowering *l, const Op *op, Need need)
 {
@@ -203,8 +213,10 @@ static Value *lower_op(Lowering *l, const Op *op, Need need)
     Value *result = op->results.at[0];
     producers_begin(&l->producers, op, false);
 
-    if (op->code == OP_INSERT || op->code == OP_ACCUMULATE)
+    if (op_has(op, UPDATES) && !update_is_wholesale(op))
         return lower_update(l, &nest, &b);
+    if (adds_contraction_to_carried(l, op))
+        return build_update(&b, OP_ACCUMULATE, op->operands.at[0], op->operands.at[1], &(Index){0});
     if (op->code == OP_CONCAT)
         return lower_concat(&nest, &b);
     if (op->code == OP_REDUCE) {

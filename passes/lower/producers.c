@@ -14,6 +14,8 @@ static bool is_index_arithmetic(const Value *value, int *budget)
     if (value->kind != VALUE_RESULT || !op_has_element_rule(value->op) || op_effects(value->op) || --*budget < 0)
         return false;
     const Op *op = value->op;
+    if (op_has(op, UPDATES))
+        return false;
     bool only_moves = !op_is_elementwise(op) || op->code == OP_CONVERT || op->code == OP_SELECT || op->code == OP_WHERE;
     if (!only_moves && (dtype_is_float(value->type->dtype) || op->code == OP_DIV || op->code == OP_MOD))
         return false;
@@ -50,6 +52,16 @@ static bool should_inline(Producers *p, const Value *x, bool once)
            map_get_int(&p->barriers, op) == map_get_int(&p->barriers, p->root);
 }
 
+/* A reshape within each row is better applied to the row, which fusion can then take from its producer. */
+static bool keeps_rows(const Producers *p, const Value *x)
+{
+    const Op *reshape = value_op(x, OP_RESHAPE);
+    const Value *source = reshape ? reshape->operands.at[0] : NULL;
+    return source && x->type->rank > 1 && source->type->rank > 1 && x->type->sizes[0] == source->type->sizes[0] &&
+           x->type->sizes[0] != UNKNOWN_SIZE && !(source->kind == VALUE_RESULT && op_is_view(source->op)) &&
+           !would_pass_update(p, reshape);
+}
+
 static Value *element(Source *source, Builder *b, Value *x, Value *const *indices, bool once)
 {
     Producers *p = (Producers *)source;
@@ -61,9 +73,11 @@ static Value *element(Source *source, Builder *b, Value *x, Value *const *indice
         return value;
 
     once &= map_get(&p->consumers, x) != &several;
-    Index index = index_of(indices, x->type->rank);
+    Index index = index_of(indices, x->type->rank), within_row = index_of(indices + 1, x->type->rank - 1);
     if (should_inline(p, x, once))
         value = build_element(source, b, x->op, indices, once && x->op->block == p->root->block);
+    else if (keeps_rows(p, x))
+        value = build_extract(b, slice_axis(b, x, 0, indices[0]), &within_row);
     else
         value = build_extract(b, x, &index);
     map_put_bytes(&p->elements, (const void *)key, sizeof key, value);

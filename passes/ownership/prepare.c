@@ -25,7 +25,8 @@ static Values find_stale_slices(Arena *arena, const Func *func)
     FOR_EACH_NESTED_OP (op, func->body) {
         now++;
         for (int i = 0; i < op->operands.count; i++)
-            if (value_is_owned(op->operands.at[i]) && op_may_update(op, i) && op_consumes(op, i))
+            if (value_is_owned(op->operands.at[i]) && (op_has(op, UPDATES) ? i == 0 : op_may_update(op, i)) &&
+                op_consumes(op, i))
                 map_put_int(&times, op->operands.at[i], now);
         for (int i = 0; i < op->operands.count; i++) {
             Value *slice = slice_behind(op->operands.at[i]);

@@ -105,8 +105,23 @@ static void simplify_loop_results(Simplifier *s, Op *loop)
     simplify_carried_sizes(s, loop);
 }
 
+static void merge_equal_results(Simplifier *s, const Op *map)
+{
+    enum { MOST_RESULTS = 256 };
+    Value *const *yielded = map->regions[0]->last->operands.at;
+    for (int k = 1; k < map->results.count && k < MOST_RESULTS; k++) {
+        int first = 0;
+        while (yielded[first] != yielded[k] || map->ints.at[first] != map->ints.at[k])
+            first++;
+        if (first < k && !value_is_constant(yielded[k]))
+            replace_late(s, map->results.at[k], map->results.at[first]);
+    }
+}
+
 void simplify_region_results(Simplifier *s, Op *op)
 {
+    if (op->code == OP_MAP)
+        merge_equal_results(s, op);
     if (op->code == OP_IF)
         simplify_if_results(s, op);
     if (op->code == OP_LOOP)

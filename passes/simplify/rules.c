@@ -2,13 +2,9 @@
  * the choice of a formula for `pow` and the order of a sum. */
 #include "passes/simplify/simplifier.h"
 
-#include <math.h>
+#include "passes/lower/element.h"
 
-static Value *filled_with(const Value *value)
-{
-    const Op *op = value_op(value, OP_BROADCAST);
-    return op && op->operands.at[0]->type->rank == 0 ? op->operands.at[0] : NULL;
-}
+#include <math.h>
 
 /* The sizes among an op's own operands. */
 static Shape stated_shape(const Op *op)
@@ -98,6 +94,8 @@ static Value *simplify_elementwise(Simplifier *s, Builder *b, Op *op)
         value = rebuild_elementwise(b, op, operands);
     if (!value && op->code == OP_POW && value_is_constant(operands[1]) && operands[1]->type->rank == 0)
         value = expand_power(b, operands[0], operands[1]);
+    if (!value && op->code == OP_ADD && op->in_derivative && value_is_number(operands[1], 0))
+        value = operands[0]; /* the sign of a zero derivative means nothing */
     if (!value && op->code == OP_NEG && value_op(operands[0], OP_NEG))
         value = operands[0]->op->operands.at[0];
     value = value ? value : simplify_integer(s, b, op);
@@ -223,6 +221,12 @@ static Value *simplify_extract(Simplifier *s, Builder *b, const Op *op)
         Shape shape = build_shape(b, op->results.at[0]);
         return build_fill(b, filled_with(x), &shape);
     }
+    if (producer(s, x, OP_TRANSPOSE) && !s->module->is_lowered && index.count < x->type->rank &&
+        is_plain_index(&index)) {
+        for (int axis = 0; axis < index.count; axis++) /* so that its adjoint is a piece of the operand's */
+            x = slice_axis(b, x, 0, index.at[axis].start);
+        return x;
+    }
     if (index.count < x->type->rank || !is_plain_index(&index))
         return NULL;
     if (rearranged_by(s, x))
@@ -233,6 +237,73 @@ static Value *simplify_extract(Simplifier *s, Builder *b, const Op *op)
     if (value_op(x, OP_IOTA))
         return index.at[0].start;
     return value_op(x, OP_TENSOR) ? element_of_literal(x->op, &index) : NULL;
+}
+
+/* ---- Updates ---- */
+
+/* The one axis on which an update is not whole, if its subscript there is constant and has no gaps; else -1. */
+static int updated_axis(Builder *b, const Op *update, int64_t *start, int64_t *count)
+{
+    Index index = op_index(update);
+    int axis = index.count - 1;
+    for (int k = 0; k < axis; k++)
+        if (!subscript_is_whole(b, &index.at[k], update->operands.at[0], k))
+            return -1;
+    if (axis < 0 || update->operands.at[1]->type->rank == 0)
+        return -1;
+    const Subscript *last = &index.at[axis];
+    if (!value_is_constant(last->start) || last->step > 1 || (last->count && !value_is_constant(last->count)))
+        return -1;
+    *start = last->start->constant.i;
+    *count = last->count ? last->count->constant.i : 1;
+    return axis;
+}
+
+/* The adjoint of a tensor that was cut into pieces is their concatenation, and needs no zeros to add them to. */
+static Value *pieces_as_concat(Builder *b, const Op *last)
+{
+    enum { MOST_PIECES = 8 };
+    const Op *pieces[MOST_PIECES], *op = last;
+    int64_t starts[MOST_PIECES] = {0}, counts[MOST_PIECES] = {0};
+    int count = 0, axis = last->ints.count - 1;
+    for (; op && op->in_derivative && count < MOST_PIECES; op = value_op(op->operands.at[0], OP_ACCUMULATE)) {
+        if (updated_axis(b, op, &starts[count], &counts[count]) != axis || axis < 0)
+            return NULL;
+        pieces[count++] = op;
+    }
+    const Value *fill = count ? filled_with(pieces[count - 1]->operands.at[0]) : NULL;
+    if (!fill || !value_is_number(fill, 0))
+        return NULL;
+
+    int order[MOST_PIECES];
+    int64_t end = 0;
+    for (int n = 0; n < count; end += counts[order[n++]]) {
+        for (order[n] = 0; order[n] < count && (starts[order[n]] != end || counts[order[n]] < 1);)
+            order[n]++;
+        if (order[n] == count)
+            return NULL;
+    }
+    if (end != last->results.at[0]->type->sizes[axis])
+        return NULL;
+    Value *parts[MOST_PIECES];
+    Shape shape = build_shape(b, last->results.at[0]);
+    for (int n = 0; n < count; n++) {
+        shape.sizes[axis] = const_i64(b->module, counts[order[n]]);
+        parts[n] = build_reshape(b, pieces[order[n]]->operands.at[1], &shape);
+    }
+    return build_concat(b, parts, count, axis);
+}
+
+static Value *simplify_update(const Simplifier *s, Builder *b, const Op *op)
+{
+    if (s->module->is_lowered)
+        return NULL;
+    Value *x = op->operands.at[0];
+    Index index = op_index(op);
+    Value *joined = op->code == OP_ACCUMULATE ? pieces_as_concat(b, op) : NULL;
+    if (joined || (index.count && !subscript_is_whole(b, &index.at[index.count - 1], x, index.count - 1)))
+        return joined;
+    return build_update(b, op->code, x, op->operands.at[1], &index);
 }
 
 /* ---- Reductions ---- */
@@ -317,6 +388,8 @@ Value *simplify_value(Simplifier *s, Builder *b, Op *op)
     case OP_TRANSPOSE: return simplify_broadcast(s, b, op);
     case OP_RESHAPE: return simplify_reshape(s, b, op);
     case OP_EXTRACT: return simplify_extract(s, b, op);
+    case OP_INSERT:
+    case OP_ACCUMULATE: return simplify_update(s, b, op);
     case OP_REDUCE: return simplify_reduce(s, b, op);
     case OP_LIST_LEN: return known_length(s->module, op->operands.at[0]);
     case OP_LIST_GET: return simplify_list_get(s, op);

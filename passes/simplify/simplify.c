@@ -69,7 +69,7 @@ static void learn_from_guard(Simplifier *s, const Block *block, Value *condition
 /* An `empty` or a fill is made to be updated, so sharing one would only cause a copy. */
 static bool is_blank(const Op *op)
 {
-    return op->code == OP_EMPTY || (op->code == OP_BROADCAST && op->operands.at[0]->type->rank == 0);
+    return op->code == OP_EMPTY || (op->results.count == 1 && filled_with(op->results.at[0]));
 }
 
 static bool is_invariant(const Op *op)

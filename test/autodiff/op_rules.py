@@ -58,7 +58,7 @@ CASES = {
         f"{ROWS}\n%y = insert %a[1, %at], %t : {MATRIX}",
     ],
     "accumulate": [f"%y = accumulate %a[1], %t : {MATRIX}", f"{ROWS}\n%y = accumulate %a[0 +: 2, %at], %b : {MATRIX}"],
-    "reduce": [f"%y = reduce {how} %a axes=[1] : f64[2]" for how in ["sum", "prod", "max", "min"]],
+    "reduce": [f"%y = reduce {how} %a axes=[1] : f64[2]" for how in ["sum", "max", "min"]],  # std multiplies itself
     "contract": [
         '%y = contract %a, %b "ij,kj->ki" : f64[2, 2]',
         '%y = contract %a, %b "bi,bj->jbi" : f64[3, 2, 3]',

@@ -225,7 +225,7 @@ class Expressions:
     def leaf_spread(self, shape: Shape) -> str:
         name = self.pick("tensor")
         scalar = f"sum({name.text})" if name.shape else name.text
-        return f"sin({scalar} + ramp({spell(shape)}, {self.float}))" if shape else f"sin({scalar})"
+        return f"(cos({scalar}) * ramp({spell(shape)}, {self.float}))" if shape else f"sin({scalar})"
 
     @rule(14)
     def tensor_unary(self, shape: Shape) -> str:

@@ -14,8 +14,8 @@ OFFSETS = [0, 1, -1, 2, -2]
 # What every file starts with. `report` prints what the runner compares.
 PRELUDE = f"""import nn
 
-func ramp(shape, dtype) {{ return sin(reshape(arange(prod(shape), dtype: dtype), shape) * 0.77 + 0.3) }}
-func probe(t) {{ return t.rank == 0 ? sin(t) : sum(sin(t + ramp(t.shape, t.dtype))) }}
+func ramp(shape, dtype) {{ return dtype((reshape(arange(prod(shape)), shape) * 14 + 5) % 37) * 0.05 - 0.871 }}
+func probe(t) {{ return sin(t.rank == 0 ? t : 0.3 * sum(t * ramp(t.shape, t.dtype))) }}
 func masked_log(t) {{ return where(t > 0.017, t * log(t), 0) }}
 
 func report(seed, f, x, v, second_order) {{

@@ -114,7 +114,7 @@ class Runner:
 
     def run(self, programs: list[Program], mode: str, count_ops: bool) -> dict[int, Output]:
         dumps = [f"-print-after={name}" for name in ["check-activity", "partition", "ownership"]]
-        command = [*self.command, mode, *(dumps if count_ops and mode == "-O" else [])]
+        command = [*self.command, *mode.split(), *(dumps if count_ops else [])]
         with tempfile.TemporaryDirectory() as folder:
             Path(folder, "random.tl").write_text(source(programs))
             try:
@@ -138,11 +138,11 @@ class Runner:
     def check(self, programs: list[Program], modes: list[str], count_ops: bool = False) -> list[Exception | None]:
         """A Fault, Skipped or None for each program."""
         try:
-            outputs = {mode: self.run(programs, mode, count_ops and len(programs) > 1) for mode in modes}
+            outputs = {mode: self.run(programs, mode, count_ops and mode == modes[-1]) for mode in modes}
         except Fault as fault:
             if len(programs) == 1:
                 return [fault]
-            verdicts = [self.check([program], modes)[0] for program in programs]
+            verdicts = [self.check([program], modes, count_ops)[0] for program in programs]
             if not any(isinstance(verdict, Fault) for verdict in verdicts):
                 verdicts[0] = Fault(fault.modes, f"only beside other programs: {fault.kind}", fault.details)
             return verdicts
@@ -184,6 +184,7 @@ def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--tfcc", default="tfcc", help="the compiler (default: the one on the path)")
     parser.add_argument("--flags", default="", help="more flags for every run, as in --flags=-verify-each")
+    parser.add_argument("--mode", action="append", help="the flags of a run, in place of the usual three; repeatable")
     parser.add_argument("--first", type=int, default=0, help="the first seed")
     parser.add_argument("--count", type=int, default=100, help="how many programs")
     parser.add_argument("--jobs", type=int, default=len(os.sched_getaffinity(0)))
@@ -206,9 +207,10 @@ def main() -> int:
         return 0
 
     runner = Runner(os.path.abspath(shutil.which(arguments.tfcc) or ""), arguments.flags.split())
+    modes = arguments.mode or MODES
     files = [programs[at : at + PROGRAMS_IN_A_FILE] for at in range(0, len(programs), PROGRAMS_IN_A_FILE)]
     with ThreadPoolExecutor(arguments.jobs) as pool:
-        verdicts = [verdict for file in pool.map(lambda file: runner.check(file, MODES, True), files) for verdict in file]
+        verdicts = [verdict for file in pool.map(lambda file: runner.check(file, modes, True), files) for verdict in file]
 
     faults: dict[str, list[tuple[Program, Fault]]] = {}
     for program, verdict in zip(programs, verdicts, strict=True):

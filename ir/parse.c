@@ -369,7 +369,8 @@ static void add_operands(Reader *r, Op *op, const Operands *operands)
     for (int i = 0; i < operands->count; i++) {
         Operand operand = operands->at[i];
         if (!operand.value)
-            op->operands.at[i] = read_constant(r, operand.kind == OPERAND_WHOLE ? types.whole : types.real, operand).value;
+            op->operands.at[i] =
+                read_constant(r, operand.kind == OPERAND_WHOLE ? types.whole : types.real, operand).value;
     }
 }
 

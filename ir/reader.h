@@ -54,8 +54,8 @@ typedef struct {
     Arena arena;
     bool failed;
 
-    Loc next;     /* where the lexer stands */
-    bool at_end;  /* it has ended the last line */
+    Loc next;    /* where the lexer stands */
+    bool at_end; /* it has ended the last line */
 
     bool has_header, has_main;
     FuncUse *func_uses;

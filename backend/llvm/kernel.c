@@ -27,6 +27,16 @@ enum {
     MOST_OPTIMISED_OPS = 20000,
 };
 
+/* A contraction reads even a scalar from memory. */
+static Strided factor_of(Emitter *e, const Value *value)
+{
+    if (type_is_array(value->type))
+        return item_of(e, value).tensor;
+    LLVMValueRef cell = emit_stack_array(e, value->type->dtype, 1);
+    emit_store(e, value->type->dtype, value_of(e, value), cell, NULL);
+    return dense_tensor(e, value->type->dtype, 0, NULL, cell);
+}
+
 static void emit_here(Emitter *e, const Task *task)
 {
     const Op *op = task->op;
@@ -35,8 +45,8 @@ static void emit_here(Emitter *e, const Task *task)
         emit_map(e, op, &range, task->sinks);
         return;
     }
-    Item a = item_of(e, op->operands.at[0]), b = item_of(e, op->operands.at[1]);
-    emit_contract(e, op->text, &a.tensor, &b.tensor, &task->sinks->tensor, task->sinks->combiner == COMBINE_SUM);
+    Strided a = factor_of(e, op->operands.at[0]), b = factor_of(e, op->operands.at[1]);
+    emit_contract(e, op->text, &a, &b, &task->sinks->tensor, task->sinks->combiner == COMBINE_SUM);
 }
 
 static void emit_serially(Emitter *e, const Task *task)

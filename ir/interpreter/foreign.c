@@ -88,6 +88,7 @@ void call_extern(const Machine *m)
     ffi_call(&m->step->callee->signature, FFI_FN(m->step->callee->address), &returned, arguments);
     if (m->op->results.count > 0) {
         DType dtype = result_type(m, 0)->dtype;
-        result(m, 0)->scalar = dtype_is_float(dtype) ? scalar_load(dtype, &returned, 0) : scalar_convert(returned, DT_I64, dtype);
+        result(m, 0)->scalar =
+            dtype_is_float(dtype) ? scalar_load(dtype, &returned, 0) : scalar_convert(returned, DT_I64, dtype);
     }
 }

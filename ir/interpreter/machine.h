@@ -10,8 +10,8 @@ typedef struct {
     int64_t size, stride;
 } Axis;
 
-/* Only an array has data and axes. One that is `none`, or a view of that, has no data. A view of a scalar has no object,
- * and its data is the scalar's `element`. */
+/* Only an array has data and axes. One that is `none`, or a view of that, has no data. A view of a scalar has no
+ * object, and its data is the scalar's `element`. */
 typedef struct {
     union {
         Scalar scalar;

@@ -39,7 +39,8 @@ static void link_transfer(Preparer *p, Step *step)
     map_put_bytes(&p->sends, op->ints.at, sizeof *op->ints.at, op->code == OP_SEND ? step : NULL);
     if (op->code == OP_SEND)
         return;
-    if (send && send->op->block == op->block && types_compatible(send->op->operands.at[0]->type, op->results.at[0]->type))
+    if (send && send->op->block == op->block &&
+        types_compatible(send->op->operands.at[0]->type, op->results.at[0]->type))
         step->operands = send->operands;
     else
         diag_error(p->diags, op->loc, "the interpreter finds no matching 'send' before this 'recv'");

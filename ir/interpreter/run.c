@@ -102,7 +102,8 @@ static __attribute__((noinline)) void begin_outputs(const Machine *m, Output *ou
             sizes[axis] = operand(m, stacks && axis == 0 ? 0 : next++)->scalar.i;
         outputs[k].result = new_result(m, k, sizes);
         if (!stacks)
-            outputs[k].fold = fold_begin(m->site, (Combiner)m->op->ints.at[k], result_type(m, k)->dtype, &outputs[k].result);
+            outputs[k].fold =
+                fold_begin(m->site, (Combiner)m->op->ints.at[k], result_type(m, k)->dtype, &outputs[k].result);
     }
 }
 

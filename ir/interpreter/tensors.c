@@ -240,7 +240,8 @@ static void transfer_selection(const Machine *m, const Selection *s, const View 
         part.data = s->part.data;
         for (int k = 0; k < s->count; k++) {
             const View *indices = &s->indices[k];
-            int64_t index = *(int64_t *)(indices->data + offset_at(position, shape->rank, shape->sizes, indices->strides));
+            int64_t index =
+                *(int64_t *)(indices->data + offset_at(position, shape->rank, shape->sizes, indices->strides));
             expect(m, index >= 0 && index < s->indexed[k].size, "reaches outside its tensor");
             part.data += index * s->indexed[k].stride;
         }
@@ -346,8 +347,8 @@ static void run_retain(const Machine *m)
 {
     View source = operand_layout(m, 0);
     RtObject *object = operand(m, 0)->object;
-    bool is_whole = object && source.data == object->data && view_is_row_major(&source) &&
-                    view_count(&source) == object->length;
+    bool is_whole =
+        object && source.data == object->data && view_is_row_major(&source) && view_count(&source) == object->length;
     if (is_whole || !source.data) {
         set_array(result(m, 0), result_type(m, 0), rt_retain(object), source.sizes);
         return;

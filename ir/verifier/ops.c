@@ -96,7 +96,8 @@ static void require_classes(Verifier *v, const char *role, const Values *values,
 {
     int fixed = (int)strcspn(pattern, "*");
     if (pattern[fixed])
-        REQUIRE(v, values->count >= --fixed, "the number of %ss is %d, and should be at least %d", role, values->count, fixed);
+        REQUIRE(v, values->count >= --fixed, "the number of %ss is %d, and should be at least %d", role, values->count,
+                fixed);
     else
         REQUIRE(v, values->count == fixed, "the number of %ss is %d, and should be %d", role, values->count, fixed);
     for (int i = 0; i < values->count; i++) {
@@ -132,7 +133,8 @@ static void verify_elementwise(Verifier *v)
         const Type *type = operand_type(v, i);
         bool is_condition = i == 0 && (op->code == OP_SELECT || op->code == OP_WHERE);
         shape = shape->rank > 0 ? shape : type;
-        require_operand(v, i, type_with_dtype(v->module, type->rank > 0 ? shape : type, is_condition ? DT_BOOL : dtype));
+        require_operand(v, i,
+                        type_with_dtype(v->module, type->rank > 0 ? shape : type, is_condition ? DT_BOOL : dtype));
     }
 }
 
@@ -229,7 +231,8 @@ static Type verify_subscripts(Verifier *v, int first)
             require_operand(v, next++, size);
             const Value *length = op->operands.at[next];
             require_operand(v, next++, size);
-            sizes[selected.rank++] = value_is_constant(length) && length->constant.i >= 0 ? length->constant.i : UNKNOWN_SIZE;
+            sizes[selected.rank++] =
+                value_is_constant(length) && length->constant.i >= 0 ? length->constant.i : UNKNOWN_SIZE;
         } else if (operand_type(v, next)->rank == 0) {
             require_operand(v, next++, size);
         } else {
@@ -327,7 +330,8 @@ static void verify_loop(Verifier *v)
     }
     v->is_reached = false;
     for (int i = 0; i < args->count; i++)
-        require_value(v, "yielded value", i, yielded->at[i], i == 0 ? type_scalar(v->module, DT_BOOL) : args->at[i]->type);
+        require_value(v, "yielded value", i, yielded->at[i],
+                      i == 0 ? type_scalar(v->module, DT_BOOL) : args->at[i]->type);
 }
 
 static void verify_map(Verifier *v)
@@ -378,7 +382,8 @@ static void add_callee_types(Verifier *v, Types *types, bool results, bool flagg
 static void verify_call(Verifier *v)
 {
     const Op *op = v->op;
-    require_count(v, "flags", op->ints.count, op->code == OP_CALL ? 0 : op->callee->body->args.count + op->callee->results.count);
+    require_count(v, "flags", op->ints.count,
+                  op->code == OP_CALL ? 0 : op->callee->body->args.count + op->callee->results.count);
     Types operands = {0}, results = {0};
     if (op->code == OP_PULLBACK) {
         vec_push(&v->arena, &operands, type_record(v->module));

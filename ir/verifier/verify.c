@@ -70,7 +70,8 @@ static void verify_stage(Verifier *v)
 {
     const Op *op = v->op;
     Stage stage = v->module->stage;
-    bool is_gone = (op_has(op, IS_DERIVATIVE) && stage >= STAGE_FLAT) || (op->code == OP_ON && stage >= STAGE_PARTITIONED);
+    bool is_gone =
+        (op_has(op, IS_DERIVATIVE) && stage >= STAGE_FLAT) || (op->code == OP_ON && stage >= STAGE_PARTITIONED);
     REQUIRE(v, !is_gone, "this op is not allowed at stage '%s'", stage_names[stage]);
     REQUIRE(v, !op_has(op, IS_OWNERSHIP) || v->module->is_owned, "this op is allowed only in an owned module");
     REQUIRE(v, !op->callee || op->code == OP_CALL || !v->module->is_owned, "this op is not allowed in an owned module");
@@ -232,7 +233,8 @@ static void verify_custom_derivative(Verifier *v)
         const Type *type = parameters->at[i]->type;
         vjp_fits = vjp_fits && types_alike(vjp->body->args.at[i]->type, type);
         if (type_is_differentiable(type))
-            pullback_fits = pullback_fits && given < pullback->results.count && types_alike(pullback->results.at[given++], type);
+            pullback_fits =
+                pullback_fits && given < pullback->results.count && types_alike(pullback->results.at[given++], type);
     }
     REQUIRE(v, vjp_fits, "its vjp @%s must take its parameters, and give its results and a record", vjp->name);
     REQUIRE(v, pullback_fits && taken == tangents->count && given == pullback->results.count,

@@ -300,8 +300,20 @@ Value *build_reduce(Builder *b, Value *x, Combiner combiner, unsigned axes)
     return finish_inferred(b->module, op);
 }
 
+/* With a scalar operand nothing is summed, so the result's letters are those of the other operand. */
+static Value *contract_with_scalar(Builder *b, const char *letters, Value *scalar, Value *tensor)
+{
+    const char *own = letters + (*letters == ','), *out = strchr(letters, '>') + 1;
+    int64_t order[MAX_RANK] = {0};
+    for (int axis = 0; out[axis]; axis++)
+        order[axis] = strchr(own, out[axis]) - own;
+    return build_binary(b, OP_MUL, scalar, build_transpose(b, tensor, order));
+}
+
 Value *build_contract(Builder *b, const char *letters, Value *x, Value *y)
 {
+    if (!x->type->rank || !y->type->rank)
+        return x->type->rank ? contract_with_scalar(b, letters, y, x) : contract_with_scalar(b, letters, x, y);
     Op *op = build_op(b, OP_CONTRACT, VALUES(x, y));
     op->text = arena_strndup(&b->module->arena, letters, strlen(letters));
     return finish_inferred(b->module, op);

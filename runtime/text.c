@@ -241,6 +241,32 @@ RT_SERVICE(rt_str_format)
     result->object = tensor_text(site, spec, value);
 }
 
+RT_SERVICE(rt_format_part)
+{
+    const char *format = rt_string_text(operands[0].object);
+    int64_t wanted = rt_integer(&operands[1]), values = rt_integer(&operands[2]), fields = 0;
+    Text text = {site, NULL};
+
+    for (const char *at = format; *at; at++) {
+        bool is_brace = *at == '{' || *at == '}';
+        if (!is_brace || at[1] == *at) {
+            put_bytes(&text, at, wanted == 2 * fields);
+            at += is_brace;
+            continue;
+        }
+        const char *end = strchr(at, '}');
+        if (!end || end == at || (end > at + 1 && at[1] != ':'))
+            rt_fail(site, "the format \"%s\" has a brace that is neither doubled nor part of a field", format);
+        if (wanted == 2 * fields++ + 1 && end > at + 1)
+            put_bytes(&text, at + 2, end - at - 2);
+        at = end;
+    }
+    if (fields != values)
+        rt_fail(site, "the format \"%s\" needs %lld values, but got %lld", format, (long long)fields,
+                (long long)values);
+    result->object = text.string;
+}
+
 RT_SERVICE(rt_str_quote)
 {
     const char *bytes = rt_string_text(operands[0].object);

@@ -270,6 +270,27 @@ static Val *match_tuple(Checker *c, Form form, const Val *val, Match m)
     return with_items(c, val, items, val->count);
 }
 
+/* A tensor is asked for by all the sizes that are set, so that a mismatch is an error that names the file. */
+static Val *load_annotated(Checker *c, const Expr *type, const Val *open)
+{
+    Val *like = example_of(c, type, (Vals){0});
+    if (!like)
+        fail(c, "%s does not fix the element types and ranks that 'load' should read", spell(c, type));
+    if (like->kind != VAL_TENSOR)
+        return load_as(c, open, like, false);
+
+    Exprs sizes = read_form(c, type).parts;
+    Dims dims = {0};
+    unsigned unset = 0;
+    for (int axis = 0; axis < sizes.count; axis++) {
+        unset |= (unsigned)!can_evaluate(c, sizes.at[axis]) << axis;
+        add_dim(c, &dims, unset >> axis & 1 ? known_int(c, 0) : eval_size(c, sizes.at[axis]));
+    }
+    Shape shape = dims_shape(&dims);
+    like = tensor_of(c, build_empty(&c->b, like->type->dtype, &shape), &dims);
+    return settle(c, load_as(c, open, with_free_axes(c, like, unset), true), SETTLE_STORED);
+}
+
 static bool has_no_tangent(Form form)
 {
     return form.kind == VAL_STRING || form.kind == VAL_VARIABLE ||
@@ -278,12 +299,8 @@ static bool has_no_tangent(Form form)
 
 static Val *match(Checker *c, const Expr *type, Val *val, Match m)
 {
-    if (val->kind == VAL_OPEN_LOAD) {
-        Val *like = example_of(c, type, (Vals){0});
-        if (!like)
-            fail(c, "%s does not fix the element types and ranks that 'load' should read", spell(c, type));
-        val = load_as(c, val, like);
-    }
+    if (val->kind == VAL_OPEN_LOAD)
+        val = load_annotated(c, type, val);
     Form form = read_form(c, type);
     if (m.use.is_tangent && has_no_tangent(form))
         form = (Form){.kind = VAL_TUPLE};

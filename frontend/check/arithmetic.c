@@ -128,11 +128,13 @@ Val *convert_to_mix(Checker *c, Val *tensor, Mix mix)
         return result;
     }
 
+    if (tensor->is_known && value_is_constant(tensor->ir) && !dtype_is_float(mix.dtype))
+        return known_number(c, mix, scalar_convert((Scalar){.i = tensor->number}, tensor->type->dtype, mix.dtype).i);
     Val *result = val_new(c, VAL_TENSOR);
     result->type = type_with_dtype(c->module, tensor->type, mix.dtype);
     result->typing = mix.typing;
-    FOR_EACH_VERSION(v, mix)
-    result->versions[v] = tensor_as(c, tensor, version_dtype(mix, v));
+    FOR_EACH_VERSION (v, mix)
+        result->versions[v] = tensor_as(c, tensor, version_dtype(mix, v));
     if (tensor->is_known && !dtype_is_float(mix.dtype)) {
         result->is_known = true;
         result->number = scalar_convert((Scalar){.i = tensor->number}, tensor->type->dtype, mix.dtype).i;
@@ -157,27 +159,31 @@ Val *adopt(Checker *c, Val *tensor, DType dtype)
 
 /* ---- Elementwise ops ---- */
 
-/* Works out a result whose operands are all known. */
-static void fold(Checker *c, Val *result, Opcode code, DType dtype, const Val *const *operands, int count)
+/* A known result keeps its own IR value only if that comes through a guard. */
+static Val *scalar_result(Checker *c, Value *ir, Typing typing, Opcode code, DType dtype, const Val *const *operands,
+                          int count)
 {
     Scalar numbers[3], folded;
-    for (int i = 0; i < count; i++) {
-        if (!operands[i]->is_known)
-            return;
-        numbers[i].i = operands[i]->number;
-    }
-    const char *error = scalar_evaluate(code, dtype, numbers, &folded);
+    int known = 0;
+    for (; known < count && operands[known]->is_known; known++)
+        numbers[known].i = operands[known]->number;
+    const char *error = known == count ? scalar_evaluate(code, dtype, numbers, &folded) : NULL;
     if (error)
         fail_check(c, error, operands, count);
-    result->is_known = true;
-    result->number = folded.i;
+    if (known == count && value_is_constant(ir))
+        return known_number(c, (Mix){ir->type->dtype, typing}, folded.i);
+
+    Val *result = val_of(c, ir);
+    result->typing = typing;
+    result->is_known = known == count;
+    result->number = known == count ? folded.i : 0;
+    return result;
 }
 
 Val *scalar_op(Checker *c, Opcode code, const Val *a, const Val *b)
 {
-    Val *result = val_of(c, build_binary(&c->b, code, a->ir, b->ir));
-    fold(c, result, code, a->type->dtype, (const Val *[]){a, b}, 2);
-    return result;
+    return scalar_result(c, build_binary(&c->b, code, a->ir, b->ir), TYPED, code, a->type->dtype, (const Val *[]){a, b},
+                         2);
 }
 
 /* The type that an op computes in. */
@@ -209,23 +215,44 @@ static Mix result_mix(Opcode code, Mix mix)
     return op_info[code].traits & COMPARES ? (Mix){DT_BOOL, mix.typing == CONSTANT ? CONSTANT : TYPED} : mix;
 }
 
+static Value *build_version(Checker *c, Opcode code, DType dtype, Val *const *operands, int count, const Dims *dims)
+{
+    bool selects = code == OP_WHERE || code == OP_SELECT;
+    Value *values[3];
+    for (int i = 0; i < count; i++)
+        values[i] = stretch(c, operands[i], selects && i == 0 ? DT_BOOL : dtype, dims);
+    return build_elementwise(&c->b, code, values, count);
+}
+
+static bool is_inexact(Opcode code, const Val *result, Val *const *operands)
+{
+    if (!result->is_known || result->typing != CONSTANT)
+        return false;
+    if (code == OP_DIV)
+        return (uint64_t)result->number * (uint64_t)operands[1]->number != (uint64_t)operands[0]->number;
+    return code == OP_NEG && operands[0]->is_inexact;
+}
+
 static Val *apply(Checker *c, Opcode code, Mix mix, Val *const *operands, int count, const Dims *dims)
 {
-    bool compares = op_info[code].traits & COMPARES, selects = code == OP_WHERE || code == OP_SELECT;
-    Val *result = tensor_new(c, result_mix(code, mix), dims);
-    for (int v = first_version(mix); v <= (compares ? first_version(mix) : last_version(mix)); v++) {
-        Value *values[3];
-        for (int i = 0; i < count; i++)
-            values[i] = stretch(c, operands[i], selects && i == 0 ? DT_BOOL : version_dtype(mix, v), dims);
-        result->versions[compares ? 0 : v] = build_elementwise(&c->b, code, values, count);
+    Mix outcome = result_mix(code, mix);
+    if (dims->rank == 0 && !dtype_is_float(mix.dtype)) {
+        Value *ir = build_version(c, code, mix.dtype, operands, count, dims);
+        Val *result = scalar_result(c, ir, outcome.typing, code, mix.dtype, (const Val *const *)operands, count);
+        if (c->frame->unit->is_std || !is_inexact(code, result, operands))
+            return result;
+        result = val_copy(c, result);
+        result->is_inexact = true;
+        result->origin = c->loc;
+        return result;
     }
-    if (dims->rank == 0 && !dtype_is_float(mix.dtype))
-        fold(c, result, code, mix.dtype, (const Val *const *)operands, count);
 
-    if (result->is_known && result->typing == CONSTANT && !c->frame->unit->is_std)
-        result->is_inexact =
-            code == OP_DIV ? (uint64_t)result->number * (uint64_t)operands[1]->number != (uint64_t)operands[0]->number
-                           : code == OP_NEG && operands[0]->is_inexact;
+    Val *result = tensor_new(c, outcome, dims);
+    if (op_info[code].traits & COMPARES)
+        result->ir = build_version(c, code, version_dtype(mix, first_version(mix)), operands, count, dims);
+    else
+        FOR_EACH_VERSION (v, mix)
+            result->versions[v] = build_version(c, code, version_dtype(mix, v), operands, count, dims);
     return result;
 }
 

@@ -17,13 +17,15 @@
 enum {
     MAX_CALL_DEPTH = 20000,
     MAX_NESTING = 200000, /* of expressions and statements, through all the calls in progress */
-    MAX_INSTANCES = 200000,
+    MAX_INSTANCES = 100000,
     MAX_VALUE_PARTS = 1 << 20,
     MAX_IMPORT_DEPTH = 200,
     MAX_DERIVATIVE_ORDER = 12,
-    MAX_STEPS = 1 << 22, /* Vals made, beyond an allowance for each byte of source */
+    MAX_STEPS = 1 << 23, /* of work, beyond an allowance for each byte of source; one keeps about 64 bytes */
     STEPS_PER_SOURCE_BYTE = 64,
 };
+
+enum { SMALL_NUMBERS = 130 };
 
 typedef struct Unit Unit;
 typedef struct Binding Binding;
@@ -142,7 +144,7 @@ struct Frame {
     const Struct *structure;  /* whose example it is making */
     const Loc *call;
     Loc caller_op_loc;
-    int depth, scope;
+    int depth, scope, trail;
     bool is_placeless; /* its ops and errors belong to the caller's place */
     bool is_outermost; /* no user's call leads to it */
     bool is_derivative, has_failed;
@@ -216,6 +218,7 @@ struct Checker {
     Map orders;     /* to which each Func has its custom derivatives, plus 1 */
     Map removed;    /* Funcs that served only the checker */
     Ints scratch[2];
+    Val *small_numbers[DT_F16][LOOSE][SMALL_NUMBERS];
     Val *unit; /* () */
 };
 
@@ -239,6 +242,7 @@ _Noreturn void unwind(Checker *c);                                        /* aft
 bool attempt(Checker *c, void (*action)(Checker *c, void *context), void *context);
 
 void nest(Checker *c); /* one level deeper */
+void spend(Checker *c, int64_t steps);
 void move_to(Checker *c, const Loc *loc);
 const char *plural(int64_t count);
 
@@ -438,7 +442,7 @@ void check_whole_program(Checker *c);
 Vals argument_values(Checker *c, const Call *call, int first);
 Val *name_or_unit(Checker *c, Val *name);
 Val *join_strings(Checker *c, Val *const *strings, int count);
-Val *load_as(Checker *c, const Val *open_load, Val *like);
+Val *load_as(Checker *c, const Val *open_load, Val *like, bool exists); /* else `like` is only a type */
 
 /* ---- unit.c, global.c and program.c ---- */
 

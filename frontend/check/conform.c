@@ -42,18 +42,21 @@ static Val *without_wide(Checker *c, Val *val)
     return typed;
 }
 
-/* Of a list's first elements, the one that says most about the type of all. */
-static Val *leading_element(Val *const *items, int count)
+int type_certainty(const Val *val)
 {
-    Val *best = items[0];
-    for (int i = 1; i < count; i++) {
-        Val *item = items[i];
-        bool is_vaguer = best->kind == VAL_TENSOR && best->typing != TYPED;
-        if ((is_vaguer && item->kind == VAL_TENSOR && (item->typing == TYPED || (is_float(item) && !is_float(best)))) ||
-            (best->kind == VAL_OPEN_LIST && (item->kind == VAL_LIST || best->count == 0)))
-            best = item;
+    enum { EMPTY, INTEGER, FLOAT, CERTAIN };
+    if (val->kind == VAL_TENSOR)
+        return val->typing == TYPED ? CERTAIN : is_float(val) ? FLOAT : INTEGER;
+    if (val->kind == VAL_OPEN_LOAD)
+        return EMPTY;
+    if (val->kind != VAL_TUPLE && !val->is_open && val->kind != VAL_LIST)
+        return CERTAIN;
+    int total = 0;
+    for (int i = 0; i < val->count; i++) {
+        int own = type_certainty(val->items[i]);
+        total = val->kind == VAL_TUPLE ? total + own : own > total ? own : total;
     }
-    return best;
+    return total;
 }
 
 static Val *settle_open_list(Checker *c, const Val *open)
@@ -61,7 +64,10 @@ static Val *settle_open_list(Checker *c, const Val *open)
     if (open->count == 0)
         fail(c, "an empty list needs an annotation that gives its element type, such as list[f32[_]]");
     Val **items = vals_new(c, open->count);
-    Val *leader = leading_element(open->items, open->count), *element = settle(c, leader, SETTLE_STORED);
+    Val *leader = open->items[0];
+    for (int i = 1; i < open->count; i++)
+        leader = type_certainty(open->items[i]) > type_certainty(leader) ? open->items[i] : leader;
+    Val *element = settle(c, leader, SETTLE_STORED);
     for (int i = 0; i < open->count; i++)
         items[i] = open->items[i] == leader ? element : open->items[i];
     return list_holding(c, forget_sizes(c, element, true), items, open->count);
@@ -180,7 +186,7 @@ static Val *fit_element(Checker *c, Val *const *vals, int count, void *context)
 static Val *fit_open(Checker *c, Val *like, Val *val, Fit how)
 {
     if (val->kind == VAL_OPEN_LOAD)
-        return fit(c, like, load_as(c, val, like), how);
+        return fit(c, like, load_as(c, val, like, like->kind == VAL_TENSOR && !how.any_size), how);
     if (like->kind != (val->kind == VAL_OPEN_LIST ? VAL_LIST : VAL_VARIABLE))
         fail_to_fit(c, like, val, how);
     Val *inner = stand_in(c, like->items[0]);

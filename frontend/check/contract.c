@@ -169,8 +169,7 @@ static Val *contract(Checker *c, const Formula *f)
 
     Val *result = tensor_new(c, mix, &dims);
     Term *terms = arena_array(c->arena, Term, f->count);
-    FOR_EACH_VERSION(v, mix)
-    {
+    FOR_EACH_VERSION (v, mix) {
         for (int i = 0; i < f->count; i++)
             terms[i] = prepare(c, f, i, version_dtype(mix, v));
         Term product = terms[0];

@@ -141,11 +141,11 @@ static Val *load_file(Checker *c, Val *path, Val *name, Val *like, bool exists)
     return val;
 }
 
-Val *load_as(Checker *c, const Val *open_load, Val *like)
+Val *load_as(Checker *c, const Val *open_load, Val *like, bool exists)
 {
     Loc loc = c->b.loc;
     c->b.loc = loc.line ? *open_load->origin : loc;
-    Val *val = load_file(c, open_load->items[0], open_load->items[1], like, false);
+    Val *val = load_file(c, open_load->items[0], open_load->items[1], like, exists);
     c->b.loc = loc;
     return val;
 }

@@ -223,8 +223,8 @@ static Val *extract(Checker *c, Val *tensor, const Index *index, const Dims *dim
 {
     Mix mix = mix_of(tensor);
     Val *result = tensor_new(c, mix, dims);
-    FOR_EACH_VERSION(v, mix)
-    result->versions[v] = build_extract(&c->b, tensor_as(c, tensor, version_dtype(mix, v)), index);
+    FOR_EACH_VERSION (v, mix)
+        result->versions[v] = build_extract(&c->b, tensor_as(c, tensor, version_dtype(mix, v)), index);
     return result;
 }
 

@@ -143,6 +143,7 @@ static Ints call_key(Checker *c, const Call *call, KeyDetail detail)
     add_key(c, call->callee, detail, &key);
     for (int i = 0; i < call->count; i++)
         add_key(c, call->args[i].val, detail, &key);
+    spend(c, key.count);
     return key;
 }
 

@@ -119,7 +119,7 @@ static Val *run_cast(Checker *c, Call *call)
 static Val *fold_elements(Checker *c, const Val *x, Combiner combiner, const Dims *dims)
 {
     Val **total = vals_new(c, 1);
-    *total = known_scalar(c, x->type->dtype, combiner_identity(combiner, x->type->dtype).i);
+    *total = known_number(c, mix_of(x), combiner_identity(combiner, x->type->dtype).i);
     for (int i = 0; i < x->count; i++)
         *total = i ? scalar_op(c, combiner_opcode(combiner), *total, x->items[i]) : x->items[0];
     return tensor_from_elements(c, mix_of(x), dims, total);
@@ -153,8 +153,8 @@ static Val *run_reduce(Checker *c, Call *call)
         return x;
 
     Val *result = tensor_new(c, mix_of(x), &left);
-    FOR_EACH_VERSION(v, mix_of(x))
-    result->versions[v] = build_reduce(&c->b, tensor_as(c, x, version_dtype(mix_of(x), v)), combiner, removed);
+    FOR_EACH_VERSION (v, mix_of(x))
+        result->versions[v] = build_reduce(&c->b, tensor_as(c, x, version_dtype(mix_of(x), v)), combiner, removed);
     return keepdims->number ? broadcast(c, result, positions, &kept) : result;
 }
 
@@ -204,8 +204,8 @@ static Val *run_reshape(Checker *c, Call *call)
     if (has_elements(x) && type_element_count(result->type) == x->count)
         return tensor_from_elements(c, mix_of(x), &dims, x->items);
     Shape shape = dims_shape(&dims);
-    FOR_EACH_VERSION(v, mix_of(x))
-    result->versions[v] = build_reshape(&c->b, tensor_as(c, x, version_dtype(mix_of(x), v)), &shape);
+    FOR_EACH_VERSION (v, mix_of(x))
+        result->versions[v] = build_reshape(&c->b, tensor_as(c, x, version_dtype(mix_of(x), v)), &shape);
     return result;
 }
 

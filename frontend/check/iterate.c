@@ -221,8 +221,10 @@ static Flow visit_unrolled(Checker *c, const Expr *pattern, Source *source, Acti
     if (source->count) {
         for (int i = 0; i < source->count->number; i++) {
             visit.index = known_int(c, i);
-            if (!value_is_constant(source->count->ir))
+            if (!value_is_constant(source->count->ir)) {
+                visit.index = val_copy(c, visit.index);
                 visit.index->ir = build_binary(&c->b, OP_BOUND, visit.index->ir, source->count->ir);
+            }
             flow = unless_exited(c, flow, visit_item, &visit);
         }
         return absorb_exit(c, flow, BREAKS);
@@ -355,8 +357,8 @@ Val *eval_comprehension(Checker *c, const Expr *expr)
     c->b = outside;
 
     Val *result = tensor_new(c, mix_of(element), &dims);
-    FOR_EACH_VERSION(v, mix_of(element))
-    result->versions[v] = stack_iterations(c, maps, count, element->versions[v], result->type);
+    FOR_EACH_VERSION (v, mix_of(element))
+        result->versions[v] = stack_iterations(c, maps, count, element->versions[v], result->type);
     if (count)
         add_site(c, maps[0]);
     return result;

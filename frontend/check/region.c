@@ -139,11 +139,11 @@ static Val *join_tensors(Checker *c, const Choice *choice, Val *a, Val *b, bool 
         fail_to_join(c, a, b);
     if (a->type == b->type && a->typing == b->typing && a->is_known && b->is_known && a->number == b->number)
         return with_leaves(c, a, NULL);
-    if (a->type == b->type && a->typing == TYPED && b->typing == TYPED && has_elements(a) && has_elements(b))
-        return join_items(c, choice, a, b, mixes);
 
     Val *vals[2] = {a, b};
     Mix mix = mix_alternatives(c, vals, mixes);
+    if (a->type == b->type && mix.typing == TYPED && has_elements(a) && has_elements(b) && a->count <= MOST_APART)
+        return join_items(c, choice, convert_to_mix(c, a, mix), convert_to_mix(c, b, mix), mixes);
     for (int arm = 0; arm < 2; arm++) {
         build_in_arm(c, choice, arm);
         vals[arm] = val_copy(c, collapse(c, convert_to_mix(c, vals[arm], mix)));
@@ -155,7 +155,7 @@ static Val *join_tensors(Checker *c, const Choice *choice, Val *a, Val *b, bool 
 static Val *join_open(Checker *c, const Choice *choice, Val *a, Val *b)
 {
     Val *vals[2] = {a, b};
-    int lead = !a->is_open || (b->kind == VAL_OPEN_LIST && b->count == 0) ? 0 : 1;
+    int lead = a->is_open && (!b->is_open || type_certainty(b) > type_certainty(a));
     build_in_arm(c, choice, lead);
     vals[lead] = settle(c, vals[lead], SETTLE_OPEN);
     build_in_arm(c, choice, 1 - lead);
@@ -243,6 +243,7 @@ Val *choice_end(Checker *c, Choice *choice)
 
 Loop *loop_begin(Checker *c, Value *limit)
 {
+    spend(c, 16);
     Loop *loop = arena_new(c->arena, Loop);
     *loop = (Loop){.op = build_loop(&c->b, limit), .outer = c->loop, .outside = c->b, .trail = c->trail.count};
     loop->number = ++c->loops_begun;

@@ -13,8 +13,16 @@ void move_to(Checker *c, const Loc *loc)
 
 void nest(Checker *c)
 {
+    spend(c, 1);
     if (++c->nesting > MAX_NESTING)
         fail_limit(c, "code is nested more than %d deep, counting through its calls", MAX_NESTING);
+}
+
+void spend(Checker *c, int64_t steps)
+{
+    c->steps_left -= steps;
+    if (c->steps_left < 0)
+        fail_limit(c, "the program expands into too much code to compile");
 }
 
 const char *plural(int64_t count)
@@ -24,11 +32,23 @@ const char *plural(int64_t count)
 
 /* ---- Reporting ---- */
 
+/* An error inside std/ is at the user's call, so it says which function that is. */
+static void report_message(Checker *c, const char *message)
+{
+    const char *name = NULL;
+    for (const Frame *frame = c->frame; frame->caller && frame->is_placeless; frame = frame->caller)
+        if (frame->callable && frame->unit->is_std)
+            name = frame->callable->name;
+    if (name && !strstr(message, name))
+        message = arena_printf(c->arena, "in '%s': %s", name, message);
+    diag_error(c->diags, *c->loc, "%s", message);
+}
+
 #define REPORT_ARGUMENTS(c, format)                                                                                    \
     do {                                                                                                               \
         va_list args;                                                                                                  \
         va_start(args, format);                                                                                        \
-        diag_error((c)->diags, *(c)->loc, "%s", arena_vprintf((c)->arena, format, args));                              \
+        report_message(c, arena_vprintf((c)->arena, format, args));                                                    \
         va_end(args);                                                                                                  \
     } while (0)
 
@@ -49,13 +69,13 @@ void note_calls(Checker *c, const Frame *frame)
     enum { MOST_NOTES = 10 };
     for (int notes = 0; frame->caller && notes < MOST_NOTES; frame = frame->caller) {
         const Callable *callable = frame->callable;
-        if (!frame->call->line || frame->caller->is_outermost || (frame->caller->is_placeless && frame->unit->is_std))
+        if (!frame->call->line || frame->caller->is_outermost || (frame->unit->is_std && !frame->is_derivative))
             continue;
         if (frame->is_derivative)
             diag_note(c->diags, *frame->call, "in the derivative taken here");
         else if (!callable || frame->caller->is_derivative)
             continue;
-        else if (callable->closure && !callable->unit->is_std)
+        else if (callable->closure)
             diag_note(c->diags, *frame->call, "in the closure called here");
         else
             diag_note(c->diags, *frame->call, "in this call of '%s'", callable->name);

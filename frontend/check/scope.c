@@ -10,6 +10,7 @@ Frame *frame_enter(Checker *c, Unit *unit, const Callable *callable)
 {
     if (c->frame->depth == MAX_CALL_DEPTH)
         fail_limit(c, "calls are nested more than %d deep", MAX_CALL_DEPTH);
+    spend(c, 4);
     Frame *frame = arena_new(c->arena, Frame);
     *frame = (Frame){.caller = c->frame,
                      .unit = unit,
@@ -18,6 +19,7 @@ Frame *frame_enter(Checker *c, Unit *unit, const Callable *callable)
                      .caller_op_loc = c->b.loc,
                      .depth = c->frame->depth + 1,
                      .scope = c->scope.count,
+                     .trail = c->trail.count,
                      .is_placeless = unit->is_std};
     c->frame = frame;
     return frame;
@@ -27,6 +29,8 @@ void frame_leave(Checker *c)
 {
     Frame *frame = c->frame;
     close_scope(c, frame->scope);
+    while (c->trail.count > frame->trail && vec_last(&c->trail).binding->is_gone)
+        c->trail.count--;
     c->frame = frame->caller;
     if (!frame->is_placeless) {
         c->loc = frame->call;
@@ -43,13 +47,14 @@ bool in_builtins(const Checker *c)
 
 static void name_each_leaf(Checker *c, const Val *val, const char *name, bool debug)
 {
-    Value *leaf = val->is_known ? NULL : val->ir;
+    Value *leaf = val->is_known ? NULL : val->ir ? val->ir : val->wide;
     if (leaf && !value_is_constant(leaf) && !leaf->name)
         leaf->name = arena_strndup(&c->module->arena, name, strlen(name));
     if (debug && val->kind == VAL_TENSOR && val->ir)
         build_op(&c->b, OP_DEBUG, VALUES(val->ir))->text = arena_strndup(&c->module->arena, name, strlen(name));
 
-    for (int i = 0; i < val->count && val->kind != VAL_TENSOR; i++) {
+    enum { LONGEST = 200 };
+    for (int i = 0; i < val->count && val->kind != VAL_TENSOR && strlen(name) < LONGEST; i++) {
         const char *part = name;
         if (val->kind == VAL_STRUCT)
             part = arena_printf(c->arena, "%s.%s", name, val->structure->decl->fields.at[i].name.text);
@@ -81,6 +86,7 @@ static void log_change(Checker *c, Binding *binding)
 
 Binding *declare(Checker *c, const char *name, const Loc *loc, BindingKind kind, Val *value)
 {
+    spend(c, 2);
     Binding *binding = arena_new(c->arena, Binding);
     *binding =
         (Binding){.name = name, .loc = loc, .kind = kind, .index = c->scope.count, .frame = c->frame, .loop = c->loop};

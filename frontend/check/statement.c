@@ -123,8 +123,9 @@ static Flow run_on(Checker *c, const Stmt *stmt)
         Val *ordinal = eval(c, stmt->on.ordinal);
         move_to(c, &stmt->on.ordinal->loc);
         device = expect_known(c, ordinal, "the ordinal of a device");
-        if (device < 0)
-            fail(c, "the ordinal of a device cannot be negative");
+        /* An ordinal wraps round the devices, and any number of them up to 16 divides this. */
+        enum { ORDINALS = 720720 };
+        device = (device % ORDINALS + ORDINALS) % ORDINALS;
     }
     move_to(c, &stmt->loc);
     Choice choice = choice_begin(c, build_on(&c->b, device));
@@ -166,7 +167,8 @@ static Flow run_while(Checker *c, const Stmt *stmt)
     Loop *loop =
         loop_begin(c, build_select(&c->b, first->ir, const_i64(c->module, INT64_MAX), const_i64(c->module, 0)));
     Flow body = run_loop_body(c, &stmt->while_loop.body);
-    Value *go_on = first->is_known ? NULL : test_again(c, stmt->while_loop.condition, body);
+    const Expr *condition = stmt->while_loop.condition;
+    Value *go_on = condition->kind == EXPR_BOOL ? NULL : test_again(c, condition, body);
     Flow flow = end_loop_with_exits(c, loop, body, RETURNS, go_on);
     return first->is_known && flow & RETURNS && !(body & BREAKS) ? set_exit(c, RETURNS) : flow;
 }

@@ -62,8 +62,8 @@ Val *collapse(Checker *c, Val *tensor)
     if (!has_elements(tensor))
         return tensor;
     Val *whole = with_items(c, tensor, NULL, 0);
-    FOR_EACH_VERSION(v, mix_of(tensor))
-    whole->versions[v] = tensor_as(c, tensor, version_dtype(mix_of(tensor), v));
+    FOR_EACH_VERSION (v, mix_of(tensor))
+        whole->versions[v] = tensor_as(c, tensor, version_dtype(mix_of(tensor), v));
     return whole;
 }
 
@@ -192,14 +192,14 @@ Val *checked(Checker *c, Val *value, const Val *condition, const char *message, 
         numbers[i] = tensor_as(c, shown[i], DT_I64);
     Val *result = val_copy(c, value);
     if (value->type->rank == 0) {
-        FOR_EACH_VERSION(v, mix_of(value))
-        result->versions[v] = build_guard(&c->b, value->versions[v], condition->ir, message, numbers, count);
+        FOR_EACH_VERSION (v, mix_of(value))
+            result->versions[v] = build_guard(&c->b, value->versions[v], condition->ir, message, numbers, count);
     } else if (has_elements(value) && value->count) {
         result->items = vals_new(c, value->count);
         for (int i = 0; i < value->count; i++)
             result->items[i] =
                 i < MAX_RANK ? checked(c, value->items[i], condition, message, shown, count) : value->items[i];
-    } else if (!has_elements(value)) {
+    } else {
         Dims dims = dims_of(c, value);
         dims.at[0] = checked(c, dims.at[0], condition, message, shown, count);
         result = with_dims(c, value, &dims);
@@ -214,8 +214,8 @@ Val *broadcast(Checker *c, Val *x, const int64_t *axes, const Dims *dims)
     Mix mix = mix_of(x);
     Shape shape = dims_shape(dims);
     Val *result = tensor_new(c, mix, dims);
-    FOR_EACH_VERSION(v, mix)
-    result->versions[v] = build_broadcast(&c->b, tensor_as(c, x, version_dtype(mix, v)), axes, &shape);
+    FOR_EACH_VERSION (v, mix)
+        result->versions[v] = build_broadcast(&c->b, tensor_as(c, x, version_dtype(mix, v)), axes, &shape);
     return result;
 }
 
@@ -349,8 +349,7 @@ static Val *join_parts(Checker *c, Val *const *parts, int count, int axis, const
     for (int own = 0; own < MAX_RANK; own++)
         axes[own] = own + added;
     Value **pieces = arena_array(c->arena, Value *, count);
-    FOR_EACH_VERSION(v, mix)
-    {
+    FOR_EACH_VERSION (v, mix) {
         for (int i = 0; i < count; i++) {
             Value *part = tensor_as(c, parts[i], version_dtype(mix, v));
             Shape shape = dims_shape(dims);

@@ -12,6 +12,7 @@ Val *join_strings(Checker *c, Val *const *strings, int count)
             vec_push(c->arena, &known, *at);
         if (i < count && strings[i]->is_known)
             continue;
+        spend(c, 4 + known.count / 16);
         const char *text = arena_strndup(c->arena, known.count ? known.at : "", (size_t)known.count);
         if (i == count && pieces.count == 0)
             return known_string(c, text);
@@ -30,7 +31,7 @@ Val *join_strings(Checker *c, Val *const *strings, int count)
 
 typedef struct {
     Vals pieces;
-    const char *spec; /* such as "8.3f"; empty for the plain form */
+    Val *spec; /* a string such as "8.3f", or NULL for the plain form */
 } Text;
 
 static void add_text(Checker *c, Text *text, const char *piece)
@@ -100,19 +101,19 @@ static void show_items(Checker *c, Text *text, const Val *val)
 
 static void show(Checker *c, Text *text, Val *val, bool is_inside)
 {
-    if (val->kind == VAL_STRING && !is_inside && !text->spec[0]) {
+    if (val->kind == VAL_STRING && !is_inside && !text->spec) {
         vec_push(c->arena, &text->pieces, val);
     } else if (val->kind == VAL_TENSOR || val->kind == VAL_STRING) {
         Value *value = val->kind == VAL_TENSOR ? tensor_ir(c, val) : string_ir(c, val);
-        if (text->spec[0] && (val->kind == VAL_TENSOR || !is_inside))
-            add_service(c, text, OP_STR_FORMAT, VALUES(build_string(&c->b, text->spec), value));
+        if (text->spec && (val->kind == VAL_TENSOR || !is_inside))
+            add_service(c, text, OP_STR_FORMAT, VALUES(string_ir(c, text->spec), value));
         else
             add_service(c, text, val->kind == VAL_TENSOR ? OP_STR_OF : OP_STR_QUOTE, &value, 1);
     } else if (val->kind == VAL_TUPLE || val->kind == VAL_STRUCT) {
         show_items(c, text, val);
     } else if (val->kind == VAL_LIST) {
         add_text(c, text, "list(");
-        vec_push(c->arena, &text->pieces, join_list(c, map_lists(c, &val, 1, show_element, (void *)text->spec)));
+        vec_push(c->arena, &text->pieces, join_list(c, map_lists(c, &val, 1, show_element, text->spec)));
         add_text(c, text, ")");
     } else if (val->kind == VAL_VARIABLE) {
         add_text(c, text, "variable(");
@@ -128,7 +129,7 @@ static void show(Checker *c, Text *text, Val *val, bool is_inside)
 
 static Val *run_print(Checker *c, Call *call)
 {
-    Text text = {.spec = ""};
+    Text text = {0};
     for (int i = 0; i < call->count; i++) {
         add_text(c, &text, i ? " " : "");
         show(c, &text, call->args[i].val, false);
@@ -138,7 +139,7 @@ static Val *run_print(Checker *c, Call *call)
 }
 
 /* The spec of the field that starts at `*at`, which moves past it. */
-static const char *read_field(Checker *c, const char **at)
+static Val *read_field(Checker *c, const char **at)
 {
     const char *start = *at, *end = strchr(start, '}');
     if (*start == '}' || !end)
@@ -146,12 +147,34 @@ static const char *read_field(Checker *c, const char **at)
     if (end != start + 1 && start[1] != ':')
         fail(c, "'%.*s' is not a field of a format, such as {} or {:8.3f}", (int)(end + 1 - start), start);
     *at = end + 1;
-    return end == start + 1 ? "" : arena_strndup(c->arena, start + 2, (size_t)(end - start - 2));
+    return end <= start + 2 ? NULL : known_string(c, arena_strndup(c->arena, start + 2, (size_t)(end - start - 2)));
+}
+
+static Val *format_part(Checker *c, const Call *call, int index)
+{
+    Value *position = const_i64(c->module, index), *fields = const_i64(c->module, call->count - 1);
+    return val_of(
+        c, build_typed(&c->b, OP_FORMAT_PART, type_string(c->module), VALUES(call->args[0].val->ir, position, fields)));
+}
+
+static Val *format_at_run_time(Checker *c, const Call *call)
+{
+    Text text = {0};
+    for (int i = 0; i < call->count; i++) {
+        if (i > 0) {
+            text.spec = format_part(c, call, 2 * i - 1);
+            show(c, &text, call->args[i].val, false);
+        }
+        vec_push(c->arena, &text.pieces, format_part(c, call, 2 * i));
+    }
+    return finish_text(c, &text);
 }
 
 static Val *run_format(Checker *c, Call *call)
 {
-    const char *at = expect_known_string(c, call->args[0].val, "a format");
+    if (!expect_kind(c, call->args[0].val, VAL_STRING, "a format")->is_known)
+        return format_at_run_time(c, call);
+    const char *at = call->args[0].val->text;
     Text text = {0};
     int fields = 0;
     while (*at) {

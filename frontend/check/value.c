@@ -13,8 +13,7 @@ Val *val_new(Checker *c, ValKind kind)
 
 Val *val_copy(Checker *c, const Val *val)
 {
-    if (--c->steps_left < 0)
-        fail_limit(c, "the program expands into too much code to compile");
+    spend(c, 1);
     Val *copy = arena_new(c->arena, Val);
     *copy = *val;
     return copy;
@@ -22,6 +21,7 @@ Val *val_copy(Checker *c, const Val *val)
 
 Val **vals_new(Checker *c, int count)
 {
+    spend(c, count / 8);
     return arena_array(c->arena, Val *, count + 1);
 }
 
@@ -70,22 +70,32 @@ Val *val_of(Checker *c, Value *scalar_or_string)
     return val;
 }
 
-Val *known_scalar(Checker *c, DType dtype, int64_t number)
+/* The small ones are shared, because shape arithmetic in std/ makes little else. */
+Val *known_number(Checker *c, Mix mix, int64_t number)
 {
-    Val *val = val_of(c, const_scalar(c->module, dtype, (Scalar){.i = number}));
+    bool is_small = number >= -1 && number < SMALL_NUMBERS - 1 && mix.typing != LOOSE;
+    Val **shared = is_small ? &c->small_numbers[mix.dtype][mix.typing][number + 1] : NULL;
+    if (shared && *shared)
+        return *shared;
+    Val *val = val_of(c, const_scalar(c->module, mix.dtype, (Scalar){.i = number}));
+    val->typing = mix.typing;
     val->is_known = true;
     val->number = val->ir->constant.i;
+    if (shared) {
+        val->origin = NULL;
+        *shared = val;
+    }
     return val;
 }
 
 Val *known_int(Checker *c, int64_t number)
 {
-    return known_scalar(c, DT_I64, number);
+    return known_number(c, (Mix){DT_I64, TYPED}, number);
 }
 
 Val *known_bool(Checker *c, bool truth)
 {
-    return known_scalar(c, DT_BOOL, truth);
+    return known_number(c, (Mix){DT_BOOL, TYPED}, truth);
 }
 
 Val *known_string(Checker *c, const char *text)
@@ -98,9 +108,7 @@ Val *known_string(Checker *c, const char *text)
 
 Val *int_constant(Checker *c, int64_t number)
 {
-    Val *val = known_int(c, number);
-    val->typing = CONSTANT;
-    return val;
+    return known_number(c, (Mix){DT_I64, CONSTANT}, number);
 }
 
 Val *float_constant(Checker *c, double number)

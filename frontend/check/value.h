@@ -38,6 +38,12 @@ typedef enum {
  * code. A loose integer is a run-time choice among constants. */
 typedef enum { TYPED, CONSTANT, LOOSE } Typing;
 
+/* An element type, and whether it is still open to change. */
+typedef struct {
+    DType dtype;
+    Typing typing;
+} Mix;
+
 struct Val {
     ValKind kind : 8;
     Typing typing : 8;
@@ -81,7 +87,7 @@ Val *val_holding(Checker *c, ValKind kind, Val *const *items, int count); /* cop
 #define VALS(...) (Val *[]){__VA_ARGS__}, (int)(sizeof(Val *[]){__VA_ARGS__} / sizeof(Val *))
 
 Val *val_of(Checker *c, Value *scalar_or_string); /* unknown */
-Val *known_scalar(Checker *c, DType dtype, int64_t number);
+Val *known_number(Checker *c, Mix mix, int64_t number);
 Val *known_int(Checker *c, int64_t number);
 Val *known_bool(Checker *c, bool truth);
 Val *known_string(Checker *c, const char *text);
@@ -121,12 +127,6 @@ typedef struct {
     int rank;
     Val *at[MAX_RANK];
 } Dims;
-
-/* An element type, and whether it is still open to change. */
-typedef struct {
-    DType dtype;
-    Typing typing;
-} Mix;
 
 enum { MOST_APART = 4 * MAX_RANK }; /* elements that a typed tensor keeps apart */
 
@@ -202,6 +202,7 @@ typedef enum {
 } Settling;
 
 Val *settle(Checker *c, Val *val, Settling level);
+int type_certainty(const Val *val); /* of values that must share a type, the highest decides it */
 Val *forget_sizes(Checker *c, Val *val, bool in_lists);
 Val *with_free_axes(Checker *c, const Val *tensor, unsigned axes);
 

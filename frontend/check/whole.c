@@ -19,7 +19,7 @@ void add_custom_derivatives(Checker *c, Func *func, int order)
     if (is_custom) {
         add_custom_derivatives(c, func->vjp, order - 1);
         add_custom_derivatives(c, func->pullback, order - 1);
-        return;
+        order = 0;
     }
     FOR_EACH_NESTED_OP (op, func->body)
         add_custom_derivatives(c, op->callee, order + (op->code == OP_JVP ? 2 : op->code != OP_CALL));

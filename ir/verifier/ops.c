@@ -489,6 +489,7 @@ static const Form forms[OP_COUNT] = {
     [OP_STR_OF] = {"t", .results = "s"},
     [OP_STR_QUOTE] = {"s", .results = "s"},
     [OP_STR_FORMAT] = {"sp", .results = "s"},
+    [OP_FORMAT_PART] = {"sii", .results = "s"},
     [OP_STR_JOIN] = {"s*", .results = "s"},
     [OP_STR_EQUAL] = {"ss", .results = "b"},
     [OP_STR_PARSE] = {"s", .results = "n"},

@@ -1,0 +1,3 @@
+// Imported by names.tl.
+func _hidden() { return 1 }
+func shared() { return 1 }

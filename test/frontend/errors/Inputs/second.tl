@@ -1,0 +1,2 @@
+// Imported by names.tl.
+func shared() { return 2 }

@@ -1,0 +1,16 @@
+// Each mistake is reported once, and what depends on it is not reported.
+// RUN: tfcc %s -check -verify-diagnostics 
+
+func broken(x) { return x + "text" } // expected-error {{cannot apply '+' to f32 and str}}
+
+func main() {
+  let a: f32[n] = nothing // expected-error {{unknown name 'nothing'}}
+  var (b, c) = (a + 1, n)
+  b[0] = c
+  print(broken(f32(1)) + 1)
+  print(broken(f32(2)) * 2)
+  for i in 0..3 {
+    print(i + true + "") // expected-error {{cannot apply '+' to i64 and str}}
+    print(i.size) // expected-error {{i64 has no field 'size'}}
+  }
+}

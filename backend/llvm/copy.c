@@ -42,12 +42,31 @@ static Value *nest_size(Emitter *e, Block *block, LLVMValueRef size)
     return nest_input(e, block, type_scalar(module, DT_I64), (Item){.value = size});
 }
 
+static Value *build_element(Builder *b, const Nest *nest)
+{
+    Index index = index_of(nest->indices, nest->shape.rank);
+    return type_is_scalar(nest->source->type) ? nest->source : build_extract(b, nest->source, &index);
+}
+
+/* A tiny last axis is spelled out, which leaves the one before it to the vector loop. */
+static Value *build_tiny_row(Builder *b, Nest *nest, int64_t size)
+{
+    Value *elements[MOST_UNROLLED_ELEMENTS];
+    for (int64_t k = 0; k < size; k++) {
+        nest->indices[nest->shape.rank - 1] = const_i64(nest->module, k);
+        elements[k] = build_element(b, nest);
+    }
+    return build_tensor(b, type_tensor(nest->module, nest->source->type->dtype, 1, &size), elements);
+}
+
 static Value *build_nest(Builder *b, Nest *nest, int axis, Combiner combiner)
 {
-    if (axis == nest->shape.rank) {
-        Index index = index_of(nest->indices, axis);
-        return type_is_scalar(nest->source->type) ? nest->source : build_extract(b, nest->source, &index);
-    }
+    if (axis == nest->shape.rank)
+        return build_element(b, nest);
+    int64_t size = value_is_constant(nest->shape.sizes[axis]) ? nest->shape.sizes[axis]->constant.i : 0;
+    if (axis > 0 && axis == nest->shape.rank - 1 && size > 0 && size <= MOST_UNROLLED_ELEMENTS)
+        return build_tiny_row(b, nest, size);
+
     Op *map = build_map(b, nest->shape.sizes[axis]);
     Builder inside = builder_before(nest->module, map->regions[0]->last);
     nest->indices[axis] = map->regions[0]->args.at[0];

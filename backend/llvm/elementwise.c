@@ -4,9 +4,30 @@
 #include "backend/llvm/maths.h"
 #include "ir/scalar.h"
 
+#include <math.h>
+
+/* Whether a float comparison tests for NaN, infinity or one exact number, and if so its usual result. */
+static bool tests_for_exception(LLVMValueRef condition, bool *usual)
+{
+    if (!LLVMIsAFCmpInst(condition) || llvm_lanes(condition) > 1)
+        return false;
+    LLVMRealPredicate predicate = LLVMGetFCmpPredicate(condition);
+    LLVMValueRef other = LLVMGetOperand(condition, 1);
+    *usual = predicate == LLVMRealUNE || predicate == LLVMRealOLT;
+    if (predicate == LLVMRealOLT)
+        return other == llvm_float(LLVMTypeOf(other), INFINITY);
+    return predicate == LLVMRealUNO ||
+           ((predicate == LLVMRealOEQ || predicate == LLVMRealUNE) && LLVMIsConstant(other));
+}
+
+/* A select that is predictable becomes a branch, which takes its test off the critical path of a scalar loop. */
 static LLVMValueRef select_of(Emitter *e, LLVMValueRef condition, LLVMValueRef x, LLVMValueRef y)
 {
-    return LLVMBuildSelect(e->builder, condition, x, y, "");
+    LLVMValueRef select = LLVMBuildSelect(e->builder, condition, x, y, "");
+    bool usual;
+    if (e->optimise && tests_for_exception(condition, &usual))
+        mark_usual_outcome(e, select, usual);
+    return select;
 }
 
 static LLVMValueRef int_like(LLVMValueRef model, int64_t value)

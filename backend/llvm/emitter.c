@@ -309,16 +309,22 @@ Conditional emit_if(Emitter *e, LLVMValueRef condition)
     return (Conditional){branch, exit};
 }
 
+void mark_usual_outcome(Emitter *e, LLVMValueRef branch_or_select, bool usual)
+{
+    enum { ODDS = 2000 };
+    LLVMMetadataRef weights[] = {
+        LLVMMDStringInContext2(e->context, "branch_weights", strlen("branch_weights")),
+        LLVMValueAsMetadata(llvm_i32(e, usual ? ODDS : 1)),
+        LLVMValueAsMetadata(llvm_i32(e, usual ? 1 : ODDS)),
+    };
+    LLVMSetMetadata(branch_or_select, LLVMGetMDKindIDInContext(e->context, "prof", strlen("prof")),
+                    LLVMMetadataAsValue(e->context, LLVMMDNodeInContext2(e->context, weights, 3)));
+}
+
 Conditional emit_if_rarely(Emitter *e, LLVMValueRef condition)
 {
     Conditional conditional = emit_if(e, condition);
-    LLVMMetadataRef weights[] = {
-        LLVMMDStringInContext2(e->context, "branch_weights", strlen("branch_weights")),
-        LLVMValueAsMetadata(llvm_i32(e, 1)),
-        LLVMValueAsMetadata(llvm_i32(e, 2000)),
-    };
-    LLVMSetMetadata(conditional.branch, LLVMGetMDKindIDInContext(e->context, "prof", strlen("prof")),
-                    LLVMMetadataAsValue(e->context, LLVMMDNodeInContext2(e->context, weights, 3)));
+    mark_usual_outcome(e, conditional.branch, false);
     return conditional;
 }
 

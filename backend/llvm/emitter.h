@@ -114,6 +114,9 @@ Conditional emit_if_rarely(Emitter *e, LLVMValueRef condition);
 void emit_else(Emitter *e, Conditional *conditional); /* optional */
 void emit_end_if(Emitter *e, const Conditional *conditional);
 
+/* Tells LLVM which way a condition nearly always goes. */
+void mark_usual_outcome(Emitter *e, LLVMValueRef branch_or_select, bool usual);
+
 /* ---- Calls ---- */
 
 /* Calls a C function, which it declares from the arguments. Pass and return a C bool as i1. */

@@ -7,6 +7,7 @@
 #include "backend/llvm/collapse.h"
 #include "backend/llvm/contract.h"
 #include "backend/llvm/copy.h"
+#include "backend/llvm/layout.h"
 #include "backend/llvm/map.h"
 #include "backend/llvm/ops.h"
 #include "backend/llvm/placement.h"
@@ -19,7 +20,7 @@
 enum {
     CHUNK_WORK = 1 << 17, /* several times the cost of handing it to a thread */
     MOST_CHUNKS = 256,
-    WORK_PER_PARTIAL_ELEMENT = 64,   /* what a chunk must do for each element that it folds into */
+    WORK_PER_PARTIAL_ELEMENT = 256,  /* what a chunk must do for each element that it folds into */
     MOST_PARTIAL_ELEMENTS = 1 << 20, /* over all chunks, if there are more than a few */
     FEW_ITERATIONS = 4,
     LEAST_GENERAL_ITERATIONS = 64,
@@ -104,14 +105,6 @@ static LLVMValueRef chunks_wanted(Emitter *e, const Op *map, const Sink *sinks, 
     LLVMValueRef is_below = LLVMBuildFCmp(b, LLVMRealOLT, shares, LLVMBuildSIToFP(b, most, e->f64, ""), "");
     LLVMValueRef wanted = LLVMBuildSelect(b, is_below, LLVMBuildFPToSI(b, shares, e->i64, ""), most, "");
     return emit_max(e, LLVMBuildAnd(b, wanted, llvm_i64(e, ~1), ""), llvm_i64(e, 1));
-}
-
-static bool has_inner_kernel(const Op *map)
-{
-    FOR_EACH_NESTED_OP (op, map->regions[0])
-        if (op->code == OP_MAP || op->code == OP_CONTRACT)
-            return true;
-    return false;
 }
 
 static bool has_fold(const Op *op)
@@ -299,7 +292,14 @@ static void call_kernel(Emitter *e, Launch *launch)
 /* On one thread, since it is small beside the kernel. Scalars are too few to be worth a function. */
 static void fold_partials(Emitter *e, const Strided *partials, Combiner combiner, const Sink *sink)
 {
-    Task task = new_task(e, build_fold_of_rows(e, partials, combiner), sink);
+    Strided rows = *partials;
+    Sink total = *sink;
+    if (total.tensor.dense && total.tensor.rank > 1) {
+        LLVMValueRef sizes[] = {rows.sizes[0], emit_element_count(e, &total.tensor)};
+        rows = dense_tensor(e, rows.dtype, 2, sizes, rows.data);
+        total.tensor = dense_tensor(e, rows.dtype, 1, &sizes[1], total.tensor.data);
+    }
+    Task task = new_task(e, build_fold_of_rows(e, &rows, combiner), &total);
     if (sink->tensor.rank == 0)
         emit_serially(e, &task);
     else
@@ -329,6 +329,34 @@ static void launch_kernel(Emitter *e, const Task *task, Work work)
         if (partials[k].tensor.data) {
             fold_partials(e, &partials[k].tensor, (Combiner)op->ints.at[k], &totals[k]);
             emit_object_release(e, &partials[k]);
+        }
+    }
+}
+
+/* Launches a map with its own copies of the inputs that it would read many times with a stride. */
+static void launch_with_best_layouts(Emitter *e, const Task *task, Work work)
+{
+    bool may_gain = e->program->options->optimise && task->iterations && has_inner_kernel(task->op);
+    Values inputs = may_gain ? op_captures(e->arena, task->op) : (Values){0};
+    Item *originals = arena_array(e->arena, Item, inputs.count);
+
+    for (int k = 0; k < inputs.count; k++) {
+        int axis = type_is_array(inputs.at[k]->type) ? best_input_axis(e, task->op, inputs.at[k]) : -1;
+        if (axis < 0)
+            continue;
+        originals[k] = item_of(e, inputs.at[k]);
+        const Strided *original = &originals[k].tensor;
+        Item copy = emit_temporary(e, original->dtype, original->rank, original->sizes);
+        copy.tensor = with_fastest_axis(e, &copy.tensor, axis);
+        emit_copy(e, original, &(Sink){.tensor = copy.tensor});
+        bind_item(e, inputs.at[k], copy);
+    }
+    launch_kernel(e, task, work);
+    for (int k = 0; k < inputs.count; k++) {
+        if (originals[k].tensor.data) {
+            Item copy = item_of(e, inputs.at[k]);
+            emit_object_release(e, &copy);
+            bind_item(e, inputs.at[k], originals[k]);
         }
     }
 }
@@ -363,7 +391,7 @@ void run_kernel(Emitter *e, const Op *op, const Sink *sinks)
         e->program->kernel_count++;
         emit_serially(e, &task);
     } else {
-        launch_kernel(e, &task, work);
+        launch_with_best_layouts(e, &task, work);
     }
 }
 

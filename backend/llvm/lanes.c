@@ -8,7 +8,6 @@
 
 enum {
     MOST_SHUFFLED_STRIDE = 4,
-    MOST_SHUFFLED_LANES = 256,
     SMALL_NUMBER = 1 << 30, /* an index can take on several without wrapping */
 };
 
@@ -184,10 +183,10 @@ static void scatter(Emitter *e, LLVMValueRef value, const Sink *sink, LLVMValueR
 void emit_store_lanes(Emitter *e, const Values *elements, const Sink *sink, LLVMValueRef index)
 {
     Strided row = tensor_row(e, &sink->tensor, index);
-    bool is_contiguous = (row.dense || elements->count == 1) && llvm_equals(sink->tensor.strides[0], elements->count);
+    bool is_contiguous = llvm_equals(sink->tensor.strides[0], 1);
 
-    e->frame->masks_cost |= !is_contiguous || elements->count > 1 || !can_mask(e, row.dtype);
-    if (e->frame->lanes > 1 && is_contiguous && elements->count > 1) {
+    e->frame->masks_cost |= !is_contiguous || !can_mask(e, row.dtype);
+    if (e->frame->lanes > 1 && !is_contiguous && row.dense && llvm_equals(sink->tensor.strides[0], elements->count)) {
         store_interleaved(e, elements, sink, row.data);
         return;
     }

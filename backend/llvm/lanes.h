@@ -3,6 +3,8 @@
 
 #include "backend/llvm/frame.h"
 
+enum { MOST_SHUFFLED_LANES = 256 }; /* in all the elements of one emit_store_lanes */
+
 /* Whether an op needs emit_in_lanes. Any other is emitted as it would be outside. */
 bool differs_between_lanes(Emitter *e, const Op *op);
 void emit_in_lanes(Emitter *e, const Op *op);

@@ -4,6 +4,7 @@
 
 #include "backend/llvm/copy.h"
 #include "backend/llvm/elementwise.h"
+#include "backend/llvm/layout.h"
 #include "backend/llvm/ops.h"
 #include "backend/llvm/placement.h"
 #include "backend/llvm/vector.h"
@@ -51,13 +52,15 @@ static bool is_float_sum(const Op *map, int result)
     return combiner_of(map, result) == COMBINE_SUM && dtype_is_float(map->results.at[result]->type->dtype);
 }
 
-/* Whether a plain loop folds a result by itself before it joins the sink. That also keeps a scalar in a register. */
+/* Whether a plain loop folds a result by itself before it joins the sink. That also keeps a scalar in a register, and
+ * lets a tensor take the order that suits the loops inside. */
 static bool needs_partial(const Op *map, int result, const Range *range, const Sink *sink)
 {
     if (combiner_of(map, result) == COMBINE_STACK)
         return false;
-    return sink->tensor.rank == 0 || (is_float_sum(map, result) && range->most >= LEAST_TERMS_WORTH_A_PARTIAL &&
-                                      range->most > MOST_UNBLOCKED_TERMS / sink->terms);
+    bool is_long_sum = is_float_sum(map, result) && range->most > MOST_UNBLOCKED_TERMS / sink->terms;
+    bool is_reordered = best_output_axis(map->regions[0]->last->operands.at[result]) >= 0 && sink->tensor.dense;
+    return sink->tensor.rank == 0 || (range->most >= LEAST_TERMS_WORTH_A_PARTIAL && (is_long_sum || is_reordered));
 }
 
 static int64_t terms_after(int64_t terms, const Range *range)
@@ -84,8 +87,11 @@ static void emit_plain_loop(Emitter *e, const Op *map, const Range *range, const
         yields[k] = &steps[k];
         if (has_partial[k]) {
             partials[k] = emit_temporary(e, total->dtype, total->rank, total->sizes);
-            steps[k] = (Sink){partials[k].tensor, combiner_of(map, k), 1};
             fill_with_identity(e, &partials[k].tensor, combiner_of(map, k));
+            int axis = best_output_axis(map->regions[0]->last->operands.at[k]);
+            if (axis >= 0)
+                partials[k].tensor = with_fastest_axis(e, &partials[k].tensor, axis);
+            steps[k] = (Sink){partials[k].tensor, combiner_of(map, k), 1};
         }
         if (combiner_of(map, k) != COMBINE_STACK)
             steps[k].terms = terms_after(steps[k].terms, range);

@@ -14,6 +14,7 @@ enum {
     MOST_UNROLLING = 4,
     MOST_UNROLLED_WORK = 16,         /* in one trip */
     MOST_UNROLLED_FOLDING_WORK = 96, /* a fold gains more, since each step waits for the last */
+    MOST_UNROLLED_WAITING_WORK = 192,
     LEAST_LANE_BYTES = 4,
 };
 
@@ -175,27 +176,39 @@ static bool is_mostly_division(const VectorPlan *plan)
     return divides;
 }
 
+static bool has_long_latency(const VectorPlan *plan)
+{
+    for (int k = 0; k < plan->inside.count; k++) {
+        const Op *op = plan->inside.at[k];
+        if (op_has(op, COSTLY) || op->code == OP_DIV || op->code == OP_SQRT || op->code == OP_RSQRT)
+            return true;
+    }
+    return false;
+}
+
+/* Unrolling hides the loop's own cost in a short body, and in a longer one the waits of folds and slow ops. */
 static int choose_unrolling(Emitter *e, const VectorPlan *plan, const Range *range)
 {
     const Op *map = plan->map;
-    int folds = 0;
+    int folds = 0, widest = 1;
     for (int k = 0; k < map->results.count; k++) {
         int elements = yielded_elements(map->regions[0], k).count;
-        if (map->ints.at[k] != COMBINE_STACK)
-            folds += elements;
-        else if (elements > 1)
-            return 1;
+        folds += map->ints.at[k] == COMBINE_STACK ? 0 : elements;
+        widest = elements > widest ? elements : widest;
     }
     double work = guess_work(e->program, map->regions[0]).guess;
-    int unrolling = MOST_UNROLLING;
-    for (; unrolling > 1; unrolling /= 2) {
+    for (int unrolling = MOST_UNROLLING; unrolling > 1; unrolling /= 2) {
         int wide = unrolling * plan->lanes;
+        int most_work = folds || wide == range->most ? MOST_UNROLLED_FOLDING_WORK : MOST_UNROLLED_WORK;
+        if (unrolling == 2 && has_long_latency(plan))
+            most_work = MOST_UNROLLED_WAITING_WORK;
         bool adds_tail = range->multiple % plan->lanes == 0 && range->multiple % wide != 0;
-        bool is_short = unrolling * work <= (folds ? MOST_UNROLLED_FOLDING_WORK : MOST_UNROLLED_WORK);
-        if (is_short && !adds_tail && wide <= range->most && unrolling * folds <= e->target->vector_registers / 2)
-            break;
+        bool fits = wide <= range->most && wide * widest <= MOST_SHUFFLED_LANES &&
+                    unrolling * folds <= e->target->vector_registers / 2;
+        if (unrolling * work <= most_work && fits && !adds_tail)
+            return unrolling;
     }
-    return unrolling;
+    return 1;
 }
 
 VectorPlan *plan_vector_loop(Emitter *e, const Op *map, const Range *range)

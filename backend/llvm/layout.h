@@ -1,0 +1,14 @@
+/* Orders of elements other than row-major, for the tensors that vector loops would otherwise cross with a stride. */
+#pragma once
+
+#include "backend/llvm/frame.h"
+
+/* The same memory as a dense tensor's, with `axis` varying fastest. */
+Strided with_fastest_axis(Emitter *e, const Strided *dense, int axis);
+
+/* The axis to make fastest in a copy of an array that a map reads many times over, or -1 if no copy would pay. */
+int best_input_axis(Emitter *e, const Op *map, const Value *array);
+/* The axis along which vector loops make a value, if it is not the last; else -1. */
+int best_output_axis(const Value *value);
+
+bool has_inner_kernel(const Op *map);

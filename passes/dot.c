@@ -13,7 +13,7 @@ static const char *const DEVICE_COLOURS[] = {"#bcd9f5", "#c5e8bd", "#e2cdf2", "#
 
 typedef struct {
     int from, to;
-    const Value *value;
+    int is_scalar; /* an int leaves no padding in a key */
 } Edge;
 
 typedef struct {
@@ -23,6 +23,7 @@ typedef struct {
     Map sources; /* Value -> the node that gives it; none if it is left out */
     Map sends;   /* id -> Op */
     Map drawn;   /* the functions that have been */
+    Map joined;  /* the edges, as keys */
     Vec(Edge) edges;
 } Drawing;
 
@@ -86,13 +87,12 @@ static void give(Drawing *d, const Values *values, int first, int node)
 /* Edges wait until the end, since Graphviz puts a node in each box that mentions it. */
 static void take(Drawing *d, const Values *values, int node)
 {
-    Map seen = {.arena = &d->arena};
-
     for (int i = 0; i < values->count; i++) {
-        const Value *value = values->at[i];
-        if (source_of(d, value) && !map_get(&seen, value))
-            vec_push(&d->arena, &d->edges, ((Edge){source_of(d, value), node, value}));
-        map_put(&seen, value, value);
+        Edge edge = {source_of(d, values->at[i]), node, type_is_scalar(values->at[i]->type)};
+        if (!edge.from || edge.from == node || map_get_bytes(&d->joined, &edge, sizeof edge))
+            continue;
+        map_put_bytes(&d->joined, &edge, sizeof edge, d);
+        vec_push(&d->arena, &d->edges, edge);
     }
 }
 
@@ -121,18 +121,19 @@ static const char *on_line(Drawing *d, const char *text, Loc loc)
     return loc.line ? arena_printf(&d->arena, "%s, line %d", text, loc.line) : text;
 }
 
-static const char *describe(Drawing *d, const Op *op)
+static const char *name_of(Drawing *d, const Op *op)
+{
+    const char *name = op_is_kernel(op) ? "kernel" : op_info[op->code].name;
+
+    if (op->callee || op->code == OP_CONTRACT)
+        return arena_printf(&d->arena, "%s %s", name, op->callee ? op->callee->name : op->text);
+    return op->code == OP_REDUCE ? combiner_names[op->ints.at[0]] : name;
+}
+
+static const char *describe(Drawing *d, const Op *op, const char *name)
 {
     Arena *arena = &d->arena;
-    const char *text = op_is_kernel(op) ? "kernel" : op_info[op->code].name;
-
-    if (op->callee)
-        text = arena_printf(arena, "%s %s", text, op->callee->name);
-    else if (op->code == OP_CONTRACT)
-        text = arena_printf(arena, "%s %s", text, op->text);
-    else if (op->code == OP_REDUCE)
-        text = combiner_names[op->ints.at[0]];
-    text = on_line(d, text, op->loc);
+    const char *text = on_line(d, name, op->loc);
     if (op->results.count != 1)
         return text;
 
@@ -144,13 +145,36 @@ static const char *describe(Drawing *d, const Op *op)
 static void draw_plain_op(Drawing *d, const Op *op)
 {
     bool is_launch = op_computes(op) || op_is_kernel(op);
-    int node = draw_node(d, describe(d, op), "box",
+    int node = draw_node(d, describe(d, op, name_of(d, op)), "box",
                          colour_of(is_launch && op->results.count ? op->results.at[0]->device : HOST));
 
     take(d, &op->operands, node);
     Values captures = op_captures(&d->arena, op);
     take(d, &captures, node);
     give(d, &op->results, 0, node);
+}
+
+static bool continues_expression(const Op *op, const Op *next)
+{
+    return op_is_elementwise(next) && next->loc.line == op->loc.line &&
+           next->results.at[0]->device == op->results.at[0]->device;
+}
+
+/* One node stands for a line's run of elementwise ops. Returns the last of them. */
+static const Op *draw_expression(Drawing *d, const Op *first)
+{
+    const Op *last = first;
+    int count = 1;
+    for (; continues_expression(last, last->next); last = last->next)
+        count++;
+
+    const char *name = count == 1 ? op_info[first->code].name : arena_printf(&d->arena, "%d elementwise ops", count);
+    int node = draw_node(d, describe(d, last, name), "box", colour_of(first->results.at[0]->device));
+    for (const Op *op = first; op != last->next; op = op->next) {
+        take(d, &op->operands, node);
+        give(d, &op->results, 0, node);
+    }
+    return last;
 }
 
 /* One node stands for a send and its recv. */
@@ -224,6 +248,8 @@ static void draw_block(Drawing *d, const Block *block)
             draw_device_call(d, op);
         else if (op_has(op, HAS_REGIONS) && !op_is_kernel(op))
             draw_regions(d, op);
+        else if (op_is_elementwise(op) && is_shown(d, op))
+            op = draw_expression(d, op);
         else if (op_is_kernel(op) || is_shown(d, op))
             draw_plain_op(d, op);
     }
@@ -251,7 +277,7 @@ static void draw_function(Drawing *d, const Func *func)
 void print_dot(FILE *out, const Module *module)
 {
     Drawing d = {.out = out};
-    d.sources = d.sends = d.drawn = (Map){.arena = &d.arena};
+    d.sources = d.sends = d.drawn = d.joined = (Map){.arena = &d.arena};
 
     fputs("digraph tfcc {\n"
           "  graph [fontname=Helvetica, fontsize=11, labeljust=l, ranksep=0.3];\n"
@@ -264,8 +290,7 @@ void print_dot(FILE *out, const Module *module)
             draw_function(&d, module->funcs.at[i]);
     for (int i = 0; i < d.edges.count; i++) {
         const Edge *edge = &d.edges.at[i];
-        fprintf(out, "  n%d -> n%d%s;\n", edge->from, edge->to,
-                type_is_scalar(edge->value->type) ? " [style=dashed]" : "");
+        fprintf(out, "  n%d -> n%d%s;\n", edge->from, edge->to, edge->is_scalar ? " [style=dashed]" : "");
     }
     fputs("}\n", out);
     arena_free(&d.arena);

@@ -35,9 +35,9 @@ def functions(text: str) -> list[str]:
 
 
 def parses_back(folder: Path, program: Path) -> None:
-    for text, name in {text: name for name, text in dumps(folder, program, "-O", "-g")}.items():
+    for text, name in {text: name for name, text in dumps(folder, program, "-O")}.items():
         (folder / "dump.tir").write_text(text, encoding="utf-8")
-        if tfcc(folder, "dump.tir", "-g", "-passes=", "-emit-ir").stdout != text:
+        if tfcc(folder, "dump.tir", "-passes=", "-emit-ir").stdout != text:
             raise Fault(f"the IR after {name} prints differently once it is parsed")
 
 

@@ -189,16 +189,18 @@ func _determinant(a) {
   return a.dtype(parity * prod(f64(diag(lu))) + 0)   // adding 0 clears the sign of a zero
 }
 
-// The inverse gives the cofactors quickly, but only where it is accurate and the determinant is in range.
+// Whether the inverse is accurate, going by the pivots.
+func _is_regular(a) {
+  let least_pivot = __reduce(abs(diag(_factor(a)[0])), "min", (), false)
+  return least_pivot > 1e-4 * __reduce(abs(a), "max", (), false)
+}
+
+// The inverse gives the cofactors quickly, if it is accurate and the determinant is in range.
 @derivative(of: _determinant)
 func _determinant_vjp(a) {
   let value = _determinant(a)
-  return (value, |dy| {
-    let inverse = _invert(a)
-    let condition = __reduce(abs(a), "max", (), false) * __reduce(abs(inverse), "max", (), false)
-    let is_regular = condition < 1e4 && abs(value) >= _smallest_normal(a) && is_finite(value)
-    return dy * (is_regular ? value * transpose(inverse) : grad(_eliminate)(a))
-  })
+  let by_inverse = abs(value) >= _smallest_normal(a) && is_finite(value) && _is_regular(stop_gradient(a))
+  return (value, |dy| dy * (by_inverse ? value * transpose(_invert(a)) : grad(_eliminate)(a)))
 }
 
 func det(a) { return _widely(_determinant, _square("det", a)) }

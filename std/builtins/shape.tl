@@ -8,6 +8,9 @@ func _zero(x) { return x.dtype == bool ? false : 0 }
 func size(x) { return _volume(_typed(x).shape) }
 func broadcast_to(x, shape) { return __broadcast_to(x, shape) }
 
+// The product of a shape's sizes, which cannot wrap round.
+func _rough_volume(shape) { return len(shape) == 0 ? f64(1) : f64(shape[0]) * _rough_volume(shape[1:]) }
+
 func reshape(x, shape) {
   if __kind(shape) != "tensor" || shape.rank != 1 || __is_float(shape) || !__is_known(len(shape)) {
     __error("a shape must be an integer vector of known length, such as [2, 3], not {}", __type(shape))
@@ -17,7 +20,7 @@ func reshape(x, shape) {
   if inferred > 1 { __error("only one size of a shape may be -1") }
   let given = _volume(_vector(len(shape), |k| is_inferred(k) ? i64(1) : i64(shape[k])))
   let rest = inferred == 0 ? i64(1) : size(x) / max(given, 1)
-  let fits = inferred == 0 ? given == size(x) : given > 0 && given * rest == size(x)
+  let fits = given * rest == size(x) && (inferred == 0 || given > 0) && abs(_rough_volume(shape)) < 2.0 ** 63
   let elements = __check(_same(x), fits, "cannot reshape {} elements, of shape {}, to {}", size(x), x.shape, shape)
   return __reshape(elements, _vector(len(shape), |k| is_inferred(k) ? rest : i64(shape[k])))
 }
@@ -72,11 +75,15 @@ func stack(parts, axis = 0) {
   return along == 0 ? stacked : __transpose(stacked, _vector(stacked.rank, |k| k == along ? 0 : k < along ? k + 1 : k))
 }
 
+let _MOST_ELEMENTS = 0x7fffffffffffffff
+
 // Pads `axis` and those after it.
 func _pad_from(axis, x, before, after, value) {
   if axis == x.rank { return x }
   let first = _at_least(0, before[axis], "a count of pad")
   let last = _at_least(0, after[axis], "a count of pad")
+  let first = __check(first, first <= _MOST_ELEMENTS - x.shape[axis] - last, "padding by {} and {} is too much",
+                      first, last)
   let border = |n| __broadcast(value, [], _resized(x, axis, n))
   let stays = __is_known(first + last) && first + last == 0
   return _pad_from(axis + 1, stays ? x : __concat((border(first), x, border(last)), axis), before, after, value)

@@ -12,6 +12,7 @@ func main() {
   print("d det, singular", grad(det)(flat), grad(det)(f64([[0, 1, 0], [0, 0, 2], [0, 0, 0]])), grad(det)(ones([3, 3])))
   print("d det, one element", grad(det)(zeros([1, 1])))
   print("second order at zero", hvp(det, 0 * flat, f64([[1, 2], [3, 4]])))
+  print("second order at rank 1", hessian(det)(ones([z + 3, 3]))[0, 0])
   print("constants", solve(f64([[3, 0], [0, 1]]), [1, 0.1]) == [1.0 / 3, 0.1], solve([[2, 0], [0, 4]], f64([1, 1])))
   print("integers", det([[1, 2], [3, 4]] + z), inv([[2, 0], [0, 4]]), norm([3, 4]), norm(f32(-2)))
   for dtype in (f16, bf16, f32) {

@@ -99,7 +99,7 @@ func main() {
   // CHECK: :[[@LINE+1]]:{{[0-9]+}}: error: {{.*}}4
   print(dense(4, 2)(m))
   var (model, opt) = (m, adam(m))
-  // CHECK: :[[@LINE+1]]:{{[0-9]+}}: error: a gradient of shape [3] does not fit a leaf of shape [2, 3]
+  // CHECK: :[[@LINE+1]]:{{[0-9]+}}: error: {{.*}}a gradient of shape [3] does not fit a leaf of shape [2, 3]
   opt.step(&model, m[0])
   // CHECK: :[[@LINE+1]]:{{[0-9]+}}: error: {{.*}}inv needs one square matrix, not f32[2, 2, 3]
   print(inv([m, m]))

@@ -1,6 +1,6 @@
 // Misuse of a built-in that shows only at run time is an error at the user's call, with the values involved.
 // RUN: tfcc %s -o %t
-// RUN: for case in $(seq 27); do not %t $case; done 2>&1 | FileCheck %s
+// RUN: for case in $(seq 29); do not %t $case; done 2>&1 | FileCheck %s
 import nn
 import linalg
 
@@ -64,4 +64,8 @@ func main() {
   if case == 26 { print(det(m)) }
   // CHECK: :[[@LINE+1]]:{{[0-9]+}}: error: solve has a matrix of 2 rows, but a right side of 3
   if case == 27 { print(solve(eye(2), ones([n]))) }
+  // CHECK: :[[@LINE+1]]:{{[0-9]+}}: error: cannot reshape 6 elements, of shape [2, 3], to [6148914691236517206, 9]
+  if case == 28 { print(reshape(m, [6_148_914_691_236_517_206, n * n])) }
+  // CHECK: :[[@LINE+1]]:{{[0-9]+}}: error: padding by 9223372036854775807 and 9223372036854775807 is too much
+  if case == 29 { print(pad(m[0], [0x7fffffffffffffff], [0x7fffffffffffffff])) }
 }

@@ -116,11 +116,12 @@ static int64_t find_components(Components *c, Func *func)
     func->is_recursive = lowest <= number;
     if (lowest < number)
         return lowest;
-    while (c->stack.count > depth) {
-        Func *member = c->stack.at[--c->stack.count];
-        map_put_int(&c->numbers, member, PLACED);
-        vec_push(&c->arena, &c->order, member);
+    /* In order of discovery, so that ordering them again changes nothing. */
+    for (int i = depth; i < c->stack.count; i++) {
+        map_put_int(&c->numbers, c->stack.at[i], PLACED);
+        vec_push(&c->arena, &c->order, c->stack.at[i]);
     }
+    c->stack.count = depth;
     return PLACED;
 }
 

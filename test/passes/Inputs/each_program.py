@@ -65,14 +65,14 @@ PROPERTIES = {"parses-back": parses_back, "erases": erases, "runs-partitioned": 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("property", choices=PROPERTIES)
-    parser.add_argument("folders", type=Path, nargs="+")
+    parser.add_argument("folders", type=Path, nargs="+", help="or single programs")
     parser.add_argument("--all", action="store_true")
     options = parser.parse_args()
 
     programs = [
         path.resolve()
         for folder in options.folders
-        for path in sorted(folder.rglob("[!_]*.tl"))
+        for path in (sorted(folder.rglob("[!_]*.tl")) if folder.is_dir() else [folder])
         if b"// compile error" not in path.read_bytes()
         if options.all or zlib.crc32(path.name.encode()) % SAMPLED_ONE_IN == 0
     ]

@@ -28,7 +28,8 @@ static Value *binary(const Rule *r, Opcode code, Value *x, Value *y)
 /* The two ways of applying a partial derivative to `d`. */
 static Value *times(const Rule *r, Value *d, Value *factor)
 {
-    return binary(r, r->is_masked && !value_is_constant(factor) ? OP_SCALE : OP_MUL, d, factor);
+    bool is_finite = value_is_constant(factor) && isfinite(factor->constant.f);
+    return binary(r, r->is_masked && !is_finite ? OP_SCALE : OP_MUL, d, factor);
 }
 
 static Value *over(const Rule *r, Value *d, Value *divisor)

@@ -15,7 +15,8 @@ func show(z) {
   print("no channels", conv2d(zeros([1, 2, 2, z]), ones([2, 2, z, 2])))
   print("random", uniform([z]), normal([2, z]).shape, randint(0, 5, [z]), permutation(z))
   print("nn", softmax(rows).shape, softmax(columns).shape, relu(none), layer_norm(rows, ones([3]), zeros([3])).shape)
-  print("linalg", norm(none), det(eye(z)), logdet(eye(z)), inv(eye(z)).shape, solve(eye(z), none), cholesky(eye(z)).shape)
+  print("linalg", norm(none), det(eye(z)), logdet(eye(z)), inv(eye(z)).shape,
+        solve(eye(z), none), cholesky(eye(z)).shape)
   print("derivatives", grad(|x| prod(x) + logsumexp(x) + sum(cumsum(sort(x))) + norm(x))(none))
 }
 

@@ -11,7 +11,8 @@ func main() {
   print("keepdims", argmax(t, keepdims: true), prod(t + 1, axis: [2, 0], keepdims: true), any(t > 3, axis: [0, -1]))
   print("argmin", argmin(t, axis: -2), argmin(t, axis: 0, keepdims: true).shape, argmax(f32(z)))
   print("truth of numbers", any(t), all(t), all(t + 1))
-  print("variance", variance(f64(t), axis: [0, 1], keepdims: true), variance(f64(z)), prod(f64(z + 2)), logsumexp(f64(z)))
+  print("variance", variance(f64(t), axis: [0, 1], keepdims: true), variance(f64(z)),
+        prod(f64(z + 2)), logsumexp(f64(z)))
   print("argsort", argsort(t, axis: 1), roll(t, -7, axis: 1)[0], cumsum(t, axis: 0)[1])
   let m = reshape(arange(1, 7), [3, 2])
   print("k at run time", tril(m, k: z - 1), triu(m, k: z - 1), tril(m, k: 9), triu(m, k: 9))

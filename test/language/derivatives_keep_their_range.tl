@@ -14,7 +14,8 @@ func main() {
   print("softplus", both(softplus, one * -80), both(softplus, one * 3e38))
   print("silu", both(silu, one * -80), both(silu, one * 1e30))
   print("gelu", both(|x| gelu(x), one * 1e30), both(|x| gelu(x), one * -1e30))
-  print("gelu, approximate", both(|x| gelu(x, approximate: true), one * 1e30), both(|x| gelu(x, approximate: true), one * -8))
+  print("gelu, approximate", both(|x| gelu(x, approximate: true), one * 1e30),
+        both(|x| gelu(x, approximate: true), one * -8))
   print("logsumexp", grad(logsumexp)(one * [1e30, 1e30]), grad(logsumexp)(one * [0, -80]))
   print("cross_entropy", grad(|x| cross_entropy(x, 1))(one * [1e30, -1e30]))
   print("det", grad(det)(diag(one * [1e-30, 1e-30])), grad(det)(diag(one * [1e30, 1e30])))

@@ -42,5 +42,6 @@ func main() {
   check("det", |a| det(a) / 4, m)
   check("logdet", logdet, m)
   check("cholesky", cholesky, m @ transpose(m))
-  check("solve_triangular", |a| solve_triangular(a, a[:, :2]) + solve_triangular(a, a[:, 1:], lower: false), m @ transpose(m))
+  check("solve_triangular", |a| solve_triangular(a, a[:, :2]) + solve_triangular(a, a[:, 1:], lower: false),
+        m @ transpose(m))
 }

@@ -1,4 +1,4 @@
-// An optimiser's settings are f64 for an f64 model and otherwise f32; it serves 16-bit and mixed models, and can be saved.
+// An optimiser's settings are f64 for an f64 model and else f32; it serves 16-bit and mixed models, and can be saved.
 import nn
 
 func trained(start, make) {

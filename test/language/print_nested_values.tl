@@ -1,4 +1,4 @@
-// Strings are quoted inside other values, each long axis of a large tensor is shortened, and a spec serves each element.
+// Strings are quoted inside other values, each long axis of a large tensor is shortened, and specs apply to elements.
 // tolerance: 0 0
 struct Tag { text: str }
 

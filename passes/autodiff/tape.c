@@ -212,6 +212,9 @@ void bring_primals(const Reverser *r, const BlockPair *pair)
     FOR_EACH_NESTED_OP (op, pair->reverse)
         for (int i = 0; i < op->operands.count; i++)
             map_put(&t.needed, op->operands.at[i], op);
+    FOR_EACH_OP_REVERSE (op, pair->forward)
+        if (op_is_view(op) && map_get(&t.needed, op->results.at[0]) && should_compute_again(&t, op->results.at[0]))
+            map_put(&t.needed, op->operands.at[0], op);
     prefer_sources(&t);
 
     FOR_EACH_OP (op, pair->reverse) {

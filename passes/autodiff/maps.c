@@ -171,3 +171,67 @@ void reverse_map(Reverser *r, Builder *b, Op *map)
     else
         reverse_in_parallel(r, b, map);
 }
+
+/* ---- Maps that cannot run again ---- */
+
+static bool reads_unkept_tensor_sparsely(Module *module, Op *map, bool is_root)
+{
+    Builder b = builder_before(module, map);
+    FOR_EACH_NESTED_OP (op, map->regions[0]) {
+        if (op->code != OP_EXTRACT || block_defines(map->regions[0], op->operands.at[0]))
+            continue;
+        Value *x = op->operands.at[0];
+        Index index = op_index(op);
+        bool covers_rows = op_reads_row(op, map->regions[0]->args.at[0]) && build_dim(&b, x, 0) == map->operands.at[0];
+        for (int axis = covers_rows; axis < index.count && !may_keep_whole(x, is_root); axis++)
+            if (!covers_axis(&b, map, &index.at[axis], x, axis))
+                return true;
+    }
+    return false;
+}
+
+static void serialise(Module *module, Op *map, Map *replaced)
+{
+    Builder b = builder_before(module, map);
+    Op *loop = build_loop(&b, map->operands.at[0]);
+    Builder before = builder_before(module, loop), body = builder_inside(&b, loop->regions[0]);
+    Index row = index_of(body.block->args.at, 1);
+    map_put(replaced, map->regions[0]->args.at[0], row.at[0].start);
+    move_ops(&body, map->regions[0]);
+
+    Values results = {0};
+    for (int k = 0; k < map->results.count; k++) {
+        Value *item = map->regions[0]->last->operands.at[k];
+        Shape shape = {1, {map->operands.at[0]}};
+        for (int axis = 0; axis < item->type->rank; axis++)
+            shape.sizes[shape.rank++] = map_sizes(map, k)[axis];
+        Value *blank = build_empty(&before, item->type->dtype, &shape);
+        Value *rows = loop_carry(module, loop, blank, blank->type);
+        loop_set_next(loop, rows, build_update(&body, OP_INSERT, rows, item, &row));
+        Combiner combiner = (Combiner)map->ints.at[k];
+        vec_push(replaced->arena, &results,
+                 build_reduce(&b, loop->results.at[rows->index], combiner, combiner != COMBINE_STACK));
+    }
+    replace_op(replaced, map, results.at);
+}
+
+static void serialise_in(Module *module, Block *block, bool is_root, bool repeats, Map *replaced)
+{
+    FOR_EACH_OP (op, block) {
+        bool is_sparse = repeats && op->code == OP_MAP && reads_unkept_tensor_sparsely(module, op, is_root);
+        for (int r = 0; r < 2 && op->regions[r] && (op->code != OP_MAP || is_sparse); r++)
+            serialise_in(module, op->regions[r], is_root, repeats || op->code == OP_LOOP, replaced);
+        bool fits = true;
+        for (int k = 0; is_sparse && k < op->results.count; k++)
+            fits &= op->regions[0]->last->operands.at[k]->type->rank < MAX_RANK;
+        if (is_sparse && fits)
+            serialise(module, op, replaced);
+    }
+}
+
+void serialise_sparse_maps(const Autodiff *ad, Block *block, bool is_root)
+{
+    Map replaced = {.arena = ad->arena};
+    serialise_in(ad->module, block, is_root, !is_root, &replaced);
+    replace_in_block(&replaced, block);
+}

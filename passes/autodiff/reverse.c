@@ -86,8 +86,9 @@ static void reverse_loop(Reverser *r, Builder *b, Op *loop)
 {
     Block *forward = loop->regions[0];
     int count = loop->results.count;
-    Value *last_trip = build_binary(b, OP_SUB, loop->results.at[0], const_i64(r->module, 1));
-    Op *reverse = build_loop(b, loop->results.at[0]);
+    Value *trips = loop_is_counted(loop) ? loop->operands.at[0] : loop->results.at[0];
+    Value *last_trip = build_binary(b, OP_SUB, trips, const_i64(r->module, 1));
+    Op *reverse = build_loop(b, trips);
     Builder body = builder_inside(b, reverse->regions[0]);
     Value *trip = build_binary(&body, OP_SUB, last_trip, reverse->regions[0]->args.at[0]);
 
@@ -209,6 +210,7 @@ const Reverse *generate_reverse(Autodiff *ad, const Request *request)
     if (reverse)
         return reverse;
     reverse = declare_reverse(ad, request);
+    serialise_sparse_maps(ad, reverse->vjp->body, request->is_root);
     Map empty = {.arena = ad->arena}, active = activity_find(ad, request, reverse->vjp);
     vec_push(&ad->module->arena, &reverse->vjp->results, type_record(ad->module));
 

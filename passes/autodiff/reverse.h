@@ -34,6 +34,8 @@ void adjoint_put(Reverser *r, Builder *b, Value *value, Value *adjoint); /* NULL
 void reverse_op(Reverser *r, Builder *b, const Op *op); /* rules.c: ops without regions or callees */
 void reverse_call(Reverser *r, Builder *b, Op *call);   /* calls.c */
 void reverse_map(Reverser *r, Builder *b, Op *map);     /* maps.c */
+/* Turns into loops, which tape what they read, the maps that read a little of a tensor that cannot be kept whole. */
+void serialise_sparse_maps(const Autodiff *ad, Block *block, bool is_root);
 /* Makes a function give the fields of its last result, a record, instead, if they are few and in sight. */
 bool open_record(Module *module, Func *vjp);
 
@@ -46,6 +48,9 @@ void thread_into_loop(Reverser *r, Builder *b, Op *loop, const Values *threaded)
 void thread_out_of_loop(Reverser *r, Builder *body, Op *loop, const Values *threaded);
 
 /* ---- tape.c ---- */
+
+/* Keeping a tensor costs a copy if it is updated later. That must not be more than the function has spent on it. */
+bool may_keep_whole(Value *value, bool is_root);
 
 /* `trip` is the forward trip that a loop's reverse body undoes. A function's values go from `pack` to `unpack`. */
 typedef struct {

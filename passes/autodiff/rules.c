@@ -1,6 +1,8 @@
 /* The reverse rules of the ops without regions. `d` is the result's adjoint. */
 #include "passes/autodiff/reverse.h"
 
+#include "ir/ownership.h"
+
 enum { ALL_AXES = (1 << MAX_RANK) - 1 };
 
 /* A scalar operand was broadcast to meet the others. */
@@ -91,6 +93,20 @@ static void reverse_literal(Reverser *r, Builder *b, const Op *op, Value *d)
     }
 }
 
+/* A reshape costs nothing, so a read through one must not make a whole adjoint for it: it borrows its operand's. */
+static void reverse_extract(Reverser *r, Builder *b, const Op *op, Value *d)
+{
+    Value *x = op->operands.at[0], *holder = x;
+    while (holder->kind == VALUE_RESULT && holder->op->block == op->block && op_is_view(holder->op) &&
+           holder->op->code != OP_EXTRACT && value_is_contiguous(holder))
+        holder = holder->op->operands.at[0];
+    Shape seen = build_shape(b, x), held = build_shape(b, holder);
+    Index index = op_index(op);
+    Value *so_far = adjoint_get(r, b, holder);
+    Value *sum = build_update(b, OP_ACCUMULATE, holder == x ? so_far : build_reshape(b, so_far, &seen), d, &index);
+    adjoint_put(r, b, holder, holder == x ? sum : build_reshape(b, sum, &held));
+}
+
 /* Where index tensors repeat an element, only the last value counts. Scattering their positions shows which that is. */
 static Value *keep_last_written(Builder *b, const Op *insert, Value *selected)
 {
@@ -176,11 +192,7 @@ void reverse_op(Reverser *r, Builder *b, const Op *op)
     }
     case OP_WINDOW: reverse_window(r, b, op, d); break;
     case OP_CONCAT: reverse_concat(r, b, op, d); break;
-    case OP_EXTRACT: {
-        Index index = op_index(op);
-        adjoint_put(r, b, x, build_update(b, OP_ACCUMULATE, adjoint_get(r, b, x), d, &index));
-        break;
-    }
+    case OP_EXTRACT: reverse_extract(r, b, op, d); break;
     case OP_INSERT:
     case OP_ACCUMULATE: reverse_update(r, b, op, d); break;
     case OP_REDUCE:

@@ -27,8 +27,7 @@ static bool was_computed(const Value *value)
            update_is_wholesale(op);
 }
 
-/* Keeping a tensor costs a copy if it is updated later. That must not be more than the function has spent on it. */
-static bool may_keep_whole(const Bringer *t, Value *value)
+bool may_keep_whole(Value *value, bool is_root)
 {
     for (value = view_base(value); value_op(value, OP_LIST_GET) || value_op(value, OP_STOP_GRADIENT);)
         value = view_base(value->op->operands.at[0]);
@@ -36,7 +35,7 @@ static bool may_keep_whole(const Bringer *t, Value *value)
         return true;
     const Block *block = value_block(value);
     if (!block->parent)
-        return t->r->is_root;
+        return is_root;
     return value->kind == VALUE_ARGUMENT && was_computed(view_base(block->last->operands.at[value->index]));
 }
 
@@ -73,7 +72,7 @@ static bool is_free(const Bringer *t, Value *value, int depth)
     if (value->kind == VALUE_ARGUMENT && value->block->parent && value->index == 0)
         return true;
     bool is_invariant = t->loop ? !block_defines(t->loop, value) : t->r->is_root && value->kind == VALUE_ARGUMENT;
-    if (is_invariant && (type_is_scalar(value->type) || may_keep_whole(t, value)))
+    if (is_invariant && (type_is_scalar(value->type) || may_keep_whole(value, t->r->is_root)))
         return true;
     return value->kind == VALUE_RESULT && depth > 0 && (is_cheap(t, value->op) || only_rearranges(value->op)) &&
            has_free_operands(t, value->op, depth - 1);
@@ -81,7 +80,7 @@ static bool is_free(const Bringer *t, Value *value, int depth)
 
 static bool has_free_operands(const Bringer *t, const Op *op, int depth)
 {
-    for (int i = 0; i < op->operands.count; i++)
+    for (int i = 0; i < (op->code == OP_BOUND ? 1 : op->operands.count); i++)
         if (!is_free(t, op->operands.at[i], depth))
             return false;
     return true;
@@ -92,7 +91,7 @@ static bool should_compute_again(const Bringer *t, Value *value)
     if (value->kind != VALUE_RESULT)
         return false;
     const Op *op = value->op;
-    if (only_rearranges(op) || (op_is_view(op) && may_keep_whole(t, value)))
+    if (only_rearranges(op) || (op_is_view(op) && may_keep_whole(value, t->r->is_root)))
         return true;
     return is_cheap(t, op) && has_free_operands(t, op, MOST_DEPTH);
 }
@@ -185,8 +184,12 @@ static Value *bring(Bringer *t, Builder *reverse, Value *value)
     if (value_block(value) != t->pair->forward || map_get(&t->brought, value))
         return remap(&t->brought, value);
     if (should_compute_again(t, value)) {
-        for (int i = 0; i < value->op->operands.count; i++)
-            bring(t, reverse, value->op->operands.at[i]);
+        if (value->op->code == OP_BOUND) /* it has passed once */
+            return bring(t, reverse, value->op->operands.at[0]);
+        for (int i = 0; i < value->op->operands.count; i++) {
+            Value *operand = value->op->operands.at[i];
+            map_put(&t->brought, operand, bring(t, reverse, operand));
+        }
         return build_clone(reverse, value->op, &t->brought)->results.at[0];
     }
     Value *saved = save(t, reverse, value);

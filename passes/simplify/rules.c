@@ -2,6 +2,7 @@
  * the choice of a formula for `pow` and the order of a sum. */
 #include "passes/simplify/simplifier.h"
 
+#include "ir/ownership.h"
 #include "passes/lower/element.h"
 
 #include <math.h>
@@ -208,6 +209,27 @@ static Value *element_of_literal(const Op *literal, const Index *index)
     return literal->operands.at[offset];
 }
 
+/* (c ? a : b)[i] reads in each arm, so that its derivative goes to one element of a or b. */
+static Value *element_of_choice(const Simplifier *s, Builder *b, const Value *chosen, const Index *index)
+{
+    const Op *choice = chosen->op;
+    Value *sides[2];
+    for (int arm = 0; arm < 2; arm++) {
+        sides[arm] = choice->regions[arm]->last->operands.at[chosen->index];
+        const Op *last_update = map_get(&s->updated, sides[arm]);
+        if (value_is_constant(sides[arm]) || value_block(sides[arm]) == choice->regions[arm] || !last_update ||
+            last_update->block->parent != choice)
+            return NULL;
+    }
+    Op *read = build_if(b, choice->operands.at[0]);
+    for (int arm = 0; arm < 2; arm++) {
+        Builder inside = builder_inside(b, read->regions[arm]);
+        build_yield(&inside, VALUES(build_extract(&inside, sides[arm], index)));
+    }
+    finish_results(b->module, read);
+    return read->results.at[0];
+}
+
 static Value *simplify_extract(Simplifier *s, Builder *b, const Op *op)
 {
     Value *x = op->operands.at[0];
@@ -234,6 +256,8 @@ static Value *simplify_extract(Simplifier *s, Builder *b, const Op *op)
     int64_t axes[MAX_RANK] = {0};
     if (producer(s, x, OP_RESHAPE) && reshapes_units(s, b, x->op, axes))
         return element_of_broadcast(b, x->op->operands.at[0], axes, &index);
+    if (value_op(x, OP_IF) && s->module->stage == STAGE_SOURCE)
+        return element_of_choice(s, b, x, &index);
     if (value_op(x, OP_IOTA))
         return index.at[0].start;
     return value_op(x, OP_TENSOR) ? element_of_literal(x->op, &index) : NULL;
@@ -367,7 +391,8 @@ static Value *simplify_list_get(const Simplifier *s, const Op *op)
 {
     const Value *list = op->operands.at[0];
     const Op *set = value_op(list, OP_LIST_SET);
-    if (set && set->operands.at[1] == op->operands.at[1])
+    /* Anything larger would then be shared with the list, and be copied by its next update. */
+    if (set && set->operands.at[1] == op->operands.at[1] && value_is_trivial(set->operands.at[2]))
         return set->operands.at[2];
     return value_is_none(list) ? const_none(s->module, op->results.at[0]->type) : NULL;
 }

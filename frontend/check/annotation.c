@@ -408,8 +408,10 @@ Val *example_struct(Checker *c, const Val *named, Vals hints)
 Val *example_of(Checker *c, const Expr *type, Vals hints)
 {
     Form form = read_form(c, type);
-    if (form.kind == VAL_TENSOR)
+    if (form.kind == VAL_TENSOR) {
+        form.named = form.named ? form.named : c->any_letter;
         return form.named ? example_tensor(c, form) : NULL;
+    }
     if (form.kind == VAL_STRING)
         return val_of(c, const_none(c->module, type_string(c->module)));
     if (form.kind == VAL_STRUCT)

@@ -224,13 +224,13 @@ static Value *build_version(Checker *c, Opcode code, DType dtype, Val *const *op
     return build_elementwise(&c->b, code, values, count);
 }
 
-static bool is_inexact(Opcode code, const Val *result, Val *const *operands)
+static bool is_inexact(Opcode code, const Val *result, Val *const *operands, int count)
 {
     if (!result->is_known || result->typing != CONSTANT)
         return false;
-    if (code == OP_DIV)
+    if (code == OP_DIV && count == 2)
         return (uint64_t)result->number * (uint64_t)operands[1]->number != (uint64_t)operands[0]->number;
-    return code == OP_NEG && operands[0]->is_inexact;
+    return code == OP_NEG && count == 1 && operands[0]->is_inexact;
 }
 
 static Val *apply(Checker *c, Opcode code, Mix mix, Val *const *operands, int count, const Dims *dims)
@@ -239,7 +239,7 @@ static Val *apply(Checker *c, Opcode code, Mix mix, Val *const *operands, int co
     if (dims->rank == 0 && !dtype_is_float(mix.dtype)) {
         Value *ir = build_version(c, code, mix.dtype, operands, count, dims);
         Val *result = scalar_result(c, ir, outcome.typing, code, mix.dtype, (const Val *const *)operands, count);
-        if (c->frame->unit->is_std || !is_inexact(code, result, operands))
+        if (c->frame->unit->is_std || !is_inexact(code, result, operands, count))
             return result;
         result = val_copy(c, result);
         result->is_inexact = true;
@@ -269,7 +269,7 @@ static Val *apply_to_elements(Checker *c, Opcode code, Mix mix, Val *const *oper
     }
     Val **elements = vals_new(c, (int)total);
     for (int k = 0; k < total; k++) {
-        Val *scalars[3];
+        Val *scalars[3] = {0};
         for (int i = 0; i < count; i++)
             scalars[i] = is_scalar(operands[i]) ? operands[i] : operands[i]->items[k];
         elements[k] = apply(c, code, mix, scalars, count, &(Dims){0});

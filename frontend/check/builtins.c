@@ -77,11 +77,7 @@ static Val *run_leaves(Checker *c, Call *call)
 
 static Val *map_leaf(Checker *c, Val *const *tangents, int count, void *function)
 {
-    const Val *first = expect_alike(c, tangents, count);
-    for (int i = 0; i < count && first; i++)
-        if (!is_container(tangents[i]))
-            fail(c, "%s and %s have different structures", describe(c, first), describe(c, tangents[i]));
-    if (first)
+    if (expect_alike(c, tangents, count, false))
         return map_children(c, tangents, count, map_leaf, function);
     Val *leaf = settle(c, call_with(c, function, tangents, count), SETTLE_CONSTANT);
     if (!is_float(leaf))

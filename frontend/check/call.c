@@ -239,7 +239,7 @@ static Val *call_native(Checker *c, Call *call)
     }
     Val *result = native->run(c, &ordered);
     for (int i = 0; i < named; i++)
-        if (ordered.args[i].is_inout)
+        if (matched[i] && matched[i]->is_inout)
             matched[i]->val = ordered.args[i].val;
     return result;
 }
@@ -258,7 +258,7 @@ static Val *call_function(Checker *c, const Call *written)
     callable->is_called = true;
     Val *result = callable->unit->is_std ? call_standard(c, &call) : call_instance(c, &call);
     for (int i = 0; i < params->count; i++)
-        if (call.args[i].is_inout)
+        if (matched[i] && matched[i]->is_inout)
             matched[i]->val = with_leaves(c, matched[i]->val, leaves_of(c, call.args[i].val).at);
     return result;
 }
@@ -443,6 +443,8 @@ Val *eval_closure(Checker *c, const Expr *expr)
     Val **captures = vals_new(c, callable->captures.count);
     for (int i = 0; i < callable->captures.count; i++) {
         Binding *binding = find_local(c, callable->captures.at[i]);
+        if (!binding) /* a size that a failed annotation would have bound */
+            unwind(c);
         captures[i] = binding_read(c, binding);
         if (binding->kind >= BIND_VAR)
             vec_push(c->arena, &snapshot->vars, ((Change){binding, NULL, binding->version}));

@@ -219,7 +219,8 @@ struct Checker {
     Map removed;    /* Funcs that served only the checker */
     Ints scratch[2];
     Val *small_numbers[DT_F16][LOOSE][SMALL_NUMBERS];
-    Val *unit; /* () */
+    Val *unit;             /* () */
+    const Val *any_letter; /* what example_of takes an unbound type letter for, or NULL */
 };
 
 /* ---- report.c ---- */
@@ -317,7 +318,7 @@ void warn_stale_capture(Checker *c, const struct Reliance *reliance);
 Flow run_body(Checker *c, const Body *body);
 Val *run_function_body(Checker *c, const Body *body);
 Flow run_loop_body(Checker *c, const Body *body);
-Val *eval_initialiser(Checker *c, const Stmt *let);
+Val *eval_initialiser(Checker *c, const Stmt *stmt);
 void poison_declared(Checker *c, const Stmt *let);
 
 typedef Flow Action(Checker *c, void *context);

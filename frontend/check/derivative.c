@@ -343,14 +343,14 @@ static void build_custom_pullback(Checker *c, const Custom *custom)
         vec_push(c->arena, &zeros, take_shape_fields(c, types.at[i], &fields));
 
     Val *dy = add_result_tangent(c, custom->instance->result), *shapes = with_leaves(c, custom->params, zeros.at);
-    Value **given = parameter_tangents(c, custom, shapes, call_with(c, pullback, &dy, 1)).at;
+    Values given = parameter_tangents(c, custom, shapes, call_with(c, pullback, &dy, 1));
     Ints flags = {0};
     add_tangent_flags(c, shapes, true, &flags);
     Values results = {0};
-    for (int i = 0; i < types.count; i++) {
+    for (int i = 0, next = 0; i < types.count; i++) {
         Value *zero = types.at[i]->kind == TYPE_LIST ? const_none(c->module, types.at[i]) : zeros.at[i];
         if (type_is_differentiable(types.at[i]))
-            vec_push(c->arena, &results, flags.at[i] ? *given++ : zero);
+            vec_push(c->arena, &results, next < given.count && flags.at[i] ? given.at[next++] : zero);
     }
     yield_results(c, results);
 }

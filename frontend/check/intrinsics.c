@@ -243,7 +243,7 @@ static Val *run_iota(Checker *c, Call *call)
 {
     Dims dims = dims_from_shape(c, stack_tensors(c, VALS(expect_integer(c, arg(call, 0), "a size"))));
     if (is_known_as(dims.at[0], 0))
-        return tensor_from_elements(c, (Mix){DT_I64, TYPED}, &dims, NULL);
+        return tensor_from_elements(c, (Mix){DT_I64, TYPED}, &dims, vals_new(c, 0));
     return tensor_of(c, build_iota(&c->b, dims.at[0]->ir), &dims);
 }
 

@@ -32,12 +32,29 @@ static Val *eval_integer(Checker *c, const Expr *expr)
     return expect_integer(c, val, "a bound of a range");
 }
 
+static bool is_vast(const Val *bound)
+{
+    return value_is_constant(bound->ir) &&
+           (bound->ir->constant.i > INT64_MAX / 2 || bound->ir->constant.i < INT64_MIN / 2);
+}
+
+/* a - b. Beside a constant that stands for "no end", it saturates. */
+static Val *distance(Checker *c, Val *a, Val *b)
+{
+    Val *difference = scalar_op(c, OP_SUB, a, b);
+    if (!is_vast(a) && !is_vast(b))
+        return difference;
+    Val *is_less = scalar_op(c, OP_LT, a, b), *is_negative = scalar_op(c, OP_LT, difference, known_int(c, 0));
+    Val *far_end = elementwise(c, OP_SELECT, VALS(is_less, known_int(c, -INT64_MAX), known_int(c, INT64_MAX)));
+    return elementwise(c, OP_SELECT, VALS(scalar_op(c, OP_NE, is_less, is_negative), far_end, difference));
+}
+
 static Source *range_source(Checker *c, Val *start, Val *stop, Val *step)
 {
-    Val *zero = known_int(c, 0), *count = scalar_op(c, OP_SUB, stop, start);
+    Val *zero = known_int(c, 0), *count = distance(c, stop, start);
     if (!is_known_as(step, 1)) {
         step = checked(c, step, scalar_op(c, OP_NE, step, zero), "the step of a range is 0", NULL, 0);
-        count = scalar_op(c, OP_SUB, zero, scalar_op(c, OP_DIV, scalar_op(c, OP_SUB, start, stop), step));
+        count = scalar_op(c, OP_SUB, zero, scalar_op(c, OP_DIV, distance(c, start, stop), step));
     }
     if (!value_op(count->ir, OP_DIM) && !value_op(count->ir, OP_LIST_LEN))
         count = scalar_op(c, OP_MAX, count, zero);
@@ -95,7 +112,7 @@ static Source *eval_source(Checker *c, const Expr *expr)
         return range_source(c, start, stop, known_int(c, 1));
     }
     if (is_form(c, expr, "range", 1, 3)) {
-        Val *bounds[3] = {known_int(c, 0), NULL, known_int(c, 1)};
+        Val *bounds[3] = {known_int(c, 0), known_int(c, 0), known_int(c, 1)};
         for (int i = 0, count = expr->call.args.count; i < count; i++)
             bounds[i + (count == 1)] = eval_integer(c, expr->call.args.at[i].value);
         return range_source(c, bounds[0], bounds[1], bounds[2]);
@@ -166,10 +183,8 @@ static Flow visit_leaves(Checker *c, void *context);
 static Flow visit_listed_leaves(Checker *c, Visit *visit, Val *const *lists)
 {
     int count = visit->walked.count;
-    Val *length = list_length(c, lists[0]), **elements = vals_new(c, count);
-    for (int i = 1; i < count; i++)
-        length = same_size(c, length, list_length(c, lists[i]), "the lists have different lengths, {} and {}");
-    Loop *loop = loop_begin(c, length->ir);
+    Val **elements = vals_new(c, count);
+    Loop *loop = loop_begin(c, common_length(c, lists, count)->ir);
     for (int i = 0; i < count; i++)
         elements[i] = list_get(c, lists[i], loop->trip);
     return end_loop_with_exits(c, loop, visit_leaves(c, &(Walk){visit, elements}), BREAKS | RETURNS, NULL);
@@ -180,10 +195,7 @@ static Flow visit_leaves(Checker *c, void *context)
     const Walk *walk = context;
     Visit *visit = walk->visit;
     int count = visit->walked.count;
-    const Val *first = expect_alike(c, walk->tangents, count);
-    for (int i = 0; i < count && first; i++)
-        if (!is_container(walk->tangents[i]))
-            fail(c, "%s and %s have different structures", describe(c, first), describe(c, walk->tangents[i]));
+    const Val *first = expect_alike(c, walk->tangents, count, false);
     if (!first) {
         for (int i = 0; i < count; i++)
             visit->walked.at[i]->val = walk->tangents[i];

@@ -114,18 +114,22 @@ static bool only_reads_lists(const Op *loop)
     return loop->results.count == 1;
 }
 
+Val *common_length(Checker *c, Val *const *vals, int count)
+{
+    Val *length = list_length(c, vals[0]);
+    for (int i = 1; i < count; i++)
+        if (vals[i]->kind == VAL_LIST)
+            length = same_size(c, length, list_length(c, vals[i]), "the lists have different lengths, {} and {}");
+    return length;
+}
+
 Val *map_lists(Checker *c, Val *const *vals, int count, Mapper *mapper, void *context)
 {
-    Val *length = NULL;
-    Values sources = {0};
-    for (int i = 0; i < count; i++) {
-        if (vals[i]->kind != VAL_LIST)
-            continue;
-        Val *own = list_length(c, vals[i]);
-        if (!length)
-            add_leaves(c, vals[i], &sources);
-        length = length ? same_size(c, length, own, "the lists have different lengths, {} and {}") : own;
-    }
+    int first = 0;
+    while (vals[first]->kind != VAL_LIST)
+        first++;
+    Values sources = leaves_of(c, vals[first]);
+    Val *length = common_length(c, vals + first, count - first);
 
     Loop *loop = loop_begin(c, length->ir);
     for (int i = 0; i < sources.count; i++)

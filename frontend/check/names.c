@@ -250,11 +250,27 @@ Exprs top_level_names_used(Checker *c, const FuncDecl *decl)
     return names;
 }
 
+static void walk_fields(Walk *w, const StructDecl *decl)
+{
+    for (int i = 0; i < decl->fields.count; i++)
+        walk_each(w, decl->fields.at[i].type, decl->fields.at[i].fallback, NULL);
+}
+
 void warn_unused_names(Checker *c, const Unit *unit)
 {
+    const SourceFile *source = unit->source;
     Walk w = start_walk(c, true);
-    for (int i = 0; i < unit->source->globals.count; i++)
-        walk_expr(&w, unit->source->globals.at[i]->let.value);
+    for (int i = 0; i < source->globals.count; i++)
+        walk_each(&w, source->globals.at[i]->let.value, source->globals.at[i]->let.type, NULL);
+    for (int i = 0; i < source->structs.count; i++)
+        walk_fields(&w, source->structs.at[i]);
     for (int i = 0; i < unit->functions.count; i++)
         walk_function(&w, unit->functions.at[i]->decl);
+
+    /* The top-level names of a file without `main` are there for those that import it. */
+    for (int i = 0; i < unit->symbols.count && unit == c->root && map_get_string(&unit->by_name, "main"); i++) {
+        const Symbol *symbol = unit->symbols.at[i];
+        if (symbol->global && symbol->name.text[0] != '_' && !map_get_string(&w.seen, symbol->name.text))
+            diag_warning(c->diags, symbol->name.loc, "'%s' is never used", symbol->name.text);
+    }
 }

@@ -226,10 +226,9 @@ static Val *store_in_tensor(Checker *c, const Store *store, Val *tensor, int ste
     const Step *steps = store->place->steps.at;
     int end = store->place->steps.count;
     Ats ats = {0};
-    do {
+    for (; step < end && steps[step].expr->kind == EXPR_INDEX && picks_single_rows(ats); step++)
         for (int i = 0; i < steps[step].ats.count; i++)
             vec_push(c->arena, &ats, steps[step].ats.at[i]);
-    } while (++step < end && steps[step].expr->kind == EXPR_INDEX && picks_single_rows(ats));
 
     const Loc *loc = &steps[step - 1].expr->loc;
     Val *value = step == end ? addend(c, store, tensor) : NULL;

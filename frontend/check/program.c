@@ -141,7 +141,9 @@ static void build_entry(Checker *c, Callable *callable, Func *func, const char *
 {
     const FuncDecl *decl = callable->decl;
     Call call;
+    c->any_letter = func->is_differentiable ? dtype_val(c, DT_F32) : NULL;
     const Param *open = example_call(c, callable, &call);
+    c->any_letter = NULL;
     move_to(c, open ? &open->name.loc : &decl->name.loc);
     if (open)
         fail(c, "'%s' is %s, so its parameter '%s' needs an annotation with concrete element types", callable->name,

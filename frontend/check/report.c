@@ -127,26 +127,27 @@ void unwind(Checker *c)
 
 static bool completes(Checker *c, void (*action)(Checker *c, void *context), void *context)
 {
-    jmp_buf recovery;
+    jmp_buf recovery, *outer = c->recovery;
     c->recovery = &recovery;
-    if (setjmp(recovery))
+    if (setjmp(recovery)) {
+        c->recovery = outer;
         return false;
+    }
     action(c, context);
+    c->recovery = outer;
     return true;
 }
 
 bool attempt(Checker *c, void (*action)(Checker *c, void *context), void *context)
 {
-    jmp_buf *recovery = c->recovery;
+
     Builder b = c->b;
     const Loc *loc = c->loc;
     Frame *frame = c->frame;
     Loop *loop = c->loop;
     int nesting = c->nesting, frozen = c->frozen, scope = c->scope.count, trail = c->trail.count;
 
-    bool succeeded = completes(c, action, context);
-    c->recovery = recovery;
-    if (succeeded)
+    if (completes(c, action, context))
         return true;
 
     c->has_failed |= !c->restart;
@@ -159,6 +160,7 @@ bool attempt(Checker *c, void (*action)(Checker *c, void *context), void *contex
     c->frame = frame;
     c->frame->hidden_to = 0;
     c->loop = loop;
+    c->any_letter = NULL;
     c->nesting = nesting;
     c->frozen = frozen;
     return false;

@@ -170,7 +170,7 @@ static Flow run_while(Checker *c, const Stmt *stmt)
     const Expr *condition = stmt->while_loop.condition;
     Value *go_on = condition->kind == EXPR_BOOL ? NULL : test_again(c, condition, body);
     Flow flow = end_loop_with_exits(c, loop, body, RETURNS, go_on);
-    return first->is_known && flow & RETURNS && !(body & BREAKS) ? set_exit(c, RETURNS) : flow;
+    return first->is_known && !(body & BREAKS) ? set_exit(c, RETURNS) : flow;
 }
 
 /* ---- Simple statements ---- */
@@ -338,5 +338,8 @@ Val *run_function_body(Checker *c, const Body *body)
     }
     if (flow == FALLS)
         give_result(c, c->unit, &body->close);
-    return settle(c, frame->result->value, in_builtins(c) ? SETTLE_OPEN : SETTLE_LOOSE);
+    Val *result = frame->result->value;
+    if (!result && type) /* it never returns */
+        result = example_of(c, type, (Vals){0});
+    return settle(c, result ? result : c->unit, in_builtins(c) ? SETTLE_OPEN : SETTLE_LOOSE);
 }

@@ -1,6 +1,8 @@
 /* Tangent types, and arithmetic that goes leaf by leaf through tuples, lists and tangents. */
 #include "frontend/check/checker.h"
 
+#include <assert.h>
+
 /* ---- Tangent types ---- */
 
 bool field_has_tangent(const Val *container, int index)
@@ -100,23 +102,25 @@ Val *stop_gradient(Checker *c, Val *val)
 
 /* ---- Walks ---- */
 
-Val *expect_alike(Checker *c, Val *const *vals, int count)
+Val *expect_alike(Checker *c, Val *const *vals, int count, bool broadcasts)
 {
     Val *first = NULL;
-    for (int i = 0; i < count; i++) {
-        Val *val = vals[i];
-        if (!is_container(val))
+    for (int i = 0; i < count && !first; i++)
+        first = is_container(vals[i]) ? vals[i] : NULL;
+    for (int i = 0; i < count && first; i++) {
+        const Val *val = vals[i];
+        if (broadcasts && !is_container(val))
             continue;
-        if (first && (val->kind != first->kind || val->count != first->count || val->structure != first->structure))
+        if (val->kind != first->kind || val->count != first->count || val->structure != first->structure)
             fail_between(c, first, val, "%s and %s have different structures", describe(c, first), describe(c, val));
-        first = first ? first : val;
     }
     return first;
 }
 
 Val *map_children(Checker *c, Val *const *vals, int count, Mapper *mapper, void *context)
 {
-    Val *first = expect_alike(c, vals, count);
+    Val *first = expect_alike(c, vals, count, true);
+    assert(first);
     if (first->kind == VAL_LIST)
         return map_lists(c, vals, count, mapper, context);
 
@@ -143,7 +147,7 @@ typedef struct {
 static Val *walk_tensors(Checker *c, Val *const *vals, int count, void *context)
 {
     const TensorWalk *walk = context;
-    const Val *first = expect_alike(c, vals, count);
+    const Val *first = expect_alike(c, vals, count, true);
     if (!first)
         return walk->mapper(c, vals, count, walk->context);
     for (int i = 0; i < count; i++) {

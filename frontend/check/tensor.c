@@ -325,7 +325,7 @@ static Dims agree_on_dims(Checker *c, Val *const *parts, int count, int skipped,
 /* NULL unless every part is a scalar or has its elements apart. */
 static Val *gather_elements(Checker *c, Val *const *parts, int count, Mix mix, const Dims *dims)
 {
-    Vals elements = {0};
+    Vals elements = {vals_new(c, 0), 0, 1};
     for (int i = 0; i < count; i++)
         if (!is_scalar(parts[i]) && !has_elements(parts[i]))
             return NULL;
@@ -365,7 +365,7 @@ Val *stack_tensors(Checker *c, Val *const *parts, int count)
 {
     Dims dims = {1, {known_int(c, count)}};
     if (count == 0)
-        return tensor_from_elements(c, (Mix){DT_I64, CONSTANT}, &dims, NULL);
+        return tensor_from_elements(c, (Mix){DT_I64, CONSTANT}, &dims, vals_new(c, 0));
     for (int i = 0; i < count; i++)
         expect_tensor(c, parts[i], "an element of a tensor");
     Dims shared = agree_on_dims(c, parts, count, -1, "stack");

@@ -1,6 +1,7 @@
 /* Makes the checker's values, takes them apart into leaves, and names their types. */
 #include "frontend/check/checker.h"
 
+#include <assert.h>
 #include <inttypes.h>
 #include <string.h>
 
@@ -74,16 +75,15 @@ Val *val_of(Checker *c, Value *scalar_or_string)
 Val *known_number(Checker *c, Mix mix, int64_t number)
 {
     bool is_small = number >= -1 && number < SMALL_NUMBERS - 1 && mix.typing != LOOSE;
-    Val **shared = is_small ? &c->small_numbers[mix.dtype][mix.typing][number + 1] : NULL;
-    if (shared && *shared)
-        return *shared;
+    if (is_small && c->small_numbers[mix.dtype][mix.typing][number + 1])
+        return c->small_numbers[mix.dtype][mix.typing][number + 1];
     Val *val = val_of(c, const_scalar(c->module, mix.dtype, (Scalar){.i = number}));
     val->typing = mix.typing;
     val->is_known = true;
     val->number = val->ir->constant.i;
-    if (shared) {
+    if (is_small) {
         val->origin = NULL;
-        *shared = val;
+        c->small_numbers[mix.dtype][mix.typing][number + 1] = val;
     }
     return val;
 }
@@ -238,8 +238,10 @@ Val *take_leaves(Checker *c, Val *like, Value ***cursor)
 
     Val *val = val_copy(c, like);
     for (int v = 0; v < 2; v++)
-        if (val->versions[v])
+        if (val->versions[v]) {
+            assert(*cursor);
             val->versions[v] = *(*cursor)++;
+        }
     if (like->count)
         val->items = vals_new(c, like->count);
     for (int i = 0; i < like->count; i++)

@@ -216,6 +216,7 @@ bool shares_storage_type(const Val *like, const Val *content); /* whether one va
 Val *list_empty(Checker *c, Val *element);
 Val *list_holding(Checker *c, Val *element, Val *const *items, int count);
 Val *list_length(Checker *c, const Val *list);
+Val *common_length(Checker *c, Val *const *vals, int count); /* of the lists among them; the first is one */
 Val *list_get(Checker *c, const Val *list, Value *index);
 /* Skips the leaves that `element` shares with `old`, which may be NULL. */
 Val *list_set(Checker *c, Val *list, Value *index, const Val *element, const Val *old);
@@ -245,8 +246,8 @@ void add_tangent_flags(Checker *c, const Val *val, bool counts, Ints *flags); /*
 Val *stop_gradient(Checker *c, Val *val);
 Val *zeros_like(Checker *c, Val *tangent);
 
-/* Checks that containers have one structure, and returns the first. Values that are not containers are ignored. */
-Val *expect_alike(Checker *c, Val *const *vals, int count);
+/* The first container, or NULL. All others must have its structure, and be containers too unless it `broadcasts`. */
+Val *expect_alike(Checker *c, Val *const *vals, int count, bool broadcasts);
 /* One level down, into a tuple, struct or list. */
 Val *map_children(Checker *c, Val *const *vals, int count, Mapper *mapper, void *context);
 /* All the way down to the tensors of tuples, lists and tangents, with scalars broadcast. */

@@ -32,3 +32,8 @@ func cube(x: f32) -> f32 { return x * x * x }
 @derivative(of: cube) func cube_vjp(x: f32) { return vjp(cube, x) } // expected-error {{reaches its own derivative}}
 
 func main() { print(grad(cube)(2.0)) }
+// -----
+@pure extern func erfcf(x: f32) -> f32
+@differentiable func generic(x: T) -> T { return T(erfcf(f32(x))) } // expected-error {{erfcf}}
+
+func main() {}

@@ -4,7 +4,7 @@
 import "Inputs/first.tl"
 import "Inputs/second.tl"
 
-let early = late + 1 // expected-error {{'late' is used before it is initialised}}
+let _early = late + 1 // expected-error {{'late' is used before it is initialised}}
 let late = 2
 
 func never_called(x) { return x + missing } // expected-error {{unknown name 'missing'}}

@@ -2,6 +2,10 @@
 // RUN: tfcc %s -check -verify-diagnostics
 // RUN: tfcc %s -check 2>&1 | FileCheck %s
 
+let forgotten = 1 // expected-warning {{'forgotten' is never used}}
+let width = 2
+struct Row { cells: f32[width] }
+
 func generic(x, ignored) {
   let spare = x // expected-warning {{'spare' is never used}}
   let only_if_matrix = x

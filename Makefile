@@ -139,7 +139,7 @@ format: $(BUILD)/venv/lint
 BUILD_PACKAGES := gcc libc6-dev bison flex zlib1g-dev libpng-dev libjansson-dev libcsv-dev libffi-dev \
                   $(if $(filter llvm-config-22,$(LLVM_CONFIG)),llvm-22-dev llvm-22-tools)
 PACKAGES_run := $(BUILD_PACKAGES) dataset-fashion-mnist
-PACKAGES_test := $(PACKAGES_run) python3 openmpi-bin
+PACKAGES_test := $(PACKAGES_run) python3 openmpi-bin g++ locales python3-scipy
 PACKAGES_test-all := $(PACKAGES_test) python3-venv
 PACKAGES_format := clang-format-22 python3-venv
 PACKAGES_lint := $(BUILD_PACKAGES) $(PACKAGES_format) clang-tidy-22 shellcheck

@@ -2,6 +2,7 @@
 #include "driver/compile.h"
 
 #include "backend/llvm/codegen.h"
+#include "driver/bindings.h"
 #include "driver/fault.h"
 #include "driver/jit.h"
 #include "driver/libraries.h"
@@ -33,6 +34,7 @@ typedef struct {
     Arena arena;
     Diagnostics *diags;
     Module *module;
+    Interface interface; /* with no exports unless a library is being made or described */
     Target target;
     Status status; /* of what `diags` does not count: a run, or a wrong target */
 
@@ -115,9 +117,18 @@ static bool read_source(Job *job)
 {
     Input input = job->input;
     begin_step(job, "check");
-    job->module = check_program(job->diags, input.name, input.text, input.length, (CheckOptions){job->options->debug});
+    Action action = job->options->action;
+    CheckOptions options = {.debug = job->options->debug};
+    job->interface.allocates_results = job->options->allocate_results;
+    if (action == ACTION_OBJECT || action_needs_exports(action))
+        options.interface = &job->interface;
+    job->module = check_program(job->diags, input.name, input.text, input.length, options);
     if (!job->module || diag_error_count(job->diags) > 0)
         return false;
+    if (job->interface.exports.count > 0) {
+        name_symbols(&job->arena, &job->interface, job->options->input);
+        job->module->main = NULL;
+    }
 
     begin_step(job, NULL);
     if (job->options->verify_each)
@@ -167,6 +178,8 @@ static Goal goal_of(const Options *options)
 static bool run_passes(Job *job)
 {
     const Options *options = job->options;
+    if (options->action == ACTION_EMIT_HEADER || options->action == ACTION_EMIT_INTERFACE)
+        return true;
     Arena scratch = {0};
     PassHooks hooks = {before_pass, after_pass, job};
     PassContext context = {.module = job->module,
@@ -238,6 +251,7 @@ static bool generate(Job *job, CodeFormat format, Code *code)
                                       .count_stats = options->stats,
                                       .define_main = options->action == ACTION_EXECUTABLE,
                                       .threads = options->threads,
+                                      .interface = job->interface.exports.count ? &job->interface : NULL,
                                       .verify = options->verify_each};
     *code = codegen(&job->arena, job->module, &codegen_options);
     return true;
@@ -250,13 +264,13 @@ static void emit_code(Job *job, CodeFormat format)
         fwrite(code.at[0].bytes, 1, code.at[0].length, job->out);
 }
 
-static void emit_executable(Job *job)
+static void emit_linked(Job *job)
 {
     Code code;
     if (!generate(job, CODE_OBJECTS, &code))
         return;
     begin_step(job, "link");
-    link_executable(&job->arena, job->diags, job->options, &code, job->out);
+    link_code(&job->arena, job->diags, job->options, &job->interface, &code, job->out);
 }
 
 static void run_natively(Job *job)
@@ -289,8 +303,17 @@ static void act(Job *job)
     case ACTION_EMIT_DOT: print_dot(job->out, job->module); break;
     case ACTION_EMIT_LLVM: emit_code(job, CODE_LLVM_IR); break;
     case ACTION_EMIT_ASSEMBLY: emit_code(job, CODE_ASSEMBLY); break;
-    case ACTION_OBJECT: emit_code(job, CODE_OBJECT); break;
-    case ACTION_EXECUTABLE: emit_executable(job); break;
+    case ACTION_EMIT_HEADER: print_header(job->out, &job->arena, &job->interface); break;
+    case ACTION_EMIT_INTERFACE: print_interface(job->out, job->diags, &job->interface); break;
+    case ACTION_OBJECT:
+        /* The runtime that tfcc has is for this machine alone. */
+        if (job->interface.exports.count > 0 && !options->triple)
+            emit_linked(job);
+        else
+            emit_code(job, CODE_OBJECT);
+        break;
+    case ACTION_SHARED:
+    case ACTION_EXECUTABLE: emit_linked(job); break;
     case ACTION_RUN:
         if (options->interpret)
             interpret(job);
@@ -304,6 +327,10 @@ static void act(Job *job)
 static bool has_what_action_needs(const Job *job)
 {
     Action action = job->options->action;
+    if (action_needs_exports(action) && job->interface.exports.count == 0) {
+        diag_error(job->diags, (Loc){job->input.name, 1, 1}, "the program has no 'export func' to make a library of");
+        return false;
+    }
     if (job->module->main || (action != ACTION_RUN && action != ACTION_EXECUTABLE))
         return true;
     diag_error(job->diags, (Loc){job->input.name, 1, 1}, "the program has no function 'main' to start from");

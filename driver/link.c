@@ -9,10 +9,10 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-/* An executable keeps only the parts of the runtime that it reaches, and depends only on what those need. */
-static const char *const RUNTIME_FLAGS[] = {
-    "-Wl,--gc-sections", "-Wl,--as-needed", "-lpng", "-lz", "-ljansson", "-lcsv", "-lm", "-pthread",
-};
+/* The result depends only on the libraries that it uses. */
+static const char RUNTIME_LIBRARIES[] = "-Wl,--as-needed -lpng -lz -ljansson -lcsv -lm -pthread";
+/* A library is never unloaded, since the runtime's threads and their destructors outlive any call. */
+static const char SHARED_FLAGS[] = "-shared -Wl,-z,nodelete,-z,defs";
 
 typedef struct {
     Arena *arena;
@@ -49,12 +49,12 @@ static const char *new_file(Link *link, const char *suffix)
     return vec_last(&link->files);
 }
 
-static bool write_object(const Link *link, const char *path, CodeFile object)
+static bool write_file(const Link *link, const char *path, const char *bytes, size_t length)
 {
     FILE *file = fopen(path, "wb");
     if (!file)
         return fail(link, "write", path, errno);
-    bool is_written = fwrite(object.bytes, 1, object.length, file) == object.length;
+    bool is_written = fwrite(bytes, 1, length, file) == length;
     return (fclose(file) == 0 && is_written) || fail(link, "write", path, errno);
 }
 
@@ -88,31 +88,81 @@ static bool run_command(const Link *link, Strings *command)
     return status == 0;
 }
 
-static void link_in_folder(Link *link, const Options *options, const Code *code, const char *runtime, FILE *out)
+static void add_words(const Link *link, Strings *command, const char *words)
 {
-    Arena *arena = link->arena;
-    const char *executable = new_file(link, "");
-    Strings command = {0};
-
-    vec_push(arena, &command, "cc");
-    vec_push(arena, &command, arena_printf(arena, "-o%s", executable));
-    for (int i = 0; i < code->count; i++) {
-        vec_push(arena, &command, new_file(link, ".o"));
-        if (!write_object(link, vec_last(&command), code->at[i]))
-            return;
-    }
-    vec_push(arena, &command, runtime);
-    for (int i = 0; i < options->library_folders.count; i++)
-        vec_push(arena, &command, arena_printf(arena, "-L%s", options->library_folders.at[i]));
-    for (int i = 0; i < options->libraries.count; i++)
-        vec_push(arena, &command, arena_printf(arena, "-l%s", options->libraries.at[i]));
-    for (size_t i = 0; i < sizeof RUNTIME_FLAGS / sizeof *RUNTIME_FLAGS; i++)
-        vec_push(arena, &command, RUNTIME_FLAGS[i]);
-    if (run_command(link, &command))
-        copy_out(link, executable, out);
+    char *rest = arena_printf(link->arena, "%s", words);
+    while (rest)
+        vec_push(link->arena, command, strsep(&rest, " "));
 }
 
-void link_executable(Arena *arena, Diagnostics *diags, const Options *options, const Code *code, FILE *out)
+static void add_each(const Link *link, Strings *command, const char *flag, const Strings *values)
+{
+    for (int i = 0; i < values->count; i++)
+        vec_push(link->arena, command, arena_printf(link->arena, "%s%s", flag, values->at[i]));
+}
+
+static Strings visible_symbols(Arena *arena, const Interface *interface)
+{
+    Strings symbols = {0};
+    vec_push(arena, &symbols, interface->last_error);
+    vec_push(arena, &symbols, interface->free);
+    for (int i = 0; i < interface->exports.count; i++)
+        vec_push(arena, &symbols, interface->exports.at[i]->symbol);
+    return symbols;
+}
+
+static bool add_version_script(Link *link, Strings *command, const Strings *symbols)
+{
+    const char *path = new_file(link, ".map"), *script = "";
+    for (int i = 0; i < symbols->count; i++)
+        script = arena_printf(link->arena, "%s %s;", script, symbols->at[i]);
+    script = arena_printf(link->arena, "{ global:%s local: *; };\n", script);
+    add_words(link, command, "-Xlinker --version-script -Xlinker");
+    vec_push(link->arena, command, path);
+    return write_file(link, path, script, strlen(script));
+}
+
+/* An object has its own copy of the runtime, which is hidden so that several can be linked into one program. */
+static bool link_object(const Link *link, Strings *command, const Strings *symbols, const char *output)
+{
+    add_words(link, command, "-r -nostdlib");
+    add_each(link, command, "-Wl,-u,", symbols);
+
+    Strings hide = {0};
+    vec_push(link->arena, &hide, "objcopy");
+    add_each(link, &hide, "--keep-global-symbol=", symbols);
+    vec_push(link->arena, &hide, output);
+    return run_command(link, command) && run_command(link, &hide);
+}
+
+static bool link_in_folder(Link *link, const Options *options, const Interface *interface, const Code *code,
+                           const char *runtime, const char *output)
+{
+    Strings command = {0}, symbols = visible_symbols(link->arena, interface);
+    add_words(link, &command, options->debug ? "cc -Wl,--gc-sections -o" : "cc -Wl,--gc-sections,--strip-debug -o");
+    vec_push(link->arena, &command, output);
+    for (int i = 0; i < code->count; i++) {
+        vec_push(link->arena, &command, new_file(link, ".o"));
+        if (!write_file(link, vec_last(&command), code->at[i].bytes, code->at[i].length))
+            return false;
+    }
+    vec_push(link->arena, &command, runtime);
+    if (options->action == ACTION_OBJECT)
+        return link_object(link, &command, &symbols, output);
+
+    add_each(link, &command, "-L", &options->library_folders);
+    add_each(link, &command, "-l", &options->libraries);
+    add_words(link, &command, RUNTIME_LIBRARIES);
+    if (options->action == ACTION_SHARED) {
+        add_words(link, &command, SHARED_FLAGS);
+        if (!add_version_script(link, &command, &symbols))
+            return false;
+    }
+    return run_command(link, &command);
+}
+
+void link_code(Arena *arena, Diagnostics *diags, const Options *options, const Interface *interface, const Code *code,
+               FILE *out)
 {
     const char *temporary = getenv("TMPDIR");
     char *folder = arena_printf(arena, "%s/tfcc-XXXXXX", temporary && *temporary == '/' ? temporary : P_tmpdir);
@@ -124,7 +174,9 @@ void link_executable(Arena *arena, Diagnostics *diags, const Options *options, c
         fail(&link, "make the folder", folder, errno);
         return;
     }
-    link_in_folder(&link, options, code, runtime, out);
+    const char *output = new_file(&link, "");
+    if (link_in_folder(&link, options, interface, code, runtime, output))
+        copy_out(&link, output, out);
     for (int i = 0; i < link.files.count; i++)
         unlink(link.files.at[i]);
     rmdir(folder);

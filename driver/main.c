@@ -128,7 +128,7 @@ static Status compile_to_file(Command *command, Input input)
         diag_error(command->diags, (Loc){0}, "out of memory");
         status = STATUS_ERROR;
     }
-    bool is_executable = options->action == ACTION_EXECUTABLE;
+    bool is_executable = options->action == ACTION_EXECUTABLE || options->action == ACTION_SHARED;
     if (status == STATUS_OK &&
         !output_write(&command->arena, command->diags, options->output, bytes, length, is_executable))
         status = STATUS_ERROR;

@@ -34,7 +34,10 @@ typedef struct {
 static const Flag flags[] = {
     {"", NULL, FLAG_HEADING, 0, "What to make; without one of these, tfcc runs the program"},
     {"o", " FILE", FLAG_STRING, FIELD(output), "where the output goes; alone, it makes an executable"},
-    {"c", NULL, FLAG_ACTION, ACTION_OBJECT, "an object file"},
+    {"shared", NULL, FLAG_ACTION, ACTION_SHARED, "a C library of the exported functions"},
+    {"c", NULL, FLAG_ACTION, ACTION_OBJECT, "the same as an object file"},
+    {"emit-header", NULL, FLAG_ACTION, ACTION_EMIT_HEADER, "that library's header, for C and C++"},
+    {"emit-interface", NULL, FLAG_ACTION, ACTION_EMIT_INTERFACE, "its description in JSON, for other languages"},
     {"S", NULL, FLAG_ACTION, ACTION_EMIT_ASSEMBLY, "assembly"},
     {"check", NULL, FLAG_ACTION, ACTION_CHECK, "diagnostics only"},
     {"emit-ast", NULL, FLAG_ACTION, ACTION_EMIT_AST, "the syntax tree"},
@@ -52,6 +55,7 @@ static const Flag flags[] = {
     {"device", "=NAME", FLAG_DEVICE, 0, "where tensor work goes: cpu (the default), dxil or cuda"},
     {"mcpu", "=NAME", FLAG_STRING, FIELD(cpu), "the processor to compile for; default: this machine's"},
     {"target", "=TRIPLE", FLAG_STRING, FIELD(triple), "another architecture, for -c, -S and -emit-llvm"},
+    {"allocate-results", NULL, FLAG_ON, FIELD(allocate_results), "a library allocates every tensor that it returns"},
     {"l", " NAME", FLAG_STRINGS, FIELD(libraries), "a library for extern functions"},
     {"L", " DIR", FLAG_STRINGS, FIELD(library_folders), "a folder in which to look for libraries"},
 
@@ -76,8 +80,6 @@ static const Flag flags[] = {
     {"verify-diagnostics", NULL, FLAG_ON, FIELD(verify_diagnostics), "match against // expected-error {{text}}"},
     {"split-input-file", NULL, FLAG_ON, FIELD(split_input_file), "parts between // ----- lines are separate inputs"},
 
-    {"shared", NULL, FLAG_UNBUILT, 0, "C libraries"},
-    {"emit-header", NULL, FLAG_UNBUILT, 0, "C libraries"},
     {"profile", NULL, FLAG_UNBUILT, 0, "profiles"},
     {"emit-ptx", NULL, FLAG_UNBUILT, 0, "CUDA"},
     {"emit-dxil", NULL, FLAG_UNBUILT, 0, "DXIL"},
@@ -111,6 +113,11 @@ void options_print_help(FILE *out)
 bool action_needs_input(Action action)
 {
     return action < ACTION_HELP;
+}
+
+bool action_needs_exports(Action action)
+{
+    return action == ACTION_SHARED || action == ACTION_EMIT_HEADER || action == ACTION_EMIT_INTERFACE;
 }
 
 /* ---- One flag ---- */
@@ -270,8 +277,8 @@ static void settle_input(Reader *reader)
         refuse(reader, "'%s': .ll input is for DXIL, which this version of tfcc does not support", options->input);
     else if (!options->input_is_ir && !has_extension(options->input, ".tl") && strcmp(options->input, "-") != 0)
         refuse(reader, "'%s' is not a .tl or .tir file", options->input);
-    else if (options->input_is_ir && options->action == ACTION_EMIT_AST)
-        refuse(reader, "-emit-ast needs TL source, and '%s' is IR", options->input);
+    else if (options->input_is_ir && (options->action == ACTION_EMIT_AST || action_needs_exports(options->action)))
+        refuse(reader, "-%s needs TL source, and '%s' is IR", reader->action->name, options->input);
 }
 
 static void settle_output(Reader *reader)
@@ -282,9 +289,10 @@ static void settle_output(Reader *reader)
     else if (!reader->action && !options->interpret && (options->has_passes || options->verify_diagnostics))
         options->action = ACTION_CHECK;
 
-    if (options->action == ACTION_OBJECT && !options->output) {
+    if ((options->action == ACTION_OBJECT || options->action == ACTION_SHARED) && !options->output) {
         const char *name = basename(options->input), *dot = strrchr(name, '.');
-        options->output = dot ? arena_printf(reader->arena, "%.*s.o", (int)(dot - name), name) : "a.o";
+        const char *stem = dot ? arena_strndup(reader->arena, name, (size_t)(dot - name)) : "a";
+        options->output = arena_printf(reader->arena, options->action == ACTION_OBJECT ? "%s.o" : "lib%s.so", stem);
     } else if (options->output && strcmp(options->output, "-") == 0) {
         if (options->action == ACTION_EXECUTABLE)
             refuse(reader, "an executable cannot be written to standard output");
@@ -298,14 +306,14 @@ static void refuse_conflicts(Reader *reader)
 {
     const Options *options = reader->options;
     Action action = options->action;
-    bool is_linked = action == ACTION_RUN || action == ACTION_EXECUTABLE;
+    bool is_linked = action == ACTION_RUN || action == ACTION_SHARED || action == ACTION_EXECUTABLE;
     bool makes_code = action == ACTION_RUN || action >= ACTION_EMIT_LLVM;
 
     if (options->interpret && makes_code && action != ACTION_RUN)
         refuse(reader, "-interpret and -%s cannot be used together", reader->action ? reader->action->name : "o");
     if (options->triple && is_linked)
         refuse(reader, "-target needs -c, -S or -emit-llvm");
-    if (options->split_input_file && (action == ACTION_OBJECT || action == ACTION_EXECUTABLE))
+    if (options->split_input_file && action >= ACTION_OBJECT)
         refuse(reader, "-split-input-file cannot make an object file or an executable");
     if (options->program_arg_count > 0 && action != ACTION_RUN && action != ACTION_CHECK)
         refuse(reader, "the arguments after '--' are for running the program, which this command does not do");

@@ -9,11 +9,14 @@ typedef enum {
     ACTION_RUN,
     ACTION_CHECK,
     ACTION_EMIT_AST,
+    ACTION_EMIT_HEADER,
+    ACTION_EMIT_INTERFACE,
     ACTION_EMIT_IR,
     ACTION_EMIT_DOT,
     ACTION_EMIT_LLVM,
     ACTION_EMIT_ASSEMBLY,
     ACTION_OBJECT,
+    ACTION_SHARED,
     ACTION_EXECUTABLE,
     /* These need no input. */
     ACTION_HELP,
@@ -30,7 +33,7 @@ typedef struct {
     const char *output; /* NULL for standard output */
     bool input_is_ir;
 
-    bool optimise, debug;
+    bool optimise, debug, allocate_results;
     DeviceKind device;
     const char *cpu, *triple; /* NULL for this machine's */
     Strings libraries, library_folders;
@@ -52,3 +55,4 @@ bool options_parse(Options *options, Arena *arena, Diagnostics *diags, int argc,
 void options_print_help(FILE *out);
 
 bool action_needs_input(Action action);
+bool action_needs_exports(Action action);

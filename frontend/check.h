@@ -1,13 +1,14 @@
 /* The checker: from TL source to IR. */
 #pragma once
 
-#include "ir/ir.h"
+#include "ir/interface.h"
 #include "support/diagnostics.h"
 
 #include <stddef.h>
 
 typedef struct {
-    bool debug; /* emit a `debug` op wherever a variable is bound or assigned */
+    bool debug;           /* emit a `debug` op wherever a variable is bound or assigned */
+    Interface *interface; /* unless NULL, to be filled in, in the module's arena */
 } CheckOptions;
 
 /* Parses and checks a program and its imports, which are found relative to `path`. Returns NULL after an error. */

@@ -1,16 +1,12 @@
 /* Making, sharing, growing and freeing objects. */
 #include "runtime/object.h"
 
+#include "runtime/ledger.h"
 #include "runtime/memory.h"
 #include "runtime/stats.h"
 
 #include <stdio.h>
 #include <string.h>
-
-static RtObject *cell_object(const RtObject *object, int64_t index)
-{
-    return ((const RtCell *)(object->data + index * object->stride))->object;
-}
 
 /* The cells are left as they are found. */
 static inline RtObject *allocate(const RtSite *site, int64_t length, int64_t capacity, int32_t stride, bool nested)
@@ -26,6 +22,10 @@ static inline RtObject *allocate(const RtSite *site, int64_t length, int64_t cap
     object->capacity = capacity;
     object->stride = stride;
     object->nested = nested;
+    object->is_marked = false;
+    object->page = NULL;
+    if (rt_ledger)
+        rt_ledger_add(object);
     if (rt_stats_enabled) {
         rt_stat_add(RT_STAT_ALLOCATIONS, 1);
         rt_stat_add(RT_STAT_LIVE_BYTES, bytes);
@@ -33,10 +33,12 @@ static inline RtObject *allocate(const RtSite *site, int64_t length, int64_t cap
     return object;
 }
 
-static void deallocate(RtObject *object)
+void rt_object_free(RtObject *object)
 {
     int64_t bytes = object->capacity * object->stride;
 
+    if (object->page)
+        rt_ledger_remove(object);
     if (rt_stats_enabled)
         rt_stat_add(RT_STAT_LIVE_BYTES, -bytes);
     rt_memory_give(object, (int64_t)sizeof(RtObject) + bytes);
@@ -125,22 +127,22 @@ static bool drop_count(RtObject *object)
 }
 
 /* Records nest as deeply as the recursion that made them, so the dead wait in a list and not on the stack. */
-static __attribute__((noinline)) void deallocate_nested(RtObject *dead)
+static __attribute__((noinline)) void free_nested(RtObject *dead)
 {
-    dead->next_dead = NULL;
+    dead->next_waiting = NULL;
     while (dead) {
         RtObject *object = dead;
 
-        dead = object->next_dead;
+        dead = object->next_waiting;
         for (int64_t i = 0; object->nested && i < object->length; i++) {
-            RtObject *child = cell_object(object, i);
+            RtObject *child = rt_cell_object(object, i);
 
             if (drop_count(child)) {
-                child->next_dead = dead;
+                child->next_waiting = dead;
                 dead = child;
             }
         }
-        deallocate(object);
+        rt_object_free(object);
     }
 }
 
@@ -149,9 +151,9 @@ void rt_release(RtObject *object)
     if (!drop_count(object))
         return;
     if (object->nested)
-        deallocate_nested(object);
+        free_nested(object);
     else
-        deallocate(object);
+        rt_object_free(object);
 }
 
 /* Consumes a count of `old`, and returns a new object with its first `length` cells. */
@@ -161,11 +163,11 @@ static RtObject *relocate(const RtSite *site, RtObject *old, int64_t length, int
 
     memcpy(object->data, old->data, length * old->stride);
     if (is_unique(old) && length == old->length) {
-        deallocate(old); /* its cells' counts have moved */
+        rt_object_free(old); /* its cells' counts have moved */
         return object;
     }
     for (int64_t i = 0; object->nested && i < length; i++)
-        rt_retain(cell_object(object, i));
+        rt_retain(rt_cell_object(object, i));
     rt_release(old);
     return object;
 }
@@ -197,7 +199,7 @@ RtObject *rt_list_resize(const RtSite *site, RtObject *list, int64_t length, int
     if (length > list->length)
         memset(list->data + list->length * stride, 0, (length - list->length) * stride);
     for (int64_t i = length; nested && i < list->length; i++)
-        rt_release(cell_object(list, i));
+        rt_release(rt_cell_object(list, i));
     list->length = length;
     return list;
 }

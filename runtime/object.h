@@ -17,8 +17,11 @@ typedef struct RtObject {
     _Atomic int64_t count;
     int64_t length, capacity; /* in cells */
     int32_t stride;
-    bool nested;                /* each cell starts with an object or NULL, of which it holds one count */
-    struct RtObject *next_dead; /* links objects while they are freed */
+    bool nested;                   /* each cell starts with an object or NULL, of which it holds one count */
+    bool is_marked;                /* see runtime/state.c */
+    struct RtObject *next_waiting; /* links objects while they are freed or marked */
+    struct RtLedgerPage *page;     /* NULL, or where runtime/ledger.c lists it, by the next two */
+    struct RtObject *next, **link;
     alignas(64) char data[];
 } RtObject;
 
@@ -52,6 +55,15 @@ static inline const char *rt_string_text(const RtObject *string)
     return string ? string->data : "";
 }
 
+/* Of a nested object. */
+static inline RtObject *rt_cell_object(const RtObject *object, int64_t index)
+{
+    return ((const RtCell *)(object->data + index * object->stride))->object;
+}
+
+/* Frees an object whatever its count, and leaves those in its cells alone. */
+void rt_object_free(RtObject *object);
+
 /* Both accept NULL. rt_retain returns its argument. */
 RtObject *rt_retain(RtObject *object);
 void rt_release(RtObject *object);
@@ -68,5 +80,6 @@ RtObject *rt_list_reserve(const RtSite *site, RtObject *list, int64_t capacity, 
 
 /* The variable of this name, made with a zeroed cell by the first call. The runtime holds it: no count is returned. */
 RtObject *rt_variable_named(const RtSite *site, const char *name, int32_t stride, bool nested);
+void rt_variables_visit(void (*visit)(RtObject *variable, void *context), void *context);
 /* Releases every named variable. Nothing may be running. */
 void rt_variables_free(void);

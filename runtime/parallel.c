@@ -5,6 +5,7 @@
  * does, so a worker may arrive at any time, and the caller never waits for one that has taken nothing. */
 #include "runtime/parallel.h"
 
+#include "runtime/ledger.h"
 #include "runtime/machine.h"
 
 #include <linux/futex.h>
@@ -44,6 +45,7 @@ static struct {
     /* The job. */
     RtChunk *run;
     void *context;
+    RtLedger *ledger;
     int64_t first_chunk;
     _Atomic int32_t team; /* threads that have a share */
     char *_Atomic error;
@@ -132,6 +134,7 @@ static void run_share(void *context)
         if (!atomic_compare_exchange_weak(&visit->owner->share, &share, rest))
             continue;
         visit->taken++;
+        rt_ledger = pool.ledger;
         if (!pool.error)
             pool.run(pool.context, pool.first_chunk + chunk);
         share = rest;
@@ -288,6 +291,7 @@ void rt_parallel(RtChunk *run, void *context, int64_t chunks)
 
     pool.run = run;
     pool.context = context;
+    pool.ledger = rt_ledger;
     for (int64_t left = chunks; left > 0 && !pool.error; left -= MOST_CHUNKS) {
         pool.first_chunk = chunks - left;
         run_job(left < MOST_CHUNKS ? left : MOST_CHUNKS);

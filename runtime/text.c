@@ -2,6 +2,7 @@
 #include "runtime/number.h"
 #include "runtime/service.h"
 
+#include <locale.h>
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -161,7 +162,10 @@ static void put_element(Text *text, Spec spec, DType dtype, Scalar value)
 {
     char number[NUMBER_BYTES];
 
+    /* A library's host may have chosen a decimal comma. The C locale is static, so this allocates nothing. */
+    locale_t plain = newlocale(LC_ALL_MASK, "C", (locale_t)0), before = uselocale(plain);
     write_number(number, spec, dtype, value);
+    freelocale(uselocale(before));
     bool negative = number[0] == '-';
     const char *sign = negative ? "-" : spec.sign == '+' ? "+" : spec.sign == ' ' ? " " : "";
     put_padded(text, spec, sign, number + negative, (int64_t)strlen(number + negative));

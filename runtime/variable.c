@@ -1,5 +1,5 @@
 /* Named variables: a hash table that only grows, so that threads can search it without a lock. */
-#include "runtime/object.h"
+#include "runtime/ledger.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -33,6 +33,7 @@ static Entry *entry_new(const RtSite *site, const char *name, int32_t stride, bo
         rt_release(variable);
         rt_fail(site, "out of memory");
     }
+    rt_ledger_remove(variable); /* it outlasts the call that makes it */
     entry->variable = variable;
     memcpy(entry->name, name, name_bytes);
     return entry;
@@ -63,6 +64,13 @@ RtObject *rt_variable_named(const RtSite *site, const char *name, int32_t stride
         if (!atomic_compare_exchange_strong(bucket, &first, entry))
             entry_free(entry);
     }
+}
+
+void rt_variables_visit(void (*visit)(RtObject *variable, void *context), void *context)
+{
+    for (int i = 0; i < BUCKET_COUNT; i++)
+        for (const Entry *entry = buckets[i]; entry; entry = entry->next)
+            visit(entry->variable, context);
 }
 
 void rt_variables_free(void)

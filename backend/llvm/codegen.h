@@ -2,7 +2,7 @@
 #pragma once
 
 #include "backend/llvm/target.h"
-#include "ir/ir.h"
+#include "ir/interface.h"
 
 /* The compiled `void (void)` function that runs the module's `init` and then its `main`. */
 #define CODEGEN_ENTRY "tl_main"
@@ -17,11 +17,12 @@ typedef enum {
 typedef struct {
     const Target *target;
     CodeFormat format;
-    bool optimise;    /* -O */
-    bool count_stats; /* -stats: the code counts its kernels and launches */
-    bool define_main; /* adds the C `main` of an executable */
-    int threads;      /* -threads, for compiling and for that `main`; 0 is the default */
-    bool verify;      /* -verify-each: runs LLVM's verifier */
+    bool optimise;              /* -O */
+    bool count_stats;           /* -stats: the code counts its kernels and launches */
+    bool define_main;           /* adds the C `main` of an executable */
+    int threads;                /* -threads, for compiling and for that `main`; 0 is the default */
+    bool verify;                /* -verify-each: runs LLVM's verifier */
+    const Interface *interface; /* unless NULL, the code is a library with these entry points */
 } CodegenOptions;
 
 typedef struct {

@@ -2,6 +2,7 @@
  *
  * A parameter is passed as its scalar or object, then the address of its elements if it is a borrowed array, then the
  * sizes that its type lacks. A lone scalar is returned. Other results go to cells, whose address is passed last. */
+#include "backend/llvm/exports.h"
 #include "backend/llvm/kernel.h"
 #include "backend/llvm/ops.h"
 #include "backend/llvm/placement.h"
@@ -74,12 +75,12 @@ static const char *symbol_of(Emitter *e, const Func *func)
 
 /* ---- Calls ---- */
 
-static Arguments call_arguments(Emitter *e, const Op *call)
+static Arguments call_arguments(Emitter *e, const Func *callee, const Item *items)
 {
     Arguments args = {0};
-    for (int k = 0; k < call->operands.count; k++) {
-        const Value *parameter = call->callee->body->args.at[k];
-        Item item = item_of(e, call->operands.at[k]);
+    for (int k = 0; k < callee->body->args.count; k++) {
+        const Value *parameter = callee->body->args.at[k];
+        Item item = items[k];
         vec_push(e->arena, &args, item.value);
         if (has_data_parameter(parameter))
             vec_push(e->arena, &args, item.tensor.data);
@@ -109,22 +110,30 @@ static LLVMValueRef call_function(Emitter *e, const Func *callee, Arguments args
     return cells ? cells : result;
 }
 
+Item *emit_call_on_items(Emitter *e, const Func *callee, const Item *arguments)
+{
+    LLVMValueRef result = call_function(e, callee, call_arguments(e, callee, arguments));
+    Item *results = arena_array(e->arena, Item, callee->results.count);
+    int64_t offset = 0;
+    for (int k = 0; k < callee->results.count; k++) {
+        const Type *type = callee->results.at[k];
+        results[k] =
+            returns_scalar(callee) ? (Item){.value = result} : load_cell(e, type, emit_byte_offset(e, result, offset));
+        offset += result_bytes(type);
+    }
+    return results;
+}
+
 void emit_function_call(Emitter *e, const Op *call)
 {
-    const Func *callee = call->callee;
-    if (callee->is_recursive)
+    if (call->callee->is_recursive)
         emit_runtime_call(e, "rt_check_stack", e->void_type, ARGS(emit_site(e)));
-    LLVMValueRef result = call_function(e, callee, call_arguments(e, call));
-    if (returns_scalar(callee)) {
-        bind_value(e, call->results.at[0], result);
-        return;
-    }
-    int64_t offset = 0;
-    for (int k = 0; k < call->results.count; k++) {
-        const Value *value = call->results.at[k];
-        bind_item(e, value, load_cell(e, value->type, emit_byte_offset(e, result, offset)));
-        offset += result_bytes(value->type);
-    }
+    Item *arguments = arena_array(e->arena, Item, call->operands.count);
+    for (int k = 0; k < call->operands.count; k++)
+        arguments[k] = item_of(e, call->operands.at[k]);
+    const Item *results = emit_call_on_items(e, call->callee, arguments);
+    for (int k = 0; k < call->results.count; k++)
+        bind_item(e, call->results.at[k], results[k]);
 }
 
 /* ---- Services ---- */
@@ -296,6 +305,7 @@ static LLVMTypeRef main_type(const Emitter *e)
 static void emit_entry(Program *program)
 {
     Emitter e = begin_entry_point(program, CODEGEN_ENTRY, entry_type);
+    emit_processor_check(&e);
     emit_count(&e, RT_STAT_KERNELS, llvm_i64(&e, program->kernel_count));
     if (program->module->init)
         call_function(&e, program->module->init, (Arguments){0});
@@ -308,6 +318,7 @@ static void emit_entry(Program *program)
 static void emit_c_main(Program *program)
 {
     Emitter e = begin_entry_point(program, "main", main_type);
+    restrict_to_baseline(&e);
     LLVMValueRef args[] = {
         LLVMConstNull(e.ptr),
         declare_function(&e, CODEGEN_ENTRY, entry_type(&e)),
@@ -328,7 +339,10 @@ void emit_program(Program *program)
     for (int k = 0; k < module->funcs.count; k++)
         if (!module->funcs.at[k]->is_extern)
             emit_function(program, module->funcs.at[k], map_get_int(&runs, module->funcs.at[k]) >= FEW_RUNS);
-    emit_entry(program);
+    if (program->options->interface)
+        emit_exports(program, program->options->interface);
+    else
+        emit_entry(program);
     if (program->options->define_main)
         emit_c_main(program);
 }

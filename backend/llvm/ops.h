@@ -40,6 +40,7 @@ LLVMValueRef emit_tensor_object(Emitter *e, const Strided *shape);
 
 /* ---- functions.c ---- */
 
+Item *emit_call_on_items(Emitter *e, const Func *callee, const Item *arguments); /* gives its results */
 void emit_function_call(Emitter *e, const Op *call);
 void emit_service(Emitter *e, const Op *op);
 /* Adds to an RtStat, under -stats. */

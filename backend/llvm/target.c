@@ -2,6 +2,8 @@
  */
 #include "backend/llvm/target.h"
 
+#include "runtime/processor.h"
+
 #include <llvm-c/Core.h>
 #include <string.h>
 
@@ -46,6 +48,19 @@ static const char *take_message(Arena *arena, char *message)
     return copy;
 }
 
+/* Code for a named processor keeps to its level's features, so that what it needs is known. */
+static void choose_x86_features(Target *target, Arena *arena, int level, bool is_host)
+{
+    const char *listed = arena_printf(arena, "%s,", target->features);
+    for (int i = 0; rt_x86_features[i].name; i++) {
+        const char *name = rt_x86_features[i].name;
+        if (is_host ? strstr(listed, arena_printf(arena, "+%s,", name)) != NULL : rt_x86_features[i].level <= level)
+            target->needs |= UINT64_C(1) << i;
+        else if (!is_host)
+            target->features = arena_printf(arena, "%s%s-%s", target->features, *target->features ? "," : "", name);
+    }
+}
+
 static const char *describe_x86(Target *target, Arena *arena, bool is_host)
 {
     int level = is_host ? host_x86_level(target->features) : named_x86_level(target->cpu);
@@ -55,6 +70,7 @@ static const char *describe_x86(Target *target, Arena *arena, bool is_host)
             names = arena_printf(arena, "%s, %s", names, x86_processors[i].name);
         return arena_printf(arena, "unknown processor '%s'; the choices are native, %s", target->cpu, names);
     }
+    choose_x86_features(target, arena, level, is_host);
     target->vector_bytes = level <= 2 ? 16 : 32 << (level - 3);
     target->vector_registers = level == 4 ? 32 : 16;
     target->has_fma = target->has_masks = level >= 3;

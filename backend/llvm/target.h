@@ -5,6 +5,7 @@
 
 #include <llvm-c/TargetMachine.h>
 #include <stdbool.h>
+#include <stdint.h>
 
 typedef enum { ARCH_X86_64, ARCH_AARCH64, ARCH_OTHER } Arch;
 
@@ -17,6 +18,7 @@ typedef struct {
     bool has_fma;         /* llvm.fmuladd is one instruction, and rounds once */
     bool has_masks;       /* masked loads and stores of 32 and 64 bits are single instructions */
     bool has_rounding;    /* so are floor, ceil and roundeven */
+    uint64_t needs;       /* of runtime/processor.h's features */
 } Target;
 
 /* A NULL triple is this machine's, and a NULL cpu is this machine's or the triple's plainest. Returns NULL, or what is

@@ -445,6 +445,11 @@ Val *name_or_unit(Checker *c, Val *name);
 Val *join_strings(Checker *c, Val *const *strings, int count);
 Val *load_as(Checker *c, const Val *open_load, Val *like, bool exists); /* else `like` is only a type */
 
+/* ---- export.c: filling in CheckOptions.interface ---- */
+
+void describe_export(Checker *c, const FuncDecl *decl, const Instance *instance);
+void describe_sources(Checker *c);
+
 /* ---- unit.c, global.c and program.c ---- */
 
 Callable *native_callable(Checker *c, const Native *native);

@@ -151,6 +151,8 @@ static void build_entry(Checker *c, Callable *callable, Func *func, const char *
     const Instance *instance = build_instance(c, func, &call, call_from_outside);
     if (!decl->result && !is_unit(instance->result))
         fail(c, "'%s' is %s, so its result needs an annotation", callable->name, kind);
+    if (func->is_exported && c->options.interface)
+        describe_export(c, decl, instance);
 }
 
 /* Makes a call for its checks alone, and returns what it called. */
@@ -256,6 +258,8 @@ static void check_all(Checker *c, void *context)
     for_each_function(c, check_uncalled);
     if (c->has_failed)
         return;
+    if (c->options.interface)
+        describe_sources(c);
     drop_removed(c);
     check_whole_program(c);
 }

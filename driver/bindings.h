@@ -1,0 +1,11 @@
+/* What other languages are told of a library: its C names, its header, and a description in JSON. */
+#pragma once
+
+#include "ir/interface.h"
+#include "support/diagnostics.h"
+
+/* Gives the library and its exports names that C and C++ accept, after the stem of `path`. */
+void name_symbols(Arena *arena, Interface *interface, const char *path);
+
+void print_header(FILE *out, Arena *arena, const Interface *interface);
+void print_interface(FILE *out, Diagnostics *diags, const Interface *interface);

@@ -33,6 +33,7 @@ void pass_split_rows(PassContext *context);
 void pass_lower(PassContext *context);
 void pass_fuse(PassContext *context);
 void pass_collapse(PassContext *context);
+void pass_unroll_rows(PassContext *context);
 void pass_form_fma(PassContext *context);
 void pass_ownership(PassContext *context);
 void pass_print_effects(PassContext *context);

@@ -23,5 +23,9 @@ int locate_element(Source *source, Builder *b, const Index *index, Value *const 
 Value *slice_axis(Builder *b, Value *x, int axis, Value *i);
 Shape without_axis(Shape shape, int axis);
 
+/* Replaces a map by copies of its body, if its count and its results' sizes are known, and at most `most` (16 or less).
+ */
+void unroll_map(Module *module, Op *map, int64_t most, Map *replaced);
+
 /* Computes in f32 where an op does arithmetic on 16-bit floats, and in i32 where it contracts bytes. */
 void widen_arithmetic(Module *module, Func *func);

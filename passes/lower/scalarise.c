@@ -10,7 +10,7 @@ enum {
     ALWAYS_TINY = 4,    /* elements */
     TINY_IN_LOOP = 16,  /* where nothing larger is computed */
     MOST_PRODUCTS = 64, /* of a contraction */
-    MOST_UNROLLED = 512 /* ops, of a map */
+    MOST_UNROLLED = 768 /* ops, of a map */
 };
 
 typedef struct {
@@ -190,22 +190,22 @@ static bool expand(Scalariser *s, Builder *b, const Op *op, Value **out)
 
 /* ---- Regions ---- */
 
-static void unroll_map(Scalariser *s, Op *map)
+void unroll_map(Module *module, Op *map, int64_t most, Map *replaced)
 {
     const Value *count = map->operands.at[0];
-    if (!value_is_constant(count) || count->constant.i < 1 || count->constant.i > s->most ||
+    if (!value_is_constant(count) || count->constant.i < 1 || count->constant.i > most ||
         count->constant.i * block_op_count(map->regions[0]) > MOST_UNROLLED)
         return;
     for (int k = 0; k < map->results.count; k++)
-        if (!is_within(map->results.at[k]->type, s->most) || dtype_is_half(map->results.at[k]->type->dtype))
+        if (!is_within(map->results.at[k]->type, most) || dtype_is_half(map->results.at[k]->type->dtype))
             return;
 
-    Builder b = builder_before(s->module, map);
-    Arena *arena = s->replaced.arena;
+    Builder b = builder_before(module, map);
+    Arena *arena = replaced->arena;
     Value **elements = arena_array(arena, Value *, map->results.count * TINY_IN_LOOP);
     for (int64_t i = 0; i < count->constant.i; i++) {
         Map copies = {.arena = arena};
-        map_put(&copies, map->regions[0]->args.at[0], const_i64(s->module, i));
+        map_put(&copies, map->regions[0]->args.at[0], const_i64(module, i));
         Values items = build_inline(&b, map->regions[0], &copies);
         for (int k = 0; k < items.count; k++) {
             Combiner combiner = (Combiner)map->ints.at[k];
@@ -215,7 +215,7 @@ static void unroll_map(Scalariser *s, Op *map)
             int64_t size = type_element_count(&item), first = combiner == COMBINE_STACK ? i * size : 0;
             for (int64_t e = 0; e < size; e++) {
                 Value *indices[MAX_RANK] = {0};
-                unflatten(s->module, &item, e, indices);
+                unflatten(module, &item, e, indices);
                 Value *element = load(NULL, &b, items.at[k], indices, true);
                 fold_into(&b, &elements[((int64_t)k * TINY_IN_LOOP) + first + e], combiner, element);
             }
@@ -223,7 +223,7 @@ static void unroll_map(Scalariser *s, Op *map)
     }
     for (int k = 0; k < map->results.count; k++)
         elements[k] = build_tensor(&b, map->results.at[k]->type, &elements[(int64_t)k * TINY_IN_LOOP]);
-    replace_op(&s->replaced, map, elements);
+    replace_op(replaced, map, elements);
 }
 
 /* A stand-in has no elements to read. */
@@ -299,7 +299,7 @@ static void scalarise_block(Scalariser *s, Block *block)
         Value *elements[TINY_IN_LOOP] = {0};
         Builder b = builder_before(s->module, op);
         if (op->code == OP_MAP) {
-            unroll_map(s, op);
+            unroll_map(s->module, op, s->most, &s->replaced);
         } else if (op->regions[0]) {
             split_results(s, op);
         } else if (op->results.count == 1 && is_within(op->results.at[0]->type, s->most) &&

@@ -18,8 +18,8 @@ void frame_begin(Emitter *e, bool repeats)
         .emitted_early = empty,
         .absorbed = empty,
         .repeats = repeats,
+        .vectorises = e->optimise,
         .stack_left = STACK_BYTES_FOR_ARRAYS,
-        .lanes = 1,
     };
 }
 

@@ -6,11 +6,12 @@
 /* An IR value. In a vector loop it stands for one value in each lane: a scalar `value` without a `step` is the same in
  * all, and so is a tensor without a `step` or a `spread`. */
 typedef struct {
-    LLVMValueRef value;  /* a scalar, a vector or an object; NULL for an array that lies in no object */
-    LLVMValueRef step;   /* the i64 by which each lane's number, or offset into `tensor`, passes the one before */
-    LLVMValueRef spread; /* a further offset into `tensor` for each lane */
-    bool is_whole;       /* the array is known to be all of its object */
-    Strided tensor;      /* of an array */
+    LLVMValueRef value;     /* a scalar, a vector or an object; NULL for an array that lies in no object */
+    LLVMValueRef step;      /* the i64 by which each lane's number, or offset into `tensor`, passes the one before */
+    LLVMValueRef spread;    /* a further offset into `tensor` for each lane */
+    LLVMValueRef *elements; /* of a tiny array that a vector loop keeps in registers, with their lanes spelled out */
+    bool is_whole;          /* the array is known to be all of its object */
+    Strided tensor;         /* of an array */
 } Item;
 
 /* Where a tensor or scalar is to go. */
@@ -28,6 +29,7 @@ struct Frame {
     Map emitted_early;  /* ops */
     Map absorbed;       /* the updates whose value, and the releases whose memory, a new array has taken over */
     bool repeats;       /* the code here may run many times */
+    bool vectorises;    /* its innermost maps */
     bool in_kernel;     /* work is already spread over threads, or too small to be */
     int64_t stack_left; /* bytes, for temporary arrays */
     LLVMValueRef scratch;
@@ -37,7 +39,7 @@ struct Frame {
     LLVMValueRef site_table;
     Ops *site_ops;
 
-    int lanes;         /* 1 outside a vector loop */
+    int lanes;         /* 0 outside a vector loop, and 1 in its tail of scalars */
     LLVMValueRef mask; /* NULL if all lanes are in use. At least one is, wherever an op may load or fail. */
     bool masks_cost;   /* the vector loop has an access that is slow under a mask */
 };

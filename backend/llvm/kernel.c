@@ -204,7 +204,7 @@ static void write_kernel(Program *program, Kernel *kernel, Launch *launch, LLVMV
     frame_begin(&e, true);
     closure_open(&e, &launch->closure, LLVMGetParam(e.function, 0));
     e.op = op;
-    e.frame->in_kernel = true;
+    e.frame->in_kernel = e.frame->vectorises = true;
     e.frame->site_table = *site_table;
     e.frame->site_ops = &site_ops;
     write_kernel_body(&e, &launch->task, &launch->chunks);

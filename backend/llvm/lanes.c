@@ -35,7 +35,7 @@ static LLVMValueRef spelled_out(Emitter *e, const Item *item)
     return item->step ? LLVMBuildAdd(e->builder, first, emit_ramp(e, item->step), "") : first;
 }
 
-LLVMValueRef lanes_of(Emitter *e, const Value *value)
+static LLVMValueRef lanes_of(Emitter *e, const Value *value)
 {
     Item item = item_of(e, value);
     return spelled_out(e, &item);
@@ -154,13 +154,25 @@ LLVMValueRef emit_load_lanes(Emitter *e, const Item *view)
     return load_one_by_one(e, tensor, view->step);
 }
 
-static void store_interleaved(Emitter *e, const Values *elements, const Sink *sink, LLVMValueRef address)
+LLVMValueRef lanes_of_element(Emitter *e, const Value *value, int element)
 {
-    int lanes = e->frame->lanes, count = elements->count;
+    Item item = item_of(e, value);
+    if (item.elements)
+        return item.elements[element];
+    if (type_is_array(value->type)) {
+        item.tensor.data = tensor_element(e, &item.tensor, element);
+        item = (Item){.value = emit_load_lanes(e, &item)};
+    }
+    return spelled_out(e, &item);
+}
+
+static void store_interleaved(Emitter *e, const Value *value, const Sink *sink, LLVMValueRef address)
+{
+    int lanes = e->frame->lanes, count = (int)type_element_count(value->type);
     LLVMValueRef *parts = arena_array(e->arena, LLVMValueRef, count), mask = e->frame->mask;
     LLVMValueRef picks[MOST_SHUFFLED_LANES], owners[MOST_SHUFFLED_LANES];
     for (int k = 0; k < count; k++)
-        parts[k] = lanes_of(e, elements->at[k]);
+        parts[k] = lanes_of_element(e, value, k);
     for (int k = 0; k < lanes * count; k++) {
         picks[k] = llvm_i32(e, k % count * lanes + k / count);
         owners[k] = llvm_i32(e, k / count);
@@ -180,22 +192,23 @@ static void scatter(Emitter *e, LLVMValueRef value, const Sink *sink, LLVMValueR
     emit_scatter(e, dtype, value, lane_addresses(e, &place), e->frame->mask);
 }
 
-void emit_store_lanes(Emitter *e, const Values *elements, const Sink *sink, LLVMValueRef index)
+void emit_store_lanes(Emitter *e, const Value *value, const Sink *sink, LLVMValueRef index)
 {
     Strided row = tensor_row(e, &sink->tensor, index);
-    bool is_contiguous = llvm_equals(sink->tensor.strides[0], 1);
+    int count = (int)type_element_count(value->type);
+    bool is_contiguous = e->frame->lanes == 1 || llvm_equals(sink->tensor.strides[0], 1);
 
     e->frame->masks_cost |= !is_contiguous || !can_mask(e, row.dtype);
-    if (e->frame->lanes > 1 && !is_contiguous && row.dense && llvm_equals(sink->tensor.strides[0], elements->count)) {
-        store_interleaved(e, elements, sink, row.data);
+    if (!is_contiguous && row.dense && llvm_equals(sink->tensor.strides[0], count)) {
+        store_interleaved(e, value, sink, row.data);
         return;
     }
-    for (int k = 0; k < elements->count; k++) {
-        LLVMValueRef value = lanes_of(e, elements->at[k]), address = tensor_element(e, &row, k);
-        if (e->frame->lanes == 1 || is_contiguous)
-            emit_put(e, value, sink, address);
+    for (int k = 0; k < count; k++) {
+        LLVMValueRef element = lanes_of_element(e, value, k), address = tensor_element(e, &row, k);
+        if (is_contiguous)
+            emit_put(e, element, sink, address);
         else
-            scatter(e, value, sink, address);
+            scatter(e, element, sink, address);
     }
 }
 
@@ -424,10 +437,63 @@ static void emit_masked_loop(Emitter *e, const Op *loop)
         bind_value(e, loop->results.at[k], load_variable(e, variables[k]));
 }
 
-bool differs_between_lanes(Emitter *e, const Op *op)
+/* ---- Tiny arrays ---- */
+
+static void emit_tiny_tensor(Emitter *e, const Op *op)
 {
+    Item array = {.elements = arena_array(e->arena, LLVMValueRef, op->operands.count)};
+    for (int k = 0; k < op->operands.count; k++)
+        array.elements[k] = lanes_of(e, op->operands.at[k]);
+    bind_item(e, op->results.at[0], array);
+}
+
+static void emit_unrolled_map(Emitter *e, const Op *map)
+{
+    const Block *body = map->regions[0];
+    int64_t count = map->operands.at[0]->constant.i;
+    Item *results = arena_array(e->arena, Item, map->results.count);
+    for (int k = 0; k < map->results.count; k++)
+        if (map->ints.at[k] == COMBINE_STACK)
+            results[k].elements = arena_array(e->arena, LLVMValueRef, count);
+
+    for (int64_t i = 0; i < count; i++) {
+        bind_value(e, body->args.at[0], llvm_i64(e, i));
+        emit_ops(e, body);
+        for (int k = 0; k < map->results.count; k++) {
+            const Value *yielded = body->last->operands.at[k];
+            LLVMValueRef term = lanes_of(e, yielded);
+            if (results[k].elements)
+                results[k].elements[i] = term;
+            else if (i == 0)
+                results[k].value = term;
+            else
+                results[k].value =
+                    emit_combine(e, (Combiner)map->ints.at[k], yielded->type->dtype, results[k].value, term);
+        }
+    }
+    for (int k = 0; k < map->results.count; k++)
+        bind_item(e, map->results.at[k], results[k]);
+}
+
+/* Its subscripts are constants by now. */
+static void emit_tiny_extract(Emitter *e, const Op *op)
+{
+    const Value *array = op->operands.at[0];
+    int64_t element = 0;
+    for (int axis = 0; axis < array->type->rank; axis++) {
+        int64_t size = array->type->sizes[axis];
+        uint64_t subscript = LLVMConstIntGetZExtValue(value_of(e, op->operands.at[1 + axis]));
+        element = element * size + (int64_t)(subscript % size); /* one that is out of range never runs */
+    }
+    bind_value(e, op->results.at[0], item_of(e, array).elements[element]);
+}
+
+bool needs_lanes(Emitter *e, const Op *op)
+{
+    if (op->code == OP_EXTRACT)
+        return item_of(e, op->operands.at[0]).elements != NULL;
     if (!op_is_elementwise(op) && op->code != OP_GUARD)
-        return op_has(op, HAS_REGIONS);
+        return op->code == OP_MAP || op->code == OP_TENSOR || (op_has(op, HAS_REGIONS) && e->frame->lanes > 1);
     for (int k = 0; k < op->operands.count; k++) {
         Item operand = item_of(e, op->operands.at[k]);
         if (!is_uniform(&operand))
@@ -438,10 +504,12 @@ bool differs_between_lanes(Emitter *e, const Op *op)
 
 void emit_in_lanes(Emitter *e, const Op *op)
 {
-    if (op->code == OP_IF)
-        emit_masked_branch(e, op);
-    else if (op->code == OP_LOOP)
-        emit_masked_loop(e, op);
-    else
-        emit_arithmetic(e, op);
+    switch (op->code) {
+    case OP_IF: emit_masked_branch(e, op); break;
+    case OP_LOOP: emit_masked_loop(e, op); break;
+    case OP_MAP: emit_unrolled_map(e, op); break;
+    case OP_TENSOR: emit_tiny_tensor(e, op); break;
+    case OP_EXTRACT: emit_tiny_extract(e, op); break;
+    default: emit_arithmetic(e, op);
+    }
 }

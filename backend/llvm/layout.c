@@ -6,6 +6,8 @@
 enum {
     LEAST_REUSE = 16,
     MOST_UNREAD_FACTOR = 16, /* the size of an axis that a copy may include although only part of it is read */
+    MOST_SHORT_ITERATIONS = 7,
+    MOST_UNROLLED_OPS = 128,
     NO_AXIS = -1,
     CONFLICT = -2,
 };
@@ -25,35 +27,54 @@ Strided with_fastest_axis(Emitter *e, const Strided *dense, int axis)
     return tensor;
 }
 
+bool is_short_map(const Op *op)
+{
+    if (op->code != OP_MAP || !value_is_constant(op->operands.at[0]))
+        return false;
+    int64_t count = op->operands.at[0]->constant.i, ops = 0;
+    if (count < 1 || count > MOST_SHORT_ITERATIONS)
+        return false;
+    FOR_EACH_NESTED_OP (inner, op->regions[0])
+        if (inner->code == OP_MAP || ++ops * count > MOST_UNROLLED_OPS)
+            return false;
+    return true;
+}
+
 bool has_inner_kernel(const Op *map)
 {
     FOR_EACH_NESTED_OP (op, map->regions[0])
-        if (op->code == OP_MAP || op->code == OP_CONTRACT)
+        if ((op->code == OP_MAP && !is_short_map(op)) || op->code == OP_CONTRACT)
             return true;
     return false;
 }
 
-static const Op *enclosing_map(const Op *op)
+/* The nearest map round an op that has a loop of its own, up to `root`. */
+static const Op *enclosing_map(const Op *op, const Op *root)
 {
     do
         op = op->block->parent;
-    while (op && op->code != OP_MAP);
+    while (op != root && (op->code != OP_MAP || is_short_map(op)));
     return op;
 }
 
+static bool is_unrolled_index(const Value *value)
+{
+    return value->kind == VALUE_ARGUMENT && value->block->parent && is_short_map(value->block->parent);
+}
+
 /* The axis that a use of an array crosses in an innermost loop. */
-static int crossed_axis(const Op *user)
+static int crossed_axis(const Op *user, const Op *root)
 {
     if (user->code != OP_EXTRACT || op_is_view(user))
         return user->code == OP_DIM ? NO_AXIS : CONFLICT;
-    const Op *map = enclosing_map(user);
+    const Op *map = enclosing_map(user, root);
     if (has_inner_kernel(map))
         return NO_AXIS;
 
     Index index = op_index(user);
     int crossed = NO_AXIS;
     for (int axis = 0; axis < index.count; axis++) {
-        if (!block_defines(map->regions[0], index.at[axis].start))
+        if (!block_defines(map->regions[0], index.at[axis].start) || is_unrolled_index(index.at[axis].start))
             continue;
         if (index.at[axis].start != map->regions[0]->args.at[0] || crossed != NO_AXIS)
             return CONFLICT;
@@ -76,7 +97,7 @@ static bool rereads(Emitter *e, const Op *root, const Op *extract, const Strided
     unsigned covered = 0;
     bool repeats = false;
     for (const Op *map = extract; map != root;) {
-        map = enclosing_map(map);
+        map = enclosing_map(map, root);
         LLVMValueRef count = count_of(e, map);
         bool is_subscript = false;
         for (int axis = 0; axis < index.count; axis++) {
@@ -105,7 +126,7 @@ int best_input_axis(Emitter *e, const Op *map, const Value *array)
     bool pays = false;
     for (int k = 0; k < users->count; k++) {
         const Op *user = users->at[k];
-        int axis = op_is_inside(user, map->regions[0]) ? crossed_axis(user) : NO_AXIS;
+        int axis = op_is_inside(user, map->regions[0]) ? crossed_axis(user, map) : NO_AXIS;
         if (axis == NO_AXIS)
             continue;
         if (axis == CONFLICT || (best != NO_AXIS && axis != best) || llvm_equals(item.tensor.strides[axis], 1))
@@ -122,7 +143,7 @@ int best_output_axis(const Value *value)
     if (!map || map->ints.at[value->index] != COMBINE_STACK)
         return NO_AXIS;
     const Value *row = map->regions[0]->last->operands.at[value->index];
-    if (value_op(row, OP_TENSOR) && !has_inner_kernel(map))
+    if (type_is_array(row->type) && !has_inner_kernel(map))
         return 0;
     int axis = best_output_axis(row);
     return axis == NO_AXIS ? NO_AXIS : axis + 1;

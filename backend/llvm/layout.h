@@ -11,4 +11,7 @@ int best_input_axis(Emitter *e, const Op *map, const Value *array);
 /* The axis along which vector loops make a value, if it is not the last; else -1. */
 int best_output_axis(const Value *value);
 
+/* Whether a map is too short for a vector loop of its own, so that one round it should unroll it. */
+bool is_short_map(const Op *op);
+/* Whether a map holds a contraction, or a map that is not short. */
 bool has_inner_kernel(const Op *map);

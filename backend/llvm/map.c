@@ -144,7 +144,7 @@ static Sink with_known_sizes(Emitter *e, const Sink *given, const Type *yielded)
 void emit_map(Emitter *e, const Op *map, const Range *range, const Sink *given)
 {
     int count = map->results.count;
-    VectorPlan *plan = e->optimise ? plan_vector_loop(e, map, range) : NULL;
+    VectorPlan *plan = e->frame->vectorises ? plan_vector_loop(e, map, range) : NULL;
     int lanes = plan ? vector_loop_lanes(plan) : 1;
     Sink *sinks = arena_array(e->arena, Sink, count);
     bool *has_partial = arena_array(e->arena, bool, count), has_blocks = false;

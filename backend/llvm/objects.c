@@ -173,27 +173,37 @@ static void emit_list_get(Emitter *e, const Op *op)
     bind_shared(e, result, cell_or_zeros(e, list, index, emit_object_length(e, list), cell_bytes(result->type)));
 }
 
-static void emit_list_set(Emitter *e, const Op *op)
+/* Whether a list can take an element at `index` just as it is. */
+static LLVMValueRef is_ready_for(Emitter *e, LLVMValueRef header, LLVMValueRef length, LLVMValueRef index)
 {
     LLVMBuilderRef b = e->builder;
+    LLVMValueRef has_room =
+        LLVMBuildICmp(b, LLVMIntULT, index, load_field(e, header, offsetof(RtObject, capacity)), "");
+    LLVMValueRef leaves_no_gap = LLVMBuildICmp(b, LLVMIntULE, index, length, "");
+    return LLVMBuildAnd(b, has_one_count(e, header), LLVMBuildAnd(b, has_room, leaves_no_gap, ""), "");
+}
+
+static void emit_list_set(Emitter *e, const Op *op)
+{
     const Value *element = op->operands.at[2];
     int64_t stride = cell_bytes(element->type);
+    bool is_nested = !type_is_scalar(element->type);
     LLVMValueRef list = value_of(e, op->operands.at[0]), index = value_of(e, op->operands.at[1]);
-
-    LLVMValueRef header = or_zeros(e, list, sizeof(RtObject));
-    LLVMValueRef length = load_field(e, header, offsetof(RtObject, length));
-    LLVMValueRef capacity = load_field(e, header, offsetof(RtObject, capacity));
+    LLVMValueRef header = or_zeros(e, list, sizeof(RtObject)),
+                 length = load_field(e, header, offsetof(RtObject, length));
     LLVMValueRef new_length = emit_max(e, length, emit_add(e, index, llvm_i64(e, 1)));
-    LLVMValueRef has_room = LLVMBuildICmp(b, LLVMIntULT, index, capacity, "");
-    LLVMValueRef leaves_no_gap = LLVMBuildICmp(b, LLVMIntULE, index, length, "");
-    LLVMValueRef is_ready = LLVMBuildAnd(b, has_one_count(e, header), LLVMBuildAnd(b, has_room, leaves_no_gap, ""), "");
+    LLVMValueRef args[] = {emit_site(e), list, new_length, llvm_i32(e, (int32_t)stride), llvm_int(e->i1, is_nested)};
 
-    LLVMValueRef args[] = {emit_site(e), list, new_length, llvm_i32(e, (int32_t)stride),
-                           llvm_int(e->i1, !type_is_scalar(element->type))};
-    list = call_if_rarely(e, LLVMBuildNot(b, is_ready, ""), list, "rt_list_resize", args, 5);
-    tag_access(e, LLVMBuildStore(b, new_length, emit_byte_offset(e, list, offsetof(RtObject, length))), MEMORY_LENGTH);
-    LLVMValueRef old = type_is_scalar(element->type) ? NULL : cell_or_zeros(e, list, index, length, stride);
-    replace_cell(e, element, cell_at(e, list, index, stride), old);
+    if (e->optimise) {
+        LLVMValueRef must_grow = LLVMBuildNot(e->builder, is_ready_for(e, header, length, index), "");
+        list = call_if_rarely(e, must_grow, list, "rt_list_resize", args, 5);
+        LLVMValueRef length_field = emit_byte_offset(e, list, offsetof(RtObject, length));
+        tag_access(e, LLVMBuildStore(e->builder, new_length, length_field), MEMORY_LENGTH);
+    } else {
+        list = emit_runtime_call(e, "rt_list_resize", e->ptr, args, 5);
+    }
+    LLVMValueRef cell = cell_at(e, list, index, stride);
+    replace_cell(e, element, cell, e->optimise && is_nested ? cell_or_zeros(e, list, index, length, stride) : cell);
     bind_value(e, op->results.at[0], list);
 }
 

@@ -184,7 +184,7 @@ void emit_op(Emitter *e, const Op *op)
 {
     const Op *outer = e->op;
     e->op = op;
-    if (e->frame->lanes > 1 && differs_between_lanes(e, op))
+    if (e->frame->lanes && needs_lanes(e, op))
         emit_in_lanes(e, op);
     else
         dispatch(e, op);

@@ -5,7 +5,7 @@
 #include <string.h>
 
 /* A unit takes no more functions once it is this long: enough to outweigh the set-up of LLVM's passes. */
-enum { OPTIMISED_UNIT_INSTRUCTIONS = 1200, PLAIN_UNIT_INSTRUCTIONS = 10000 };
+enum { OPTIMISED_UNIT_INSTRUCTIONS = 500, PLAIN_UNIT_INSTRUCTIONS = 10000 };
 
 static Unit *new_unit(Program *program, bool optimise)
 {

@@ -5,24 +5,28 @@
 #include "backend/llvm/copy.h"
 #include "backend/llvm/elementwise.h"
 #include "backend/llvm/lanes.h"
+#include "backend/llvm/layout.h"
 #include "backend/llvm/ops.h"
 #include "backend/llvm/work.h"
 #include "ir/ownership.h"
 
 enum {
-    MOST_YIELDED_ELEMENTS = 16, /* in one `tensor` */
+    MOST_TINY_ELEMENTS = 16,
     MOST_UNROLLING = 4,
     MOST_UNROLLED_WORK = 16,         /* in one trip */
     MOST_UNROLLED_FOLDING_WORK = 96, /* a fold gains more, since each step waits for the last */
     MOST_UNROLLED_WAITING_WORK = 192,
+    LEAST_EVEN_DIVISOR = 8, /* of the index, such that the lanes usually share a quotient */
     LEAST_LANE_BYTES = 4,
 };
 
 struct VectorPlan {
     const Op *map;
+    const Map *users;
     Map varying;               /* the values that are computed in the loop */
     Ops before, inside, after; /* the body's ops, by where they go */
     int lane_bytes;            /* of the narrowest number in the loop */
+    bool has_division, has_long_latency, has_costly_op;
     int lanes, unrolling;
 };
 
@@ -79,28 +83,84 @@ static bool has_uniform_shape(const VectorPlan *plan, const Op *view)
     return type_is_array(view->operands.at[0]->type);
 }
 
+static bool is_tiny(const Type *type)
+{
+    return type_element_count(type) > 0 && type_element_count(type) <= MOST_TINY_ELEMENTS;
+}
+
+/* Whether an extract gives an element that is known once the maps inside the loop are unrolled. */
+static bool has_fixed_subscripts(const VectorPlan *plan, const Op *extract)
+{
+    for (int k = 1; k < extract->operands.count; k++) {
+        const Value *subscript = extract->operands.at[k];
+        const Op *owner = subscript->kind == VALUE_ARGUMENT ? subscript->block->parent : NULL;
+        if (!value_is_constant(subscript) &&
+            !(owner && owner->code == OP_MAP && op_is_inside(owner, plan->map->regions[0])))
+            return false;
+    }
+    return !op_is_view(extract);
+}
+
+static bool fit_in_registers(const VectorPlan *plan, const Values *values)
+{
+    for (int k = 0; k < values->count; k++) {
+        const Ops *users = map_get(plan->users, values->at[k]);
+        if (!is_tiny(values->at[k]->type))
+            return false;
+        for (int use = 0; users && use < users->count; use++) {
+            const Op *user = users->at[use];
+            bool is_read = user->code == OP_EXTRACT && has_fixed_subscripts(plan, user);
+            if (!is_read && user->code != OP_RELEASE && user != plan->map->regions[0]->last)
+                return false;
+        }
+    }
+    return true;
+}
+
+/* No processor divides vectors of integers. Shifts and some divisions of the index need not. */
+static bool is_slow_division(const Op *op)
+{
+    if ((op->code != OP_DIV && op->code != OP_MOD) || op->results.at[0]->type->dtype != DT_I64)
+        return false;
+    int64_t divisor = value_is_constant(op->operands.at[1]) ? op->operands.at[1]->constant.i : 0;
+    bool stays_linear = divisor % LEAST_EVEN_DIVISOR == 0 && op->operands.at[0]->kind == VALUE_ARGUMENT;
+    return divisor <= 0 || ((divisor & (divisor - 1)) != 0 && !stays_linear);
+}
+
 static bool admit(VectorPlan *plan, const Op *op);
 
 static bool admit_regions(VectorPlan *plan, const Op *op)
 {
     for (int region = 0; region < 2 && op->regions[region]; region++) {
-        mark_varying(plan, &op->regions[region]->args);
-        FOR_EACH_OP (inner, op->regions[region])
-            if (inner->code != OP_YIELD && !admit(plan, inner))
+        const Block *block = op->regions[region];
+        mark_varying(plan, &block->args);
+        for (const Op *inner = block->first; inner != block->last; inner = inner->next)
+            if (!admit(plan, inner))
                 return false;
+        if (!are_scalars(&block->last->operands))
+            return false;
     }
-    return are_scalars(&op->results);
+    return true;
 }
 
 /* Whether an op can stand in a vector loop. */
 static bool admit(VectorPlan *plan, const Op *op)
 {
     mark_varying(plan, &op->results);
-    if (op->code == OP_IF || op->code == OP_LOOP)
-        return admit_regions(plan, op);
-    if (op_has(op, IS_VIEW))
-        return has_uniform_shape(plan, op);
-    return op_is_elementwise(op) || op->code == OP_GUARD || op->code == OP_DIM || op->code == OP_DEBUG;
+    plan->has_division |= is_slow_division(op);
+    plan->has_long_latency |= op->code == OP_DIV || op->code == OP_SQRT || op->code == OP_RSQRT;
+    plan->has_costly_op |= op_has(op, COSTLY);
+    switch (op->code) {
+    case OP_IF:
+    case OP_LOOP: return admit_regions(plan, op);
+    case OP_MAP: return is_short_map(op) && fit_in_registers(plan, &op->results) && admit_regions(plan, op);
+    case OP_TENSOR: return fit_in_registers(plan, &op->results);
+    case OP_RELEASE: return is_varying(plan, op->operands.at[0]);
+    case OP_GUARD:
+    case OP_DIM:
+    case OP_DEBUG: return true;
+    default: return op_has(op, IS_VIEW) ? has_uniform_shape(plan, op) : op_is_elementwise(op);
+    }
 }
 
 static bool consumes_anything(const Op *op)
@@ -115,23 +175,14 @@ static bool consumes_anything(const Op *op)
     return false;
 }
 
-/* The scalars that make up a yielded value, or none if it is not made of them. */
-static Values yielded_elements(const Block *body, int result)
+static bool gives_yielded_array(const Op *op)
 {
-    Value **yielded = &body->last->operands.at[result];
-    const Op *tensor = value_op(*yielded, OP_TENSOR);
-    if (type_is_scalar((*yielded)->type))
-        return (Values){yielded, 1, 1};
-    return tensor && tensor->operands.count <= MOST_YIELDED_ELEMENTS ? tensor->operands : (Values){0};
-}
-
-static bool is_yielded_tensor(const Emitter *e, const Op *op)
-{
-    const Ops *users = op->code == OP_TENSOR ? map_get(&e->program->users, op->results.at[0]) : NULL;
-    for (int k = 0; users && k < users->count; k++)
-        if (users->at[k] != op->block->last)
-            return false;
-    return users != NULL;
+    const Values *yielded = &op->block->last->operands;
+    for (int k = 0; k < yielded->count; k++)
+        if (type_is_array(yielded->at[k]->type) && value_is_owned(yielded->at[k]) &&
+            value_op(yielded->at[k], op->code) == op)
+            return true;
+    return false;
 }
 
 /* What all iterations share is done once, before the loop. What follows a guard may rely on it, and so stays put. */
@@ -141,9 +192,7 @@ static bool sort_ops(Emitter *e, VectorPlan *plan)
     bool is_guarded = false;
     mark_varying(plan, &body->args);
     for (const Op *op = body->first; op != body->last; op = op->next) {
-        if (is_yielded_tensor(e, op))
-            continue;
-        bool varies = uses_varying(plan, op);
+        bool varies = uses_varying(plan, op) || gives_yielded_array(op);
         if (op->code == OP_RELEASE && !varies) {
             vec_push(e->arena, &plan->after, op);
         } else if (!varies && !consumes_anything(op) && (!is_guarded || op_is_view(op) || op->code == OP_DIM)) {
@@ -158,32 +207,9 @@ static bool sort_ops(Emitter *e, VectorPlan *plan)
     return true;
 }
 
-/* No processor divides vectors of integers, and taking them apart costs more than plain arithmetic gains. */
-static bool is_mostly_division(const VectorPlan *plan)
+static int yielded_count(const Op *map, int result)
 {
-    bool divides = false;
-    for (int k = 0; k < plan->inside.count; k++) {
-        const Op *op = plan->inside.at[k];
-        if (op_has(op, COSTLY))
-            return false;
-        if ((op->code != OP_DIV && op->code != OP_MOD) || op->results.at[0]->type->dtype != DT_I64)
-            continue;
-        int64_t divisor = value_is_constant(op->operands.at[1]) ? op->operands.at[1]->constant.i : 0;
-        bool is_shift = divisor > 0 && (divisor & (divisor - 1)) == 0;
-        bool stays_linear = divisor > 0 && divisor % plan->lanes == 0 && op->operands.at[0]->kind == VALUE_ARGUMENT;
-        divides |= !is_shift && !stays_linear;
-    }
-    return divides;
-}
-
-static bool has_long_latency(const VectorPlan *plan)
-{
-    for (int k = 0; k < plan->inside.count; k++) {
-        const Op *op = plan->inside.at[k];
-        if (op_has(op, COSTLY) || op->code == OP_DIV || op->code == OP_SQRT || op->code == OP_RSQRT)
-            return true;
-    }
-    return false;
+    return (int)type_element_count(map->regions[0]->last->operands.at[result]->type);
 }
 
 /* Unrolling hides the loop's own cost in a short body, and in a longer one the waits of folds and slow ops. */
@@ -192,7 +218,7 @@ static int choose_unrolling(Emitter *e, const VectorPlan *plan, const Range *ran
     const Op *map = plan->map;
     int folds = 0, widest = 1;
     for (int k = 0; k < map->results.count; k++) {
-        int elements = yielded_elements(map->regions[0], k).count;
+        int elements = yielded_count(map, k);
         folds += map->ints.at[k] == COMBINE_STACK ? 0 : elements;
         widest = elements > widest ? elements : widest;
     }
@@ -200,7 +226,7 @@ static int choose_unrolling(Emitter *e, const VectorPlan *plan, const Range *ran
     for (int unrolling = MOST_UNROLLING; unrolling > 1; unrolling /= 2) {
         int wide = unrolling * plan->lanes;
         int most_work = folds || wide == range->most ? MOST_UNROLLED_FOLDING_WORK : MOST_UNROLLED_WORK;
-        if (unrolling == 2 && has_long_latency(plan))
+        if (unrolling == 2 && (plan->has_long_latency || plan->has_costly_op))
             most_work = MOST_UNROLLED_WAITING_WORK;
         bool adds_tail = range->multiple % plan->lanes == 0 && range->multiple % wide != 0;
         bool fits = wide <= range->most && wide * widest <= MOST_SHUFFLED_LANES &&
@@ -215,14 +241,12 @@ VectorPlan *plan_vector_loop(Emitter *e, const Op *map, const Range *range)
 {
     const Block *body = map->regions[0];
     VectorPlan *plan = arena_new(e->arena, VectorPlan);
-    *plan = (VectorPlan){.map = map, .varying.arena = e->arena, .lane_bytes = sizeof(int64_t)};
+    *plan =
+        (VectorPlan){.map = map, .users = &e->program->users, .varying.arena = e->arena, .lane_bytes = sizeof(int64_t)};
 
     for (int k = 0; k < map->results.count; k++) {
         const Value *yielded = body->last->operands.at[k];
-        bool is_own_tensor = type_is_array(yielded->type) && value_block(yielded) == body;
-        if (yielded_elements(body, k).count == 0 || (is_own_tensor && !is_yielded_tensor(e, yielded->op)))
-            return NULL;
-        if (type_is_array(yielded->type) && !is_own_tensor)
+        if (!is_tiny(yielded->type))
             return NULL;
         if (dtype_bytes(yielded->type->dtype) < plan->lane_bytes && yielded->type->dtype != DT_BOOL)
             plan->lane_bytes = dtype_bytes(yielded->type->dtype);
@@ -233,7 +257,7 @@ VectorPlan *plan_vector_loop(Emitter *e, const Op *map, const Range *range)
     plan->lanes = e->target->vector_bytes / (plan->lane_bytes > LEAST_LANE_BYTES ? plan->lane_bytes : LEAST_LANE_BYTES);
     while (plan->lanes / 2 >= range->most)
         plan->lanes /= 2;
-    if (plan->lanes < 2 || is_mostly_division(plan))
+    if (plan->lanes < 2 || (plan->has_division && !plan->has_costly_op))
         return NULL;
     plan->unrolling = choose_unrolling(e, plan, range);
     return plan;
@@ -272,10 +296,9 @@ static Folds begin_folds(Emitter *e, const Op *map, int lanes)
 {
     Folds folds = {0};
     for (int k = 0; k < map->results.count; k++) {
-        Values terms = yielded_elements(map->regions[0], k);
-        for (int element = 0; map->ints.at[k] != COMBINE_STACK && element < terms.count; element++) {
-            Fold fold = {k,   element, (Combiner)map->ints.at[k], terms.at[element]->type->dtype, terms.at[element],
-                         NULL};
+        const Value *term = map->regions[0]->last->operands.at[k];
+        for (int element = 0; map->ints.at[k] != COMBINE_STACK && element < yielded_count(map, k); element++) {
+            Fold fold = {k, element, (Combiner)map->ints.at[k], term->type->dtype, term, NULL};
             restart_total(e, &fold, emit_splat(e, llvm_identity(e, fold.combiner, fold.dtype), lanes));
             vec_push(e->arena, &folds, fold);
         }
@@ -288,7 +311,8 @@ static void add_terms(Emitter *e, const Folds *folds)
     for (int k = 0; k < folds->count; k++) {
         const Fold *fold = &folds->at[k];
         LLVMValueRef total = load_total(e, fold);
-        LLVMValueRef next = emit_combine(e, fold->combiner, fold->dtype, total, lanes_of(e, fold->term));
+        LLVMValueRef next =
+            emit_combine(e, fold->combiner, fold->dtype, total, lanes_of_element(e, fold->term, fold->element));
         if (e->frame->mask)
             next = LLVMBuildSelect(e->builder, e->frame->mask, next, total, "");
         LLVMBuildStore(e->builder, next, fold->total);
@@ -336,13 +360,11 @@ static void emit_trips(Emitter *e, const VectorPlan *plan, const Range *range, c
     e->frame->mask = is_masked ? emit_first_lanes(e, emit_sub(e, to, loop.index), lanes) : NULL;
     bind_item(e, body->args.at[0], (Item){.value = index, .step = lanes > 1 ? llvm_i64(e, 1) : NULL});
     emit_all(e, &plan->inside);
-    for (int k = 0; k < plan->map->results.count; k++) {
-        Values elements = yielded_elements(body, k);
+    for (int k = 0; k < plan->map->results.count; k++)
         if (plan->map->ints.at[k] == COMBINE_STACK)
-            emit_store_lanes(e, &elements, &sinks[k], index);
-    }
+            emit_store_lanes(e, body->last->operands.at[k], &sinks[k], index);
     add_terms(e, folds);
-    e->frame->lanes = 1;
+    e->frame->lanes = 0;
     e->frame->mask = NULL;
     emit_end_for(e, &loop);
 }
@@ -361,7 +383,7 @@ void emit_vector_loop(Emitter *e, const VectorPlan *plan, const Range *range, co
 
     Conditional runs = emit_if(e, LLVMBuildICmp(e->builder, LLVMIntSLT, zero, range->length, ""));
     emit_all(e, &plan->before);
-    e->frame->masks_cost = !e->target->has_masks;
+    e->frame->masks_cost = !e->target->has_masks || !e->optimise;
     if (has_tail)
         main_end = has_main ? LLVMBuildAnd(e->builder, range->length, llvm_i64(e, -wide), "") : zero;
     if (has_main)

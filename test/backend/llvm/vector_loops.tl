@@ -39,6 +39,11 @@ func show(n) {
   grid[:, 1] = x[:n] * 2
   grid[:, 2] += x[n:2 * n] + 1
   print(grid)
+
+  // Short rows are unrolled into the loop over rows, and a tensor that is read many times is transposed first.
+  let rows = reshape(x[:5 * n], [n, 5])
+  print(rows * [1.0, 2.0, 3.0, 4.0, 5.0], sum(rows * 2, axis: 0), max(rows, axis: 1), rows - sum(rows, axis: 1)[:, newaxis])
+  print(sum([grid[i] * grid[j] for i in 0..n, j in 0..n], axis: 0), [sum(rows[:, k % 5] * f32(k)) for k in 0..20])
 }
 
 func main() {

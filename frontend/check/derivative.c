@@ -79,7 +79,7 @@ static Instance *primal_instance(Checker *c, Call *call)
     warn_if_stale(c, call->callee);
 
     const char *name = call->callee->kind == VAL_FUNCTION ? call->callee->callable->name : "call";
-    Func *func = func_new(c->module, arena_printf(c->arena, "%s.primal", name), c->b.loc);
+    Func *func = func_new(c->module, name, c->b.loc);
     return build_instance(c, func, call, apply_function);
 }
 

@@ -115,6 +115,7 @@ struct Binding {
     Val *value;  /* NULL on a path where it does not exist */
     int version; /* changes with each assignment */
     int index;   /* in the scope */
+    int id;      /* unique in the module */
     bool is_gone;
     Frame *frame;
     Binding *shadowed;
@@ -189,7 +190,7 @@ struct Checker {
     Frame *frame;
     Instance *instance;
     Loop *loop;
-    int loops_begun;
+    int loops_begun, bindings_made;
     int nesting;
     int frozen; /* a comprehension cannot assign to the bindings before this one */
     Vec(Binding *) scope;

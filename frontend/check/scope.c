@@ -45,13 +45,17 @@ bool in_builtins(const Checker *c)
 
 /* ---- Bindings ---- */
 
-static void name_each_leaf(Checker *c, const Val *val, const char *name, bool debug)
+/* `debug_id` is 0 unless a debugger is to see the leaves. */
+static void name_each_leaf(Checker *c, const Val *val, const char *name, int debug_id)
 {
     Value *leaf = val->is_known ? NULL : val->ir ? val->ir : val->wide;
     if (leaf && !value_is_constant(leaf) && !leaf->name)
         leaf->name = arena_strndup(&c->module->arena, name, strlen(name));
-    if (debug && val->kind == VAL_TENSOR && val->ir)
-        build_op(&c->b, OP_DEBUG, VALUES(val->ir))->text = arena_strndup(&c->module->arena, name, strlen(name));
+    if (debug_id && val->kind == VAL_TENSOR && val->ir) {
+        Op *debug = build_op(&c->b, OP_DEBUG, VALUES(val->ir));
+        debug->text = arena_strndup(&c->module->arena, name, strlen(name));
+        op_add_int(c->module, debug, debug_id);
+    }
 
     enum { LONGEST = 200 };
     for (int i = 0; i < val->count && val->kind != VAL_TENSOR && strlen(name) < LONGEST; i++) {
@@ -62,13 +66,13 @@ static void name_each_leaf(Checker *c, const Val *val, const char *name, bool de
             part = arena_printf(c->arena, "%s.%d", name, i);
         else if (val->kind == VAL_FUNCTION && val->callable->closure)
             part = val->callable->captures.at[i];
-        name_each_leaf(c, val->items[i], part, debug && (val->kind == VAL_STRUCT || val->kind == VAL_TUPLE));
+        name_each_leaf(c, val->items[i], part, val->kind == VAL_STRUCT || val->kind == VAL_TUPLE ? debug_id : 0);
     }
 }
 
 void name_leaves(Checker *c, const Val *val, const char *name)
 {
-    name_each_leaf(c, val, name, false);
+    name_each_leaf(c, val, name, 0);
 }
 
 /* Naming takes a walk over the whole value, which a large one would repeat at each assignment to a part. */
@@ -76,7 +80,7 @@ static void show_binding(Checker *c, const Binding *binding)
 {
     enum { MOST_PARTS = 200 };
     if (binding->name && !c->frame->is_placeless && binding->value->weight <= MOST_PARTS)
-        name_each_leaf(c, binding->value, binding->name, c->options.debug);
+        name_each_leaf(c, binding->value, binding->name, c->options.debug ? binding->id : 0);
 }
 
 static void log_change(Checker *c, Binding *binding)
@@ -90,6 +94,7 @@ Binding *declare(Checker *c, const char *name, const Loc *loc, BindingKind kind,
     Binding *binding = arena_new(c->arena, Binding);
     *binding =
         (Binding){.name = name, .loc = loc, .kind = kind, .index = c->scope.count, .frame = c->frame, .loop = c->loop};
+    binding->id = ++c->bindings_made;
     vec_push(c->arena, &c->scope, binding);
     if (name) {
         binding->shadowed = map_get_string(&c->innermost, name);

@@ -132,13 +132,14 @@ Interpreter *interpreter_new(Module *module, Diagnostics *diags, void *const *li
     interpreter->main = module->main ? map_get(&p.functions, module->main) : NULL;
 
     interpreter->stack = malloc(STACK_BYTES);
-    if (!interpreter->stack)
+    if (interpreter->stack)
+        interpreter->stack_end = interpreter->stack + STACK_BYTES;
+    else
         diag_error(diags, (Loc){0}, "there is no memory for the interpreter's stack");
     if (diag_error_count(diags) > errors) {
         interpreter_free(interpreter);
         return NULL;
     }
-    interpreter->stack_end = interpreter->stack + STACK_BYTES;
     return interpreter;
 }
 

@@ -305,9 +305,9 @@ static void run_literal(const Machine *m)
 
 static void run_iota(const Machine *m)
 {
-    View target = new_result(m, 0, &operand(m, 0)->scalar.i);
-    for (int64_t i = 0; i < target.sizes[0]; i++)
-        ((int64_t *)target.data)[i] = i;
+    View target = new_result(m, 0, stated_shape(m).sizes);
+    for (int64_t i = 0; i < operand(m, 0)->scalar.i; i++)
+        scalar_store(DT_I64, target.data, i, (Scalar){.i = i});
 }
 
 static void run_concat(const Machine *m)

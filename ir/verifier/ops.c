@@ -14,7 +14,7 @@
 bool types_alike(const Type *a, const Type *b)
 {
     return a->kind == b->kind && a->dtype == b->dtype && a->rank == b->rank &&
-           (!a->element || types_alike(a->element, b->element));
+           (!a->element || !b->element || types_alike(a->element, b->element));
 }
 
 static bool fits(const Verifier *v, const Type *found, const Type *wanted)
@@ -363,8 +363,6 @@ static void verify_yield(Verifier *v)
         require_operand(v, i, v->func->results.at[i]);
 }
 
-typedef Vec(const Type *) Types;
-
 /* Adds the types of the callee's parameters or results: all, or those that the op flags. */
 static void add_callee_types(Verifier *v, Types *types, bool results, bool flagged)
 {
@@ -479,7 +477,7 @@ static const Form forms[OP_COUNT] = {
     [OP_RETAIN] = {"o", .results = "o"},
     [OP_RELEASE] = {"o", .results = ""},
     [OP_UNIQUE] = {"a", .results = "a"},
-    [OP_DEBUG] = {"x", "", .has_text = true},
+    [OP_DEBUG] = {"x", "", .ints = 1, .has_text = true},
 
     [OP_PRINT] = {"s", .results = ""},
     [OP_PROGRESS] = {"iis", .results = ""},

@@ -21,7 +21,7 @@ typedef struct {
     bool is_reached;
 
     Map visible;     /* the values that dominate the op */
-    Map debug_types; /* variable name -> its first debug op */
+    Map debug_types; /* a variable's id and name -> its first debug op */
     Map transfers;   /* id -> its send, and then its recv */
     int map_depth;
 } Verifier;
@@ -32,6 +32,8 @@ _Noreturn void verifier_abandon(Verifier *v);
 
 /* The message's arguments are evaluated only for a fault. */
 #define REQUIRE(v, condition, ...) ((condition) ? (void)0 : (verifier_report((v), __VA_ARGS__), verifier_abandon(v)))
+
+typedef Vec(const Type *) Types;
 
 /* Equal in all but sizes. */
 bool types_alike(const Type *a, const Type *b);

@@ -101,9 +101,10 @@ static void verify_transfer(Verifier *v)
 
 static void verify_debug(Verifier *v)
 {
-    const Op *first = map_get_string(&v->debug_types, v->op->text);
+    const char *key = arena_printf(&v->arena, "%" PRId64 " %s", v->op->ints.at[0], v->op->text);
+    const Op *first = map_get_string(&v->debug_types, key);
     if (!first) {
-        map_put_string(&v->debug_types, v->op->text, v->op);
+        map_put_string(&v->debug_types, key, v->op);
         return;
     }
     const Type *now = v->op->operands.at[0]->type, *before = first->operands.at[0]->type;
@@ -213,32 +214,59 @@ static void verify_extern(Verifier *v)
     REQUIRE(v, is_scalar, "an extern takes scalars, and gives at most one");
 }
 
+static Types parameter_types(Verifier *v, const Func *func)
+{
+    Types types = {0};
+    for (int i = 0; i < func->body->args.count; i++)
+        vec_push(&v->arena, &types, func->body->args.at[i]->type);
+    return types;
+}
+
+static Types result_types(Verifier *v, const Func *func)
+{
+    Types types = {0};
+    for (int i = 0; i < func->results.count; i++)
+        vec_push(&v->arena, &types, func->results.at[i]);
+    return types;
+}
+
+static void add_tangents(Verifier *v, Types *tangents, Types types)
+{
+    for (int i = 0; i < types.count; i++) {
+        if (type_is_differentiable(types.at[i]))
+            vec_push(&v->arena, tangents, types.at[i]);
+    }
+}
+
+static bool all_alike(Types a, Types b)
+{
+    for (int i = 0; i < a.count && i < b.count; i++) {
+        if (!types_alike(a.at[i], b.at[i]))
+            return false;
+    }
+    return a.count == b.count;
+}
+
+static bool has_signature(Verifier *v, const Func *func, Types parameters, Types results)
+{
+    return all_alike(parameter_types(v, func), parameters) && all_alike(result_types(v, func), results);
+}
+
 static void verify_custom_derivative(Verifier *v)
 {
-    const Func *func = v->func, *vjp = func->vjp, *pullback = func->pullback;
-    REQUIRE(v, vjp && pullback, "a custom derivative needs both a vjp and a pullback");
+    const Func *func = v->func;
+    REQUIRE(v, func->vjp && func->pullback, "a custom derivative needs both a vjp and a pullback");
 
-    const Values *parameters = &func->body->args, *tangents = &pullback->body->args;
-    bool vjp_fits = vjp->body->args.count == parameters->count && vjp->results.count == func->results.count + 1 &&
-                    vec_last(&vjp->results)->kind == TYPE_RECORD;
-    bool pullback_fits = tangents->count > 0 && tangents->at[0]->type->kind == TYPE_RECORD;
-    int taken = 1, given = 0;
-    for (int i = 0; i < func->results.count; i++) {
-        const Type *type = func->results.at[i];
-        vjp_fits = vjp_fits && types_alike(vjp->results.at[i], type);
-        if (type_is_differentiable(type))
-            pullback_fits = pullback_fits && taken < tangents->count && types_alike(tangents->at[taken++]->type, type);
-    }
-    for (int i = 0; i < parameters->count; i++) {
-        const Type *type = parameters->at[i]->type;
-        vjp_fits = vjp_fits && types_alike(vjp->body->args.at[i]->type, type);
-        if (type_is_differentiable(type))
-            pullback_fits =
-                pullback_fits && given < pullback->results.count && types_alike(pullback->results.at[given++], type);
-    }
-    REQUIRE(v, vjp_fits, "its vjp @%s must take its parameters, and give its results and a record", vjp->name);
-    REQUIRE(v, pullback_fits && taken == tangents->count && given == pullback->results.count,
-            "its pullback @%s must take a record and its results' tangents, and give its parameters'", pullback->name);
+    Types parameters = parameter_types(v, func), results = result_types(v, func), taken = {0}, given = {0};
+    vec_push(&v->arena, &taken, type_record(v->module));
+    add_tangents(v, &taken, results);
+    add_tangents(v, &given, parameters);
+    vec_push(&v->arena, &results, type_record(v->module));
+    REQUIRE(v, has_signature(v, func->vjp, parameters, results),
+            "its vjp @%s must take its parameters, and give its results and a record", func->vjp->name);
+    REQUIRE(v, has_signature(v, func->pullback, taken, given),
+            "its pullback @%s must take a record and its results' tangents, and give its parameters'",
+            func->pullback->name);
 }
 
 static void verify_signature(Verifier *v)

@@ -119,8 +119,11 @@ static void reverse_loop(Reverser *r, Builder *b, Op *loop)
 static void reverse_debug(const Reverser *r, Builder *b, const Op *op)
 {
     Value *adjoint = map_get(&r->adjoints, op->operands.at[0]);
-    if (adjoint && adjoint->type->kind == TYPE_TENSOR)
-        build_op(b, OP_DEBUG, VALUES(adjoint))->text = arena_printf(&r->module->arena, "d_%s", op->text);
+    if (!adjoint || adjoint->type->kind != TYPE_TENSOR)
+        return;
+    Op *debug = build_op(b, OP_DEBUG, VALUES(adjoint));
+    debug->text = arena_printf(&r->module->arena, "d_%s", op->text);
+    op_add_int(r->module, debug, op->ints.at[0]);
 }
 
 void reverse_ops(Reverser *r, Builder *b, Op *last, const Op *stop)

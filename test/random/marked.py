@@ -31,7 +31,8 @@ class Span:
 
 def spans(marked: str) -> list[Span]:
     """In order of their starts."""
-    found, unclosed = [], []
+    found: list[Span] = []
+    unclosed: list[int] = []
     for match in re.finditer(f"{OPEN}([^{BAR}]*){BAR}|{CLOSE}", marked):
         if match[0] == CLOSE:
             found[unclosed.pop()].end = match.end()

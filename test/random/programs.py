@@ -182,7 +182,9 @@ class Generator(Expressions):
         text += part(f"{name}.blend({self.value(())})\n")
         if self.chance(0.2):
             text += part(f"{name} -= 0.1 * grad(|s| probe(s.w) * cos(probe(s.b)))({name})\n")
-        self.scope += [Name("tensor", f"{name}.{field}", shape, True) for field, shape in zip("wb", shapes, strict=True)]
+        self.scope += [
+            Name("tensor", f"{name}.{field}", shape, True) for field, shape in zip("wb", shapes, strict=True)
+        ]
         self.scope.append(Name("integer", f"{name}.steps"))
         return text
 
@@ -358,7 +360,9 @@ class Generator(Expressions):
         if self.chance(0.5):
             text = f"let {name} = variable({initial})"
         else:
-            text = f'let {name} = variable(zeros_like({initial}), name: "{self.prefix}_{name}")\n{name}.value = {initial}'
+            text = (
+                f'let {name} = variable(zeros_like({initial}), name: "{self.prefix}_{name}")\n{name}.value = {initial}'
+            )
         self.scope += [Name("counter", name, shape), Name("tensor", f"{name}_first", shape)]
         return f"{text}\nlet {name}_first = {name}.value"
 

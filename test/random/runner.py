@@ -210,7 +210,9 @@ def main() -> int:
     modes = arguments.mode or MODES
     files = [programs[at : at + PROGRAMS_IN_A_FILE] for at in range(0, len(programs), PROGRAMS_IN_A_FILE)]
     with ThreadPoolExecutor(arguments.jobs) as pool:
-        verdicts = [verdict for file in pool.map(lambda file: runner.check(file, modes, True), files) for verdict in file]
+        verdicts = [
+            verdict for file in pool.map(lambda file: runner.check(file, modes, True), files) for verdict in file
+        ]
 
     faults: dict[str, list[tuple[Program, Fault]]] = {}
     for program, verdict in zip(programs, verdicts, strict=True):

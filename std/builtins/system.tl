@@ -22,9 +22,32 @@ func _combine_replicas(x, op) {
   return __service("all_reduce", x, x, op == "max" ? 1 : 2)
 }
 
+// Messages cost more than copies, so the leaves of type T travel as one vector.
+func _combine_leaves(v, T, op) {
+  var count = 0
+  for leaf in leaves(v) { if leaf.dtype == T { count += size(leaf) } }
+  if count == 0 || replica_count() == 1 { return v }
+
+  var vector = __empty([count], T)
+  var at = 0
+  for leaf in leaves(v) {
+    if leaf.dtype == T {
+      vector[at:at + size(leaf)] = __reshape(leaf, [size(leaf)])
+      at += size(leaf)
+    }
+  }
+  let numbers = _combine_replicas(vector, op)
+  return __scan_leaves(|first, leaf| {
+    if leaf.dtype != T { return (first, leaf) }
+    return (first + size(leaf), __reshape(numbers[first:][:size(leaf)], leaf.shape))
+  }, 0, v)[1]
+}
+
 func all_reduce(v, op = "sum") {
   if __kind(op) != "str" || !__is_known(op) || !(op == "sum" || op == "mean" || op == "max" || op == "min") {
     __error("the op of all_reduce must be the constant \"sum\", \"mean\", \"max\" or \"min\", not {}", op)
   }
-  return __map(|x| _combine_replicas(_typed(x), op), v)
+  if __kind(v) == "tensor" { return _combine_replicas(_typed(v), op) }
+  let rest = __map(|x| __is_float(x) ? _typed(x) : _combine_replicas(_typed(x), op), v)
+  return _combine_leaves(_combine_leaves(_combine_leaves(_combine_leaves(rest, f16, op), bf16, op), f32, op), f64, op)
 }

@@ -4,10 +4,12 @@
 #   make run        train the Fashion-MNIST example
 #   make test       the test suite; TESTS=test/frontend picks a part
 #   make test-all   the same, with every program in every mode
+#   make test-gpt2  download GPT-2, and hold examples/gpt2.tl against PyTorch for its results and its speed
+#   make install    into PREFIX, under DESTDIR; also make uninstall, and make deb
 #   make lint       check formatting, and run the linters
 #   make format     reformat the C and Python sources
 #
-# All but plain `make` first install the Debian packages that they lack, unless INSTALL_PACKAGES=no is given.
+# All but plain `make` and `make uninstall` first install the Debian packages that they lack, unless INSTALL_PACKAGES=no is given.
 
 BUILD ?= build
 OPT ?= -O2
@@ -18,7 +20,7 @@ TESTS ?= test
 MAKEFLAGS += --no-builtin-rules --jobs=$(shell nproc)
 .DELETE_ON_ERROR:
 .SECONDARY:
-.PHONY: all objects clean packages run test test-all lint lint-format lint-scripts format
+.PHONY: all objects clean packages run test test-all test-gpt2 lint lint-format lint-scripts format
 
 TFCC := $(BUILD)/bin/tfcc
 RUNTIME := $(BUILD)/lib/libtfcc_rt.a
@@ -93,6 +95,8 @@ $(TFCC): $(COMPILER_OBJECTS) $(RUNTIME_OBJECTS)
 clean:
 	rm -rf $(BUILD)
 
+include packaging/install.mk
+
 # ---- Running and testing ----
 
 RUN_TESTS = test/run $(TESTS) -Dbuild=$(BUILD) -Dllvm_config=$(LLVM_CONFIG)
@@ -106,13 +110,16 @@ test: all
 test-all: all $(BUILD)/venv/test
 	@$(RUN_TESTS) -Dall -Dpython=$(abspath $(BUILD))/venv/test/bin/python
 
+test-gpt2: all $(BUILD)/venv/gpt2
+	TFCC=$(TFCC) PYTHONPATH=examples $(BUILD)/venv/gpt2/bin/python test/examples/Inputs/compare_gpt2.py
+
 # ---- Linting ----
 
 C_SOURCES := $(call find,$(LAYERS) runtime test bench examples,%.c)
 C_FILES := $(C_SOURCES) $(call find,$(LAYERS) runtime test bench examples,%.h)
-scripts_for = $(shell grep -rlsI '^$(HASH)!.*$1$$' scripts test bench examples .ci)
+scripts_for = $(shell grep -rlsI '^$(HASH)!.*$1$$' scripts test bench examples packaging .ci)
 HASH := \#
-PYTHON_FILES = $(sort $(call find,scripts test bench examples,%.py) $(call scripts_for,python3))
+PYTHON_FILES = $(sort $(call find,scripts test bench examples python,%.py) $(call scripts_for,python3))
 
 lint: lint-format lint-scripts $(C_SOURCES:%.c=$(BUILD)/tidy/%.ok)
 
@@ -120,7 +127,7 @@ lint-format: | packages
 	@clang-format-22 --dry-run -Werror $(C_FILES)
 
 lint-scripts: $(BUILD)/venv/lint
-	shellcheck $(call scripts_for,sh)
+	shellcheck $(call scripts_for,sh) packaging/completion.bash
 	$</bin/ruff check --quiet --no-cache $(PYTHON_FILES)
 	$</bin/ruff format --quiet --no-cache --diff $(PYTHON_FILES)
 	for file in $(PYTHON_FILES); do $</bin/mypy --cache-dir=$(BUILD)/mypy --no-error-summary $$file || exit; done
@@ -139,8 +146,11 @@ format: $(BUILD)/venv/lint
 BUILD_PACKAGES := gcc libc6-dev bison flex zlib1g-dev libpng-dev libjansson-dev libcsv-dev libffi-dev \
                   $(if $(filter llvm-config-22,$(LLVM_CONFIG)),llvm-22-dev llvm-22-tools)
 PACKAGES_run := $(BUILD_PACKAGES) dataset-fashion-mnist
-PACKAGES_test := $(PACKAGES_run) python3 openmpi-bin g++ locales python3-scipy
-PACKAGES_test-all := $(PACKAGES_test) python3-venv
+PACKAGES_install := $(BUILD_PACKAGES)
+PACKAGES_deb := $(BUILD_PACKAGES) dpkg-dev
+PACKAGES_test := $(PACKAGES_run) python3 openmpi-bin g++ locales python3-scipy groff-base
+PACKAGES_test-all := $(PACKAGES_test) python3-venv dpkg-dev git
+PACKAGES_test-gpt2 := $(BUILD_PACKAGES) python3-venv
 PACKAGES_format := clang-format-22 python3-venv
 PACKAGES_lint := $(BUILD_PACKAGES) $(PACKAGES_format) clang-tidy-22 shellcheck
 PACKAGES := $(if $(filter yes,$(INSTALL_PACKAGES)),$(sort $(foreach goal,$(MAKECMDGOALS),$(PACKAGES_$(goal)))))

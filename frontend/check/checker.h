@@ -25,7 +25,7 @@ enum {
     STEPS_PER_SOURCE_BYTE = 64,
 };
 
-enum { SMALL_NUMBERS = 130 };
+enum { SMALL_NUMBERS = 130 }; /* known integers from -1 on, whose Vals are shared */
 
 typedef struct Unit Unit;
 typedef struct Binding Binding;
@@ -40,7 +40,7 @@ typedef Vec(const char *) Names;
 typedef struct {
     Name name;
     Unit *unit;
-    Val *value;         /* NULL until a global is initialised; a stand-in, if it has `storage` */
+    Val *value;         /* NULL until a global is initialised; only its type counts if it has `storage` */
     const Stmt *global; /* the top-level let or var that declares it */
     Val *storage;       /* the name of the variable that holds it at run time */
     bool is_var;
@@ -82,7 +82,7 @@ typedef struct {
      * gets the arguments as they were written. */
     const char *params;
     Val *(*run)(Checker *c, Call *call);
-    bool takes_open;
+    bool takes_open; /* calls that wait for a type reach it as they are */
 } Native;
 
 /* A function, a closure or a native: exactly one of the first three is set. */
@@ -145,9 +145,9 @@ struct Frame {
     const Struct *structure;  /* whose example it is making */
     const Loc *call;
     Loc caller_op_loc;
-    int depth, scope, trail;
-    bool is_placeless; /* its ops and errors belong to the caller's place */
-    bool is_outermost; /* no user's call leads to it */
+    int depth, scope, trail; /* the last two as they stood on entry */
+    bool is_placeless;       /* its ops and errors belong to the caller's place */
+    bool is_outermost;       /* no user's call leads to it */
     bool is_derivative, has_failed;
     int loops;                  /* that a `break` could leave */
     int body_scope;             /* where the names after the parameters start */
@@ -214,11 +214,11 @@ struct Checker {
     Map variables;   /* contents, by known name */
     Vec(Instance *) all_instances;
     Vec(Site) sites;
-    Map globals;    /* symbols, by the name of their storage */
-    Map signatures; /* of externs, by Func */
-    Map orders;     /* to which each Func has its custom derivatives, plus 1 */
-    Map removed;    /* Funcs that served only the checker */
-    Ints scratch[2];
+    Map globals;     /* symbols, by the name of their storage */
+    Map signatures;  /* of externs, by Func */
+    Map orders;      /* to which each Func has its custom derivatives, plus 1 */
+    Map removed;     /* Funcs that served only the checker */
+    Ints scratch[2]; /* for comparing keys */
     Val *small_numbers[DT_F16][LOOSE][SMALL_NUMBERS];
     Val *unit;             /* () */
     const Val *any_letter; /* what example_of takes an unbound type letter for, or NULL */
@@ -230,7 +230,6 @@ struct Checker {
 
 /* An error is `report`, any notes of its own, and then `give_up`, which adds the calls that led there. */
 void report(Checker *c, const char *format, ...) PRINTF(2);
-void note_origin(Checker *c, const Val *val);
 void note_calls(Checker *c, const Frame *frame);
 void suggest(Checker *c, const Spelling *spelling, const Loc *loc);
 _Noreturn void give_up(Checker *c);
@@ -316,11 +315,9 @@ void warn_stale_capture(Checker *c, const struct Reliance *reliance);
 
 /* ---- statement.c and iterate.c ---- */
 
-Flow run_body(Checker *c, const Body *body);
 Val *run_function_body(Checker *c, const Body *body);
 Flow run_loop_body(Checker *c, const Body *body);
 Val *eval_initialiser(Checker *c, const Stmt *stmt);
-void poison_declared(Checker *c, const Stmt *let);
 
 typedef Flow Action(Checker *c, void *context);
 Flow unless_exited(Checker *c, Flow so_far, Action *action, void *context);

@@ -57,7 +57,7 @@ void report(Checker *c, const char *format, ...)
     REPORT_ARGUMENTS(c, format);
 }
 
-void note_origin(Checker *c, const Val *val)
+static void note_origin(Checker *c, const Val *val)
 {
     const Loc *origin = val && val->kind != VAL_FUNCTION ? val->origin : NULL;
     if (origin && origin->line && (origin->line != c->loc->line || origin->file != c->loc->file))

@@ -10,6 +10,7 @@ typedef struct {
 } Rest;
 
 static Flow run_rest(Checker *c, Rest *rest);
+static Flow run_body(Checker *c, const Body *body);
 
 /* ---- Exits ---- */
 
@@ -259,7 +260,7 @@ static void run_attempted(Checker *c, void *context)
     c->nesting--;
 }
 
-void poison_declared(Checker *c, const Stmt *let)
+static void poison_declared(Checker *c, const Stmt *let)
 {
     Val *poison = val_new(c, VAL_POISON);
     Names sizes = let->let.type ? free_names(c, let->let.type) : (Names){0};
@@ -309,7 +310,7 @@ static Flow resume(Checker *c, void *context)
     return run_rest(c, rest);
 }
 
-Flow run_body(Checker *c, const Body *body)
+static Flow run_body(Checker *c, const Body *body)
 {
     Rest rest = {.stmts = &body->stmts, .scope = c->scope.count};
     Flow flow = FALLS;

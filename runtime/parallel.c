@@ -151,7 +151,7 @@ static void empty_share(Thread *owner, bool stealing)
         if (!atomic_compare_exchange_strong(&pool.error, &none, error))
             rt_error_free(error);
     }
-    if (visit.taken && (pool.unfinished -= visit.taken) == 0)
+    if (visit.taken && atomic_fetch_sub(&pool.unfinished, visit.taken) == visit.taken)
         wake(&pool.threads[0]);
 }
 

@@ -13,7 +13,7 @@ void rt_stat_add(RtStat stat, int64_t amount)
     if (!rt_stats_enabled)
         return;
 
-    int64_t total = counters[stat] += amount;
+    int64_t total = atomic_fetch_add(&counters[stat], amount) + amount;
     if (stat != RT_STAT_LIVE_BYTES)
         return;
     int64_t peak = counters[RT_STAT_PEAK_BYTES];

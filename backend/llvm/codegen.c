@@ -48,7 +48,8 @@ static LLVMMemoryBufferRef compile_unit(const CodegenOptions *options, LLVMTarge
         LLVMVerifyModule(unit->module, LLVMAbortProcessAction, NULL);
     if (unit->optimise) {
         LLVMPassBuilderOptionsRef pass_options = LLVMCreatePassBuilderOptions();
-        LLVMCantFail(LLVMRunPasses(unit->module, PASSES, machine, pass_options));
+        if (LLVMRunPasses(unit->module, PASSES, machine, pass_options))
+            abort(); /* only a misspelt pass fails */
         LLVMDisposePassBuilderOptions(pass_options);
     }
     LLVMMemoryBufferRef output = write_unit(machine, unit->module, options->format);

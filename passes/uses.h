@@ -24,6 +24,9 @@ void replace_in_block(const Map *replaced, Block *block);
 /* Records `values` as the replacements of an op's results, and removes the op. They inherit names that they lack. */
 void replace_op(Map *replaced, Op *op, Value *const *values);
 
+/* Whether a reshape of known sizes makes one axis of its operand's first two, and keeps the others. */
+bool reshape_joins_leading_axes(const Op *reshape);
+
 /* The scalar that a tensor repeats, or NULL. */
 Value *filled_with(const Value *value);
 

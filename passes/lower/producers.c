@@ -35,6 +35,12 @@ static bool would_pass_update(const Producers *p, const Op *op)
     return false;
 }
 
+static bool flattens_blocks(const Op *reshape)
+{
+    const Value *x = reshape->operands.at[0];
+    return value_op(x, OP_MAP) && x->type->sizes[0] < reshape->results.at[0]->type->sizes[0];
+}
+
 static bool should_inline(Producers *p, const Value *x, bool once)
 {
     enum { MOST_INDEX_OPS = 12 };
@@ -46,8 +52,8 @@ static bool should_inline(Producers *p, const Value *x, bool once)
         return true;
     if (would_pass_update(p, op) || --p->budget < 0)
         return false;
-    if (op_is_view(op))
-        return true;
+    if (op_is_view(op)) /* but fusion must see where the blocks of a map are flattened */
+        return op->code != OP_RESHAPE || !flattens_blocks(op);
     return p->optimise && once && op->block == p->root->block &&
            map_get_int(&p->barriers, op) == map_get_int(&p->barriers, p->root);
 }

@@ -32,6 +32,13 @@ Value *simplify_integer(Simplifier *s, Builder *b, const Op *op);
 /* rules.c: a simpler value for the one result of an op without regions, or NULL. */
 Value *simplify_value(Simplifier *s, Builder *b, Op *op);
 
+/* views.c: the cases of that for these ops. */
+Value *simplify_broadcast(Simplifier *s, Builder *b, const Op *op);
+Value *simplify_reshape(Simplifier *s, Builder *b, const Op *op);
+Value *simplify_extract(Simplifier *s, Builder *b, const Op *op);
+Value *simplify_update(const Simplifier *s, Builder *b, const Op *op);
+Shape stated_shape(const Op *op); /* the sizes among the operands of an op that HAS_SIZES */
+
 /* regions.c: the first runs before an op's regions are visited, and says whether it has dissolved the op. */
 bool dissolve_region(Simplifier *s, Op *op);
 void simplify_region_results(Simplifier *s, Op *op);

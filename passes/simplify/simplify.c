@@ -97,6 +97,8 @@ static void hoist(Simplifier *s, Op *op)
 {
     while (is_invariant(op) && !is_blank(op) && op->code != OP_UNPACK) {
         Op *loop = op->block->parent;
+        if (op->code == OP_BROADCAST && loop->code == OP_MAP && s->module->stage == STAGE_SOURCE)
+            return; /* its adjoint is smaller if it is summed in each iteration */
         Scope *scope = map_get(&s->open, op->block);
         bool surely_runs = range_of(s, loop->operands.at[0]).low > 0 && !scope->has_effects;
         bool is_arithmetic = op_is_elementwise(op) && op->results.at[0]->type->rank == 0;

@@ -2,8 +2,8 @@
  * only at its own index. Outer maps merge first and then those inside them, so that a chain of row-wise ops runs row by
  * row, and within a row, in as few sweeps as its reductions allow. What no longer leaves a map is then dead. */
 #include "ir/ownership.h"
+#include "passes/lower/element.h"
 #include "passes/passes.h"
-#include "passes/uses.h"
 
 enum {
     MOST_DISTANCE = 256, /* ops between two maps */
@@ -113,7 +113,7 @@ static void merge(Fuser *f, Op *into, Op *map)
 /* Making a large tensor before it is wanted costs more than reading a sibling's input again. */
 static bool has_small_results(const Op *map)
 {
-    enum { SMALL = 1 << 14 };
+    enum { SMALL = 1 << 15 };
     for (int k = 0; k < map->results.count; k++) {
         const Type *type = map->results.at[k]->type;
         int64_t count = type_element_count(type);
@@ -187,12 +187,32 @@ static void fuse_block(Fuser *f, Block *block)
             fuse_block(f, op->regions[r]);
 }
 
+static bool strip_mine_block(Module *module, Block *block, Map *replaced)
+{
+    bool changed = false;
+    FOR_EACH_OP (op, block) {
+        for (int r = 0; r < 2 && op->regions[r] && op->code != OP_MAP; r++)
+            changed |= strip_mine_block(module, op->regions[r], replaced);
+        if (op->code == OP_MAP && replaced->count)
+            replace_in_block(replaced, op->regions[0]);
+        changed |= op->code == OP_MAP && strip_mine(module, op, replaced);
+    }
+    return changed;
+}
+
 void pass_fuse(PassContext *context)
 {
     Module *module = context->module;
     if (!module->is_lowered || module->is_owned)
         return;
     module_summarise(module);
+    Map replaced = {.arena = context->scratch};
+    for (int i = 0; i < module->funcs.count; i++)
+        if (strip_mine_block(module, module->funcs.at[i]->body, &replaced))
+            replace_in_block(&replaced, module->funcs.at[i]->body);
+    if (replaced.count)
+        pass_simplify(context);
+
     Fuser f = {module, context->scratch, {.arena = context->scratch}};
     for (int i = 0; i < module->funcs.count; i++)
         fuse_block(&f, module->funcs.at[i]->body);

@@ -30,7 +30,7 @@ config.environment["PATH"] = os.pathsep.join([str(build / "bin"), llvm_tools, co
 config.substitutions += [
     ("%root", str(root)),
     ("%build", str(build)),
-    ("%python", lit_config.params.get("python", sys.executable)),
+    ("%python", lit_config.params.get("python", "/usr/bin/python3")),  # the one that sees Debian's packages
 ]
 config.available_features.add(platform.machine())
 if everything:

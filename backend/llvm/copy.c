@@ -23,6 +23,7 @@ typedef struct {
     Module *module;
     Value *source;
     Shape shape;
+    const Type *type; /* of a tensor of that shape */
     Value *indices[MAX_RANK];
 } Nest;
 
@@ -61,9 +62,9 @@ static Value *build_tiny_row(Builder *b, Nest *nest, int64_t size)
 
 static Value *build_nest(Builder *b, Nest *nest, int axis, Combiner combiner)
 {
-    if (axis == nest->shape.rank)
+    if (axis >= nest->shape.rank)
         return build_element(b, nest);
-    int64_t size = value_is_constant(nest->shape.sizes[axis]) ? nest->shape.sizes[axis]->constant.i : 0;
+    int64_t size = nest->type->sizes[axis];
     if (axis > 0 && axis == nest->shape.rank - 1 && size > 0 && size <= MOST_UNROLLED_ELEMENTS)
         return build_tiny_row(b, nest, size);
 
@@ -86,9 +87,8 @@ static const Op *nest_over(Emitter *e, const Item *source, const Strided *shape,
     Nest nest = {.module = module, .shape.rank = shape->rank};
     for (int axis = 0; axis < shape->rank; axis++)
         nest.shape.sizes[axis] = nest_size(e, block, shape->sizes[axis]);
-    const Type *type =
-        source->value ? type_scalar(module, shape->dtype) : shape_type(module, shape->dtype, &nest.shape);
-    nest.source = nest_input(e, block, type, *source);
+    nest.type = shape_type(module, shape->dtype, &nest.shape);
+    nest.source = nest_input(e, block, source->value ? type_scalar(module, shape->dtype) : nest.type, *source);
 
     Builder b = builder_at_end(module, block, e->op->loc);
     const Op *map = build_nest(&b, &nest, 0, outermost)->op;

@@ -64,10 +64,17 @@ static LLVMValueRef float_scale(Emitter *e, LLVMValueRef x, LLVMValueRef y)
     return select_of(e, LLVMBuildAnd(e->builder, x_counts, y_counts, ""), product, zero);
 }
 
-static LLVMValueRef float_op(Emitter *e, Opcode code, DType dtype, const LLVMValueRef *operands)
+/* Decided here, so that LLVM's constant folding rounds as the processor does. */
+static LLVMValueRef float_fma(Emitter *e, LLVMValueRef x, LLVMValueRef y, LLVMValueRef z)
+{
+    if (e->target->has_fma)
+        return emit_intrinsic(e, "llvm.fmuladd", ARGS(x, y, z));
+    return LLVMBuildFAdd(e->builder, LLVMBuildFMul(e->builder, x, y, ""), z, "");
+}
+
+static LLVMValueRef float_op(Emitter *e, Opcode code, DType dtype, LLVMValueRef x, LLVMValueRef y)
 {
     LLVMBuilderRef b = e->builder;
-    LLVMValueRef x = operands[0], y = op_info[code].least_operands > 1 ? operands[1] : NULL;
     switch (code) {
     case OP_NEG: return LLVMBuildFNeg(b, x, "");
     case OP_ADD: return LLVMBuildFAdd(b, x, y, "");
@@ -77,10 +84,6 @@ static LLVMValueRef float_op(Emitter *e, Opcode code, DType dtype, const LLVMVal
     case OP_ABS: return emit_intrinsic(e, "llvm.fabs", &x, 1);
     case OP_MIN: return float_extreme(e, LLVMRealOLT, x, y);
     case OP_MAX: return float_extreme(e, LLVMRealOGT, x, y);
-    case OP_FMA: /* decided here, so that LLVM's constant folding rounds as the processor does */
-        if (e->target->has_fma)
-            return emit_intrinsic(e, "llvm.fmuladd", ARGS(x, y, operands[2]));
-        return LLVMBuildFAdd(b, LLVMBuildFMul(b, x, y, ""), operands[2], "");
     case OP_SCALE: return float_scale(e, x, y);
     case OP_EQ: return LLVMBuildFCmp(b, LLVMRealOEQ, x, y, "");
     case OP_NE: return LLVMBuildFCmp(b, LLVMRealUNE, x, y, "");
@@ -91,7 +94,7 @@ static LLVMValueRef float_op(Emitter *e, Opcode code, DType dtype, const LLVMVal
     case OP_ROUND: return emit_intrinsic(e, "llvm.rint", &x, 1);
     case OP_SQRT: return emit_intrinsic(e, "llvm.sqrt", &x, 1);
     case OP_RSQRT: return LLVMBuildFDiv(b, llvm_float(LLVMTypeOf(x), 1), emit_intrinsic(e, "llvm.sqrt", &x, 1), "");
-    default: return emit_maths(e, code, dtype, operands);
+    default: return emit_maths(e, code, dtype, (LLVMValueRef[]){x, y});
     }
 }
 
@@ -206,10 +209,9 @@ static LLVMValueRef integer_shift(Emitter *e, Opcode code, DType dtype, LLVMValu
     return fits == int_like(fits, 1) ? shifted : select_of(e, fits, shifted, int_like(x, 0));
 }
 
-static LLVMValueRef integer_op(Emitter *e, Opcode code, DType dtype, const LLVMValueRef *operands)
+static LLVMValueRef integer_op(Emitter *e, Opcode code, DType dtype, LLVMValueRef x, LLVMValueRef y)
 {
     LLVMBuilderRef b = e->builder;
-    LLVMValueRef x = operands[0], y = op_info[code].least_operands > 1 ? operands[1] : NULL;
     bool has_sign = is_signed(dtype);
     switch (code) {
     case OP_NEG: return LLVMBuildNeg(b, x, "");
@@ -237,13 +239,11 @@ static LLVMValueRef integer_op(Emitter *e, Opcode code, DType dtype, const LLVMV
     }
 }
 
-LLVMValueRef emit_elementwise(Emitter *e, Opcode code, DType dtype, const LLVMValueRef *operands)
+LLVMValueRef emit_elementwise(Emitter *e, Opcode code, DType dtype, LLVMValueRef x, LLVMValueRef y)
 {
-    if (code == OP_SELECT || code == OP_WHERE)
-        return select_of(e, operands[0], operands[1], operands[2]);
     if (dtype == DT_BOOL && (code == OP_MIN || code == OP_MAX))
         code = code == OP_MIN ? OP_AND : OP_OR;
-    return dtype_is_float(dtype) ? float_op(e, code, dtype, operands) : integer_op(e, code, dtype, operands);
+    return dtype_is_float(dtype) ? float_op(e, code, dtype, x, y) : integer_op(e, code, dtype, x, y);
 }
 
 /* ---- Conversions ---- */
@@ -319,7 +319,7 @@ LLVMValueRef emit_convert(Emitter *e, LLVMValueRef x, DType from, DType to)
     if (dtype_is_half(to))
         return convert_to_half(e, x, from, to);
     if (to == DT_BOOL)
-        return emit_elementwise(e, OP_NE, from, (LLVMValueRef[]){x, LLVMConstNull(LLVMTypeOf(x))});
+        return emit_elementwise(e, OP_NE, from, x, LLVMConstNull(LLVMTypeOf(x)));
     if (!dtype_is_float(from) && dtype_is_float(to))
         return cast(e, is_signed(from) ? LLVMSIToFP : LLVMUIToFP, x, element);
     if (!dtype_is_float(from))
@@ -334,7 +334,7 @@ LLVMValueRef emit_convert(Emitter *e, LLVMValueRef x, DType from, DType to)
 
 LLVMValueRef emit_combine(Emitter *e, Combiner combiner, DType dtype, LLVMValueRef total, LLVMValueRef x)
 {
-    return emit_elementwise(e, combiner_opcode(combiner), dtype, (LLVMValueRef[]){x, total});
+    return emit_elementwise(e, combiner_opcode(combiner), dtype, x, total);
 }
 
 LLVMValueRef llvm_identity(const Emitter *e, Combiner combiner, DType dtype)
@@ -345,11 +345,12 @@ LLVMValueRef llvm_identity(const Emitter *e, Combiner combiner, DType dtype)
 LLVMValueRef emit_scalar_op(Emitter *e, const Op *op, const LLVMValueRef *operands)
 {
     DType dtype = vec_last(&op->operands)->type->dtype;
-    if (op->code == OP_GUARD) {
-        emit_check(e, operands[1], op->text, operands + 2, op->operands.count - 2);
-        return operands[0];
+    switch (op->code) {
+    case OP_GUARD: emit_check(e, operands[1], op->text, operands + 2, op->operands.count - 2); return operands[0];
+    case OP_CONVERT: return emit_convert(e, operands[0], dtype, op->results.at[0]->type->dtype);
+    case OP_SELECT:
+    case OP_WHERE: return select_of(e, operands[0], operands[1], operands[2]);
+    case OP_FMA: return float_fma(e, operands[0], operands[1], operands[2]);
+    default: return emit_elementwise(e, op->code, dtype, operands[0], operands[op->operands.count - 1]);
     }
-    if (op->code == OP_CONVERT)
-        return emit_convert(e, operands[0], dtype, op->results.at[0]->type->dtype);
-    return emit_elementwise(e, op->code, dtype, operands);
 }

@@ -3,8 +3,8 @@
 
 #include "backend/llvm/frame.h"
 
-/* `dtype` is that of the last operand, and all operands have as many lanes. For OP_CONVERT, see below. */
-LLVMValueRef emit_elementwise(Emitter *e, Opcode code, DType dtype, const LLVMValueRef *operands);
+/* A binary op on operands of one type, or a unary one, which ignores `y`. */
+LLVMValueRef emit_elementwise(Emitter *e, Opcode code, DType dtype, LLVMValueRef x, LLVMValueRef y);
 LLVMValueRef emit_convert(Emitter *e, LLVMValueRef x, DType from, DType to);
 
 /* One step of a fold. `total` comes second in it, where the step's latency is least. */

@@ -84,11 +84,11 @@ void bind_value(Emitter *e, const Value *value, LLVMValueRef scalar_or_object)
 Strided dense_tensor(Emitter *e, DType dtype, int rank, const LLVMValueRef *sizes, LLVMValueRef data)
 {
     Strided tensor = {.dtype = dtype, .rank = rank, .dense = true, .data = data};
-    for (int axis = rank - 1; axis >= 0; axis--) {
+    for (int axis = 0; axis < rank; axis++)
         tensor.sizes[axis] = sizes[axis];
+    for (int axis = rank - 1; axis >= 0; axis--)
         tensor.strides[axis] =
-            axis == rank - 1 ? llvm_i64(e, 1) : emit_mul(e, tensor.strides[axis + 1], sizes[axis + 1]);
-    }
+            axis == rank - 1 ? llvm_i64(e, 1) : emit_mul(e, tensor.strides[axis + 1], tensor.sizes[axis + 1]);
     return tensor;
 }
 
@@ -96,7 +96,7 @@ Item object_item(Emitter *e, const Type *type, LLVMValueRef object, const LLVMVa
 {
     if (!type_is_array(type))
         return (Item){.value = object};
-    LLVMValueRef all[MAX_RANK];
+    LLVMValueRef all[MAX_RANK] = {0};
     for (int axis = 0; axis < type->rank; axis++)
         all[axis] = type->sizes[axis] == UNKNOWN_SIZE ? sizes[axis] : llvm_i64(e, type->sizes[axis]);
     LLVMValueRef data = emit_object_data(e, object);
@@ -219,7 +219,7 @@ Item load_cell(Emitter *e, const Type *type, LLVMValueRef cell)
 {
     if (value_type(e, type) == e->i1)
         return (Item){.value = LLVMBuildTrunc(e->builder, load_part(e, e->i8, cell), e->i1, "")};
-    LLVMValueRef sizes[MAX_RANK];
+    LLVMValueRef sizes[MAX_RANK] = {0};
     for (int axis = 0; type_is_array(type) && axis < type->rank; axis++)
         if (type->sizes[axis] == UNKNOWN_SIZE)
             sizes[axis] = load_part(e, e->i64, emit_byte_offset(e, cell, size_offset(axis)));

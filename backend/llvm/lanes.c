@@ -256,6 +256,20 @@ static bool emit_index_comparison(Emitter *e, const Op *op, const Item *x, const
     return result->value != NULL;
 }
 
+static bool emit_index_equality(Emitter *e, const Op *op, const Item *x, const Item *y, Item *result)
+{
+    LLVMBuilderRef b = e->builder;
+    int lanes = e->frame->lanes;
+    bool is_first = counts_up(op->operands.at[0], x) && is_uniform(y);
+    if (!is_first && !(is_uniform(x) && counts_up(op->operands.at[1], y)))
+        return false;
+    LLVMValueRef distance = is_first ? emit_sub(e, y->value, x->value) : emit_sub(e, x->value, y->value);
+    LLVMValueRef lane =
+        LLVMBuildTrunc(b, emit_intrinsic(e, "llvm.umin", ARGS(distance, llvm_i64(e, lanes))), e->i32, "");
+    result->value = emit_elementwise(e, op->code, DT_I32, emit_splat(e, lane, lanes), llvm_series(e->i32, 0, 1, lanes));
+    return true;
+}
+
 /* All lanes are in range if the first and last are, so the check of each is rarely needed. */
 static void emit_linear_bound(Emitter *e, const Item *index, LLVMValueRef size)
 {
@@ -268,8 +282,7 @@ static void emit_linear_bound(Emitter *e, const Item *index, LLVMValueRef size)
         LLVMValueRef first_is_out = LLVMBuildICmp(b, LLVMIntUGE, index->value, size, "");
         is_doubtful = emit_if_rarely(e, LLVMBuildOr(b, first_is_out, LLVMBuildICmp(b, LLVMIntUGE, last, size, ""), ""));
     }
-    emit_elementwise(e, OP_BOUND, DT_I64,
-                     (LLVMValueRef[]){spelled_out(e, index), emit_splat(e, size, e->frame->lanes)});
+    emit_elementwise(e, OP_BOUND, DT_I64, spelled_out(e, index), emit_splat(e, size, e->frame->lanes));
     if (has_shortcut)
         emit_end_if(e, &is_doubtful);
 }
@@ -300,11 +313,13 @@ static bool emit_linear(Emitter *e, const Op *op, const Item *x, const Item *y, 
         emit_linear_bound(e, x, y->value);
         *result = *x;
         return true;
+    case OP_EQ:
+    case OP_NE: return emit_index_equality(e, op, x, y, result);
     case OP_LT:
     case OP_LE: return emit_index_comparison(e, op, x, y, result);
     default: return false;
     }
-    result->value = emit_elementwise(e, op->code, DT_I64, (LLVMValueRef[]){x->value, y->value});
+    result->value = emit_elementwise(e, op->code, DT_I64, x->value, y->value);
     return true;
 }
 

@@ -14,5 +14,5 @@ Range whole_range(Emitter *e, LLVMValueRef count);
 /* At most `size` iterations, from `offset` into a range. Both are multiples of `size_multiple`. */
 Range part_of_range(Emitter *e, const Range *range, LLVMValueRef offset, LLVMValueRef size, int64_t size_multiple);
 
-/* `sinks` has one for each whole result. Where the map folds, the sink stores, or has the map's own combiner. */
-void emit_map(Emitter *e, const Op *map, const Range *range, const Sink *sinks);
+/* It is given a sink for each whole result. Where the map folds, the sink stores, or has the map's own combiner. */
+void emit_map(Emitter *e, const Op *map, const Range *range, const Sink *given);

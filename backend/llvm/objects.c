@@ -319,10 +319,10 @@ static void emit_variable_named(Emitter *e, const Op *op)
 
 void emit_object_op(Emitter *e, const Op *op)
 {
-    const Value *result = op->results.count ? op->results.at[0] : NULL;
+    Value *const *results = op->results.at;
     LLVMValueRef object = op->operands.count ? value_of(e, op->operands.at[0]) : NULL;
     switch (op->code) {
-    case OP_LIST_LEN: bind_value(e, result, emit_object_length(e, object)); break;
+    case OP_LIST_LEN: bind_value(e, results[0], emit_object_length(e, object)); break;
     case OP_LIST_GET: emit_list_get(e, op); break;
     case OP_LIST_SET: emit_list_set(e, op); break;
     case OP_LIST_TRUNCATE: emit_list_truncate(e, op); break;
@@ -330,14 +330,14 @@ void emit_object_op(Emitter *e, const Op *op)
     case OP_UNPACK: emit_unpack(e, op); break;
     case OP_IS_NONE: {
         bool may_be_none = object && LLVMTypeOf(object) == e->ptr;
-        bind_value(e, result, may_be_none ? LLVMBuildIsNull(e->builder, object, "") : llvm_int(e->i1, 0));
+        bind_value(e, results[0], may_be_none ? LLVMBuildIsNull(e->builder, object, "") : llvm_int(e->i1, 0));
         break;
     }
-    case OP_STRING: bind_value(e, result, string_object(e, op->text)); break;
+    case OP_STRING: bind_value(e, results[0], string_object(e, op->text)); break;
     case OP_VAR_NEW: emit_variable_new(e, op); break;
     case OP_VAR_NAMED: emit_variable_named(e, op); break;
     case OP_VAR_READ:
-    case OP_VAR_PEEK: bind_shared(e, result, emit_object_data(e, object)); break;
+    case OP_VAR_PEEK: bind_shared(e, results[0], emit_object_data(e, object)); break;
     default: {
         assert(op->code == OP_VAR_WRITE);
         LLVMValueRef cell = emit_object_data(e, object);

@@ -7,8 +7,10 @@
 
 enum {
     MOST_STACK_BYTES = 16 << 10, /* for one array */
-    MOST_OPS_AHEAD = 64,         /* how far to look for what becomes of a result */
-    MOST_STEPS = 64,             /* along a chain of views and updates */
+    ALIASING_BYTES = 1 << 10,
+    CACHE_LINE_BYTES = 64,
+    MOST_OPS_AHEAD = 64, /* how far to look for what becomes of a result */
+    MOST_STEPS = 64,     /* along a chain of views and updates */
 };
 
 void note_users(Program *program, const Block *block)
@@ -306,7 +308,9 @@ static bool take_stack(Emitter *e, Strided *tensor)
     if (count <= 0 || count > MOST_STACK_BYTES / bytes || count * bytes > e->frame->stack_left)
         return false;
     e->frame->stack_left -= count * bytes;
-    tensor->data = emit_stack_array(e, tensor->dtype, count);
+    /* Rows whose length is a power of two would otherwise all compete for the same sets of the cache. */
+    int64_t padding = count * bytes % ALIASING_BYTES == 0 ? CACHE_LINE_BYTES / bytes : 0;
+    tensor->data = emit_stack_array(e, tensor->dtype, count + padding);
     return true;
 }
 

@@ -185,21 +185,26 @@ static bool gives_yielded_array(const Op *op)
     return false;
 }
 
-/* What all iterations share is done once, before the loop. What follows a guard may rely on it, and so stays put. */
+static bool relies_on_nothing(const Op *op)
+{
+    return op_is_elementwise(op) || op_is_view(op) || op->code == OP_DIM;
+}
+
+/* What all iterations share is done once, before the loop, unless it may rely on a check inside. */
 static bool sort_ops(Emitter *e, VectorPlan *plan)
 {
     const Block *body = plan->map->regions[0];
-    bool is_guarded = false;
+    bool is_checked = false;
     mark_varying(plan, &body->args);
     for (const Op *op = body->first; op != body->last; op = op->next) {
         bool varies = uses_varying(plan, op) || gives_yielded_array(op);
         if (op->code == OP_RELEASE && !varies) {
             vec_push(e->arena, &plan->after, op);
-        } else if (!varies && !consumes_anything(op) && (!is_guarded || op_is_view(op) || op->code == OP_DIM)) {
+        } else if (!varies && !consumes_anything(op) && (!is_checked || relies_on_nothing(op))) {
             vec_push(e->arena, &plan->before, op);
         } else if (admit(plan, op)) {
             vec_push(e->arena, &plan->inside, op);
-            is_guarded |= op->code == OP_GUARD;
+            is_checked |= op_has(op, MAY_FAIL);
         } else {
             return false;
         }

@@ -3,6 +3,7 @@
 
 #include "ir/ownership.h"
 
+#include <assert.h>
 #include <string.h>
 
 enum {
@@ -39,6 +40,7 @@ static Work join(const Estimator *estimator, LLVMOpcode how, Work x, Work y)
     Work work = {how == LLVMFAdd ? x.guess + y.guess : x.guess * y.guess, NULL, x.is_vague || y.is_vague};
     if (x.exact || y.exact) {
         Emitter *e = estimator->e;
+        assert(e);
         work.exact = LLVMBuildBinOp(e->builder, how, x.exact ? x.exact : llvm_float(e->f64, x.guess),
                                     y.exact ? y.exact : llvm_float(e->f64, y.guess), "");
     }

@@ -31,6 +31,7 @@ func show(n) {
   print([i < 3 ? 9.0 : i <= n / 2 ? x[i - 3] : x[i / 16] + x[i % 16] for i in 0..n])
   print([x[i] != 0 ? 100 / i64(x[i]) + 100 % i64(x[i]) : (i - 9) / 7 + (i - 9) % 4 for i in 0..n])
   print([collatz_steps(i) for i in 0..n], [triangle(i) + triangle(n) for i in 0..n])
+  print([i == n / 2 for i in 0..n], [n - 9 != i - 3 for i in 0..n], [i == (1 << 32) + n / 2 for i in 0..n])
   print(bytes + 200, bytes > 99, bf16(x[:n] / 3), f16(x[:n] / 3), i32(x[:n]) ** i32(order % 4))
   print(sum(x), sum(f64(x)), sum(bytes), any(x > 4), all(x > -5), prod(1 + (bytes > 240)))
   if n > 0 { print(max(x[:n]), min(x[:n]), max(where(x == 3, nan, x))) }

@@ -90,7 +90,7 @@ $(RUNTIME): $(RUNTIME_OBJECTS)
 # Code that the JIT compiles finds the runtime in tfcc itself.
 $(TFCC): $(COMPILER_OBJECTS) $(RUNTIME_OBJECTS)
 	@mkdir -p $(@D)
-	$(CC) $(LDFLAGS) -o $@ $^ '-Wl,--export-dynamic-symbol=rt_*' $(LLVM_LIBS) -lffi $(RUNTIME_LIBS)
+	$(CC) $(LDFLAGS) -o $@ $^ '-Wl,--export-dynamic-symbol=rt_*' $(LLVM_LIBS) -lffi -lmd $(RUNTIME_LIBS)
 
 clean:
 	rm -rf $(BUILD)
@@ -143,7 +143,7 @@ format: $(BUILD)/venv/lint
 
 # ---- Packages ----
 
-BUILD_PACKAGES := gcc libc6-dev bison flex zlib1g-dev libpng-dev libjansson-dev libcsv-dev libffi-dev \
+BUILD_PACKAGES := gcc libc6-dev bison flex zlib1g-dev libpng-dev libjansson-dev libcsv-dev libffi-dev libmd-dev \
                   $(if $(filter llvm-config-22,$(LLVM_CONFIG)),llvm-22-dev llvm-22-tools)
 PACKAGES_run := $(BUILD_PACKAGES) dataset-fashion-mnist
 PACKAGES_install := $(BUILD_PACKAGES)

@@ -7,6 +7,7 @@
 #include "driver/jit.h"
 #include "driver/libraries.h"
 #include "driver/link.h"
+#include "driver/shader_file.h"
 #include "frontend/check.h"
 #include "frontend/parse.h"
 #include "ir/interpret.h"
@@ -292,6 +293,12 @@ static void run_natively(Job *job)
     jit_free(jit);
 }
 
+static void compile_shader(Job *job)
+{
+    begin_step(job, "dxil");
+    compile_shader_file(&job->arena, job->diags, job->options, job->input, job->out);
+}
+
 static void act(Job *job)
 {
     const Options *options = job->options;
@@ -344,7 +351,9 @@ Status compile(const Options *options, Input input, FILE *out)
                                                .warnings_as_errors = options->warnings_as_errors,
                                                .verify = options->verify_diagnostics});
 
-    if (options->action == ACTION_EMIT_AST)
+    if (options->input_is_llvm)
+        compile_shader(&job);
+    else if (options->action == ACTION_EMIT_AST)
         emit_ast(&job);
     else if ((options->input_is_ir ? read_ir(&job) : read_source(&job)) && has_what_action_needs(&job) &&
              run_passes(&job))

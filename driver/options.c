@@ -19,6 +19,8 @@ typedef enum {
     FLAG_PASSES,
     FLAG_THREADS,
     FLAG_DEVICE,
+    FLAG_SHADER_MODEL,
+    FLAG_CONTAINER,
 } FlagKind;
 
 typedef struct {
@@ -59,6 +61,15 @@ static const Flag flags[] = {
     {"l", " NAME", FLAG_STRINGS, FIELD(libraries), "a library for extern functions"},
     {"L", " DIR", FLAG_STRINGS, FIELD(library_folders), "a folder in which to look for libraries"},
 
+    {"", NULL, FLAG_HEADING, 0, "Compute shaders"},
+    {"emit-dxil", NULL, FLAG_ACTION, ACTION_EMIT_DXIL, "DXIL containers, in the folder that -o names"},
+    {"Fo", " FILE", FLAG_CONTAINER, ACTION_EMIT_DXIL, "one DXIL container"},
+    {"T", " cs_6_N", FLAG_SHADER_MODEL, 0, "the shader model, from cs_6_0 to cs_6_6; default: cs_6_2"},
+    {"E", " NAME", FLAG_STRING, FIELD(entry), "only this exported function; for .ll input, the entry point"},
+    {"enable-16bit-types", NULL, FLAG_ON, FIELD(dxil.native_16bit), "native 16-bit types; needs cs_6_2"},
+    {"Vd", NULL, FLAG_OFF, FIELD(dxil.validate), "skip the validator, and leave the container unsigned"},
+    {"legalize", NULL, FLAG_ON, FIELD(dxil.legalise), "rewrite what DXIL lacks in .ll input"},
+
     {"", NULL, FLAG_HEADING, 0, "Running"},
     {"threads", "=N", FLAG_THREADS, 0, "worker threads; default: TFCC_THREADS, or the cores that may be used"},
     {"interpret", NULL, FLAG_ON, FIELD(interpret), "run on the IR interpreter, with no LLVM"},
@@ -82,13 +93,6 @@ static const Flag flags[] = {
 
     {"profile", NULL, FLAG_UNBUILT, 0, "profiles"},
     {"emit-ptx", NULL, FLAG_UNBUILT, 0, "CUDA"},
-    {"emit-dxil", NULL, FLAG_UNBUILT, 0, "DXIL"},
-    {"T", " PROFILE", FLAG_UNBUILT, 0, "DXIL"},
-    {"E", " NAME", FLAG_UNBUILT, 0, "DXIL"},
-    {"Fo", " FILE", FLAG_UNBUILT, 0, "DXIL"},
-    {"enable-16bit-types", NULL, FLAG_UNBUILT, 0, "DXIL"},
-    {"Vd", NULL, FLAG_UNBUILT, 0, "DXIL"},
-    {"legalize", NULL, FLAG_UNBUILT, 0, "DXIL"},
     {0},
 };
 
@@ -97,7 +101,7 @@ static const char *const device_names[] = {[DEVICE_CPU] = "cpu", [DEVICE_DXIL] =
 void options_print_help(FILE *out)
 {
     fputs("usage: tfcc FILE [FLAGS] [-- ARGUMENTS]\n\n"
-          "FILE is TL source (.tl), the IR's text (.tir), or - for TL on standard input.\n"
+          "FILE is TL source (.tl), the IR's text (.tir), a shader in LLVM IR (.ll), or - for TL on standard input.\n"
           "Flags take one dash or two. The program gets ARGUMENTS from args().\n",
           out);
     for (const Flag *flag = flags; flag->name; flag++) {
@@ -126,8 +130,9 @@ typedef struct {
     Options *options;
     Arena *arena;
     Diagnostics *diags;
-    char **next, **end; /* the words that are left */
-    const Flag *action; /* the flag that chose it, if any did */
+    char **next, **end;    /* the words that are left */
+    const Flag *action;    /* the flag that chose it, if any did */
+    const char *container; /* the file that -Fo names */
 } Reader;
 
 #define refuse(reader, ...) diag_error((reader)->diags, (Loc){0}, __VA_ARGS__)
@@ -176,12 +181,23 @@ static void read_device(Reader *reader, const char *name)
     refuse(reader, "unknown device '%s'; the devices are cpu, dxil and cuda", name);
 }
 
+static void read_shader_model(Reader *reader, const char *name)
+{
+    for (int model = 0; model <= DXIL_LAST_MODEL; model++) {
+        if (strcmp(name, arena_printf(reader->arena, "cs_6_%d", model)) == 0) {
+            reader->options->dxil.model = model;
+            return;
+        }
+    }
+    refuse(reader, "-T takes a shader model from cs_6_0 to cs_6_%d, not '%s'", DXIL_LAST_MODEL, name);
+}
+
 static void choose_action(Reader *reader, const Flag *flag)
 {
     /* A question about tfcc itself is answered whatever else was asked. */
     if (!action_needs_input(reader->options->action))
         return;
-    if (reader->action && reader->action != flag && action_needs_input((Action)flag->target))
+    if (reader->action && reader->action->target != flag->target && action_needs_input((Action)flag->target))
         refuse(reader, "-%s and -%s cannot be used together", reader->action->name, flag->name);
     reader->action = flag;
     reader->options->action = (Action)flag->target;
@@ -204,6 +220,11 @@ static void apply(Reader *reader, const Flag *flag, const char *value)
         break;
     case FLAG_THREADS: read_threads(reader, value); break;
     case FLAG_DEVICE: read_device(reader, value); break;
+    case FLAG_SHADER_MODEL: read_shader_model(reader, value); break;
+    case FLAG_CONTAINER:
+        choose_action(reader, flag);
+        reader->container = value;
+        break;
     }
 }
 
@@ -273,12 +294,32 @@ static void settle_input(Reader *reader)
 {
     Options *options = reader->options;
     options->input_is_ir = has_extension(options->input, ".tir");
-    if (has_extension(options->input, ".ll"))
-        refuse(reader, "'%s': .ll input is for DXIL, which this version of tfcc does not support", options->input);
-    else if (!options->input_is_ir && !has_extension(options->input, ".tl") && strcmp(options->input, "-") != 0)
-        refuse(reader, "'%s' is not a .tl or .tir file", options->input);
+    options->input_is_llvm = has_extension(options->input, ".ll");
+    if (!options->input_is_ir && !options->input_is_llvm && !has_extension(options->input, ".tl") &&
+        strcmp(options->input, "-") != 0)
+        refuse(reader, "'%s' is not a .tl, .tir or .ll file", options->input);
     else if (options->input_is_ir && (options->action == ACTION_EMIT_AST || action_needs_exports(options->action)))
         refuse(reader, "-%s needs TL source, and '%s' is IR", reader->action->name, options->input);
+}
+
+static void settle_shaders(Reader *reader)
+{
+    Options *options = reader->options;
+    options->dxil.optimise = options->optimise;
+    options->dxil.legalise |= !options->input_is_llvm;
+    if (options->dxil.native_16bit && options->dxil.model < 2)
+        refuse(reader, "-enable-16bit-types needs -T cs_6_2 or later");
+    if (options->action != ACTION_EMIT_DXIL)
+        return;
+
+    if (!options->input_is_llvm)
+        refuse(reader, "-%s: this version of tfcc makes shaders from .ll input only", reader->action->name);
+    else if (reader->container && options->output)
+        refuse(reader, "-Fo and -o cannot be used together");
+    else if (!reader->container && (!options->output || strcmp(options->output, "-") == 0))
+        refuse(reader, "-emit-dxil needs -o FOLDER, or -Fo FILE for one container");
+    options->shader_folder = options->output;
+    options->output = reader->container;
 }
 
 static void settle_output(Reader *reader)
@@ -311,20 +352,24 @@ static void refuse_conflicts(Reader *reader)
 
     if (options->interpret && makes_code && action != ACTION_RUN)
         refuse(reader, "-interpret and -%s cannot be used together", reader->action ? reader->action->name : "o");
+    if (options->input_is_llvm && action != ACTION_EMIT_DXIL && action != ACTION_CHECK)
+        refuse(reader, "'%s': .ll input is a shader, and needs -Fo, -emit-dxil or -check", options->input);
+    if (options->split_input_file && action == ACTION_EMIT_DXIL)
+        refuse(reader, "-split-input-file cannot make shaders");
     if (options->triple && is_linked)
         refuse(reader, "-target needs -c, -S or -emit-llvm");
     if (options->split_input_file && action >= ACTION_OBJECT)
         refuse(reader, "-split-input-file cannot make an object file or an executable");
     if (options->program_arg_count > 0 && action != ACTION_RUN && action != ACTION_CHECK)
         refuse(reader, "the arguments after '--' are for running the program, which this command does not do");
-    if (options->device != DEVICE_CPU && makes_code && !options->interpret)
+    if (options->device != DEVICE_CPU && makes_code && !options->input_is_llvm && !options->interpret)
         refuse(reader, "-device=%s: this version of tfcc makes code for the CPU only", device_names[options->device]);
 }
 
 bool options_parse(Options *options, Arena *arena, Diagnostics *diags, int argc, char **argv)
 {
-    *options = (Options){0};
-    Reader reader = {options, arena, diags, argv + 1, argv + argc, NULL};
+    *options = (Options){.dxil = {.model = DXIL_DEFAULT_MODEL, .validate = true}};
+    Reader reader = {options, arena, diags, argv + 1, argv + argc, NULL, NULL};
 
     while (reader.next < reader.end) {
         const char *word = *reader.next++;
@@ -349,6 +394,7 @@ bool options_parse(Options *options, Arena *arena, Diagnostics *diags, int argc,
         return false;
     }
     settle_input(&reader);
+    settle_shaders(&reader);
     settle_output(&reader);
     refuse_conflicts(&reader);
     return diag_error_count(diags) == 0;

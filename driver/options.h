@@ -1,6 +1,7 @@
 /* The command line. docs/cli.md describes it for users. */
 #pragma once
 
+#include "backend/dxil/dxil.h"
 #include "passes/pipeline.h"
 
 typedef enum { STATUS_OK = 0, STATUS_ERROR = 1, STATUS_USAGE = 2, STATUS_FAULT = 70 } Status;
@@ -15,6 +16,7 @@ typedef enum {
     ACTION_EMIT_DOT,
     ACTION_EMIT_LLVM,
     ACTION_EMIT_ASSEMBLY,
+    ACTION_EMIT_DXIL,
     ACTION_OBJECT,
     ACTION_SHARED,
     ACTION_EXECUTABLE,
@@ -31,12 +33,16 @@ typedef struct {
     Action action;
     const char *input;  /* "-" for standard input */
     const char *output; /* NULL for standard output */
-    bool input_is_ir;
+    bool input_is_ir, input_is_llvm;
 
     bool optimise, debug, allocate_results;
     DeviceKind device;
     const char *cpu, *triple; /* NULL for this machine's */
     Strings libraries, library_folders;
+
+    DxilOptions dxil;          /* but for the bindings, which are each shader's own */
+    const char *entry;         /* NULL unless -E is given */
+    const char *shader_folder; /* where -emit-dxil writes; NULL for -Fo, whose one container is the output */
 
     bool interpret, stats, check_nan, check_derivatives;
     int threads; /* 0 for the default */

@@ -2,6 +2,7 @@
 
 import os
 import platform
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -33,5 +34,7 @@ config.substitutions += [
     ("%python", lit_config.params.get("python", "/usr/bin/python3")),  # the one that sees Debian's packages
 ]
 config.available_features.add(platform.machine())
+if shutil.which("dxv"):
+    config.available_features.add("dxv")
 if everything:
     config.available_features.add("all")

@@ -24,6 +24,11 @@ enum {
     DXIL_MAX_ROOT_WORDS = 64, /* a root constant or a table costs one word, and a root descriptor two */
 };
 
+#define DXIL_TRIPLE "dxil-ms-dx"
+
+/* An attribute that an entry point may have from model 6.2: "any", "preserve" or "ftz". */
+#define DXIL_DENORMAL_MODE "fp32-denorm-mode"
+
 /* Numbered as DXIL does. */
 typedef enum { DXIL_SRV, DXIL_UAV, DXIL_CBV, DXIL_CLASS_COUNT } DxilClass;
 
@@ -41,6 +46,9 @@ typedef struct {
     int buffer_count;
     bool has_table;
 } DxilBindings;
+
+/* The size of their root signature. */
+int dxil_root_words(const DxilBindings *bindings);
 
 typedef struct {
     int model;

@@ -51,10 +51,13 @@ static LLVMTypeRef named_struct(LLVMContextRef context, const char *stem, const 
         snprintf(name + strlen(name), sizeof name - strlen(name), ".8");
 
     LLVMTypeRef type = LLVMGetTypeByName2(context, name), fields[8];
-    if (type)
-        return type;
-    for (unsigned i = 0; i < count; i++)
+    bool is_declared = type && !LLVMIsPackedStruct(type) && LLVMCountStructElementTypes(type) == count;
+    for (unsigned i = 0; i < count; i++) {
         fields[i] = dxil_letter_type(context, letters[i], overload);
+        is_declared = is_declared && LLVMStructGetTypeAtIndex(type, i) == fields[i];
+    }
+    if (is_declared)
+        return type;
     type = LLVMStructCreateNamed(context, name);
     LLVMStructSetBody(type, fields, count, false);
     return type;
@@ -153,6 +156,38 @@ LLVMTypeRef dxil_overload_of(LLVMValueRef call)
             return type;
     }
     return NULL;
+}
+
+bool dxil_is_well_typed(LLVMValueRef value)
+{
+    DxilOp op = dxil_op_of(value);
+    if (op == DXIL_NO_OP)
+        return false;
+    LLVMTypeRef overload = dxil_overload_of(value);
+    if (!overload && *op_info[op].overloads)
+        return false;
+
+    char name[DXIL_MAX_OP_NAME];
+    dxil_op_name(op, overload, name);
+    LLVMTypeRef type = dxil_op_type(LLVMGetTypeContext(LLVMTypeOf(value)), op, overload);
+    return strcmp(name, callee_name(value)) == 0 && LLVMGetCalledFunctionType(value) == type &&
+           LLVMGlobalGetValueType(LLVMGetCalledValue(value)) == type;
+}
+
+bool dxil_is_literal(LLVMValueRef value)
+{
+    if (!LLVMIsAConstantStruct(value))
+        return LLVMIsAConstantInt(value) || LLVMIsAConstantAggregateZero(value);
+    for (int i = 0; i < LLVMGetNumOperands(value); i++) {
+        if (!LLVMIsAConstantInt(LLVMGetOperand(value, (unsigned)i)))
+            return false;
+    }
+    return true;
+}
+
+uint64_t dxil_field(LLVMValueRef literal, unsigned index)
+{
+    return LLVMConstIntGetZExtValue(LLVMGetAggregateElement(literal, index));
 }
 
 /* ---- Building calls ---- */

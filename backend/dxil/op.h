@@ -54,6 +54,13 @@ DxilOp dxil_op_of(LLVMValueRef value);
 /* The type that a call's name ends in; NULL if the operation has no such overload, or none at all. */
 LLVMTypeRef dxil_overload_of(LLVMValueRef call);
 
+/* Whether a value is a call of an operation, by a name and with a type that the operation has. */
+bool dxil_is_well_typed(LLVMValueRef value);
+
+/* Whether an argument is a constant integer, or a struct of them; and a field of such a struct. */
+bool dxil_is_literal(LLVMValueRef value);
+uint64_t dxil_field(LLVMValueRef literal, unsigned index);
+
 bool dxil_op_has_overload(DxilOp op, LLVMTypeRef type, int model);
 
 /* Here and below, `overload` is NULL for an operation that has none. */

@@ -207,6 +207,14 @@ static bool is_listed(LLVMOpcode opcode)
     return false;
 }
 
+/* The legaliser mends only the addresses of accesses. For another, the error that helps is its user's. */
+static bool is_for_unlisted(const Shader *shader, LLVMValueRef address)
+{
+    LLVMUseRef use = LLVMGetFirstUse(address);
+    return use && !is_listed(LLVMGetInstructionOpcode(LLVMGetUser(use))) &&
+           flow_block_of(&shader->flow, LLVMGetUser(use)) != FLOW_NONE;
+}
+
 static const char *check_operand(const Shader *shader, LLVMValueRef instruction, int index)
 {
     LLVMValueRef operand = LLVMGetOperand(instruction, (unsigned)index);
@@ -242,7 +250,7 @@ static const char *check_instruction(const Shader *shader, LLVMValueRef instruct
                         type_text(shader, type));
 
     const char *problem = NULL;
-    if (opcode == LLVMGetElementPtr)
+    if (opcode == LLVMGetElementPtr && !is_for_unlisted(shader, instruction))
         problem = check_element_address(shader, instruction);
     else if (address_operand(instruction) >= 0)
         problem = check_access(shader, instruction);

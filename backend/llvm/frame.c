@@ -83,7 +83,7 @@ void bind_value(Emitter *e, const Value *value, LLVMValueRef scalar_or_object)
 
 Strided dense_tensor(Emitter *e, DType dtype, int rank, const LLVMValueRef *sizes, LLVMValueRef data)
 {
-    assert(rank <= MAX_RANK);
+    assert(rank >= 0 && rank <= MAX_RANK);
     Strided tensor = {.dtype = dtype, .rank = rank, .dense = true, .data = data};
     for (int axis = 0; axis < rank; axis++)
         tensor.sizes[axis] = sizes[axis];

@@ -5,6 +5,7 @@
 #   make test       the test suite; TESTS=test/frontend picks a part
 #   make test-all   the same, with every program in every mode
 #   make test-gpt2  download GPT-2, and hold examples/gpt2.tl against PyTorch for its results and its speed
+#   make bench      time tfcc against JAX and PyTorch; see bench/README.md
 #   make install    into PREFIX, under DESTDIR; also make uninstall, and make deb
 #   make lint       check formatting, and run the linters
 #   make format     reformat the C and Python sources
@@ -20,7 +21,7 @@ TESTS ?= test
 MAKEFLAGS += --no-builtin-rules --jobs=$(shell nproc)
 .DELETE_ON_ERROR:
 .SECONDARY:
-.PHONY: all objects clean packages run test test-all test-gpt2 lint lint-format lint-scripts format
+.PHONY: all objects clean packages run test test-all test-gpt2 bench lint lint-format lint-scripts format
 
 TFCC := $(BUILD)/bin/tfcc
 RUNTIME := $(BUILD)/lib/libtfcc_rt.a
@@ -113,6 +114,10 @@ test-all: all $(BUILD)/venv/test
 test-gpt2: all $(BUILD)/venv/gpt2
 	TFCC=$(TFCC) PYTHONPATH=examples $(BUILD)/venv/gpt2/bin/python test/examples/Inputs/compare_gpt2.py
 
+bench: all
+	bench/compare --tfcc $(TFCC) $(if $(PEERS),--python '$(PEERS)/bin/python') \
+	    $(if $(BLAS),--blas '$(BLAS)/lib/libopenblas.so.0') $(NAMES)
+
 # ---- Linting ----
 
 C_SOURCES := $(call find,$(LAYERS) runtime test bench examples,%.c)
@@ -130,7 +135,7 @@ lint-scripts: $(BUILD)/venv/lint
 	shellcheck $(call scripts_for,sh) packaging/completion.bash
 	$</bin/ruff check --quiet --no-cache $(PYTHON_FILES)
 	$</bin/ruff format --quiet --no-cache --diff $(PYTHON_FILES)
-	for file in $(PYTHON_FILES); do $</bin/mypy --cache-dir=$(BUILD)/mypy --no-error-summary $$file || exit; done
+	for file in $(filter-out bench/peers/%,$(PYTHON_FILES)); do $</bin/mypy --cache-dir=$(BUILD)/mypy --no-error-summary $$file || exit; done
 
 $(BUILD)/tidy/%.ok: %.c $(filter %.h,$(C_FILES)) ir/ops.def .clang-tidy | $(GENERATED_HEADERS)
 	@echo clang-tidy $<
@@ -146,6 +151,7 @@ format: $(BUILD)/venv/lint
 BUILD_PACKAGES := gcc libc6-dev bison flex zlib1g-dev libpng-dev libjansson-dev libcsv-dev libffi-dev libmd-dev \
                   $(if $(filter llvm-config-22,$(LLVM_CONFIG)),llvm-22-dev llvm-22-tools)
 PACKAGES_run := $(BUILD_PACKAGES) dataset-fashion-mnist
+PACKAGES_bench := $(BUILD_PACKAGES) python3
 PACKAGES_install := $(BUILD_PACKAGES)
 PACKAGES_deb := $(BUILD_PACKAGES) dpkg-dev
 PACKAGES_test := $(PACKAGES_run) python3 openmpi-bin g++ locales python3-scipy groff-base

@@ -117,7 +117,7 @@ static Value *fold_select(Value *condition, Value *if_true, Value *if_false)
 Value *fold_elementwise(Module *module, Opcode code, Value *const *operands, int count)
 {
     Value *folded = fold_constants(module, code, operands, count);
-    if (!folded && (code == OP_SELECT || code == OP_WHERE))
+    if (!folded && count == 3 && (code == OP_SELECT || code == OP_WHERE))
         folded = fold_select(operands[0], operands[1], operands[2]);
     if (!folded && count == 2) {
         folded = fold_right_identity(code, operands[0], operands[1]);

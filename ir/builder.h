@@ -96,7 +96,8 @@ void build_yield(Builder *b, Value *const *values, int count);
 Op *build_if(Builder *b, Value *condition);
 /* One empty region, likewise. */
 Op *build_on(Builder *b, int64_t device);
-/* Gives an `if` or `on` a result for each yielded value that has none yet. A yielded `none` adds nothing to its type. */
+/* Gives an `if` or `on` a result for each yielded value that has none yet. A yielded `none` adds nothing to its type.
+ */
 void finish_results(Module *module, Op *op);
 
 /* A loop that carries nothing yet. Its region has the trip as argument 0, and already ends in `yield true`: build the

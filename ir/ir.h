@@ -188,7 +188,7 @@ struct Func {
     Vec(const Type *) results;
     bool is_extern, is_pure; /* is_pure: of an extern */
     bool is_exported;
-    bool is_checkpoint; /* never inlined, so that its second run cannot be merged with its first */
+    bool is_checkpoint;     /* never inlined, so that its second run cannot be merged with its first */
     bool is_differentiable; /* its pullback is built and checked even if nothing uses it */
     int device;             /* HOST, or the device that partitioning made it for */
     Func *copy_of;          /* the function that partitioning copied, to place it differently; or NULL */
@@ -217,8 +217,8 @@ struct Module {
     bool is_lowered; /* tensors are computed by `map` and `contract` alone; see passes/lower.c */
     bool is_owned;   /* ownership is explicit; see ir/ownership.h */
     Vec(Func *) funcs;
-    Func *init; /* initialises the top-level names before main or any export runs; may be NULL */
-    Func *main; /* may be NULL */
+    Func *init;       /* initialises the top-level names before main or any export runs; may be NULL */
+    Func *main;       /* may be NULL */
     bool has_exports; /* kept by module_prune */
     Map types, constants, func_names, name_counts;
 };

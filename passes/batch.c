@@ -78,7 +78,7 @@ static Value *batch_elementwise(Batcher *t, const Op *op)
         operands[i] = op->operands.at[i]->type->rank ? spread(t, op->operands.at[i], &shape) : op->operands.at[i];
     if (op->code == OP_CONVERT)
         return build_convert(&t->b, operands[0], op->results.at[0]->type->dtype);
-    if (op->code == OP_BOUND && operands[1]->type->rank)
+    if (op->code == OP_BOUND && vec_last(&op->operands)->type->rank)
         return NULL;
     return build_elementwise(&t->b, op->code, operands, op->operands.count);
 }
@@ -299,8 +299,11 @@ static void batch_block(const PassContext *context, Block *block, Map *replaced)
 {
     FOR_EACH_OP (op, block) {
         replace_operands(replaced, op);
-        for (int r = 0; r < 2 && op->regions[r]; r++)
-            batch_block(context, op->regions[r], replaced);
+        if (!op->regions[0])
+            continue;
+        batch_block(context, op->regions[0], replaced);
+        if (op->regions[1])
+            batch_block(context, op->regions[1], replaced);
         if (op->code == OP_MAP)
             batch_map(context, op, replaced);
     }

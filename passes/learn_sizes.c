@@ -61,7 +61,9 @@ static bool substitute(const Learner *l, const Op *op, Op *copy, Arena *arena)
 static Value *evaluate(Learner *l, const Op *op, int index)
 {
     const Type *declared = op->results.at[index]->type;
-    Value *first = op->operands.count ? op->operands.at[0] : NULL;
+    if (!op->operands.count)
+        return of_type(l, declared);
+    Value *first = op->operands.at[0];
     if (op->code == OP_DIM && first->type->sizes[op->ints.at[0]] != UNKNOWN_SIZE && !value_is_none(first))
         return const_i64(l->module, first->type->sizes[op->ints.at[0]]);
     if (op->code == OP_GUARD || op->code == OP_STOP_GRADIENT || op->code == OP_LIST_TRUNCATE)

@@ -19,7 +19,7 @@ void liveness_add_op(Liveness *liveness, const Op *op)
         int needed = op->regions[0] ? op->code != OP_ON : op->operands.count;
         for (int i = 0; i < needed; i++)
             liveness_add_value(liveness, op->operands.at[i]);
-        if (op->code == OP_LOOP)
+        if (op->regions[0] && op->code == OP_LOOP)
             liveness_add_value(liveness, op->regions[0]->last->operands.at[0]);
     }
 }

@@ -194,6 +194,7 @@ static void push_loop(Forward *f, Op *loop)
 
 static void push_regions(Forward *f, Op *op)
 {
+    const Op *yield = op->regions[0]->last;
     for (int r = 0; r < 2 && op->regions[r]; r++)
         push_block(f, op->regions[r]);
     for (int k = 0, count = op->results.count; k < count; k++) {
@@ -204,7 +205,7 @@ static void push_regions(Forward *f, Op *op)
             op_add_operand(f->module, end.before, tangent_of(f, &end, end.before->operands.at[k]));
         }
         if (op->code == OP_MAP) {
-            for (int axis = 0; axis < op->regions[0]->last->operands.at[k]->type->rank; axis++)
+            for (int axis = 0; axis < yield->operands.at[k]->type->rank; axis++)
                 op_add_operand(f->module, op, map_sizes(op, k)[axis]);
             op_add_int(f->module, op, op->ints.at[k]);
         }

@@ -3,6 +3,8 @@
 
 #include "ir/ownership.h"
 
+#include <assert.h>
+
 enum { ALL_AXES = (1 << MAX_RANK) - 1 };
 
 /* A scalar operand was broadcast to meet the others. */
@@ -55,6 +57,7 @@ static void reverse_window(Reverser *r, Builder *b, const Op *op, Value *d)
 {
     Value *x = op->operands.at[0], *so_far = adjoint_get(r, b, x);
     int axis = (int)op->ints.at[0];
+    assert(axis >= 0 && axis + 1 < MAX_RANK);
     Index from = leading_axes(b, d, axis + 1), to = from;
     Op *loop = build_loop(b, op->operands.at[2]);
     Value *sum = loop_carry(r->module, loop, so_far, x->type), *offset = loop->regions[0]->args.at[0];

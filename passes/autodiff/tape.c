@@ -214,8 +214,10 @@ void bring_primals(const Reverser *r, const BlockPair *pair)
 {
     Arena arena = {0};
     Bringer t = {r, pair, pair->forward, {.arena = &arena}, {.arena = &arena}};
-    while (t.loop && (!t.loop->parent || t.loop->parent->code != OP_LOOP))
-        t.loop = t.loop->parent ? t.loop->parent->block : NULL;
+    while (t.loop->parent && t.loop->parent->code != OP_LOOP)
+        t.loop = t.loop->parent->block;
+    if (!t.loop->parent)
+        t.loop = NULL;
     if (pair->trip)
         map_put(&t.brought, pair->forward->args.at[0], pair->trip);
     FOR_EACH_NESTED_OP (op, pair->reverse)

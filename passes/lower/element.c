@@ -1,6 +1,8 @@
 /* The index maps of the views, and the scalar form of the elementwise ops. */
 #include "passes/lower/element.h"
 
+#include <assert.h>
+
 /* start + i * step */
 static Value *build_step(Builder *b, Value *start, Value *i, Value *step)
 {
@@ -59,20 +61,21 @@ bool op_has_element_rule(const Op *op)
 
 int locate_element(Source *source, Builder *b, const Index *index, Value *const *indices, Value **located)
 {
-    Value *const *next = indices, *const *gathered = NULL;
+    int next = 0, gathered = -1;
     for (int axis = 0; axis < index->count; axis++) {
         const Subscript *subscript = &index->at[axis];
         int rank = subscript->start->type->rank;
-        if (rank && !gathered) {
+        if (rank && gathered < 0) {
             gathered = next;
             next += rank;
         }
         if (subscript->count)
-            located[axis] = build_step(b, subscript->start, *next++, const_i64(b->module, subscript->step));
+            located[axis] = build_step(b, subscript->start, indices[next++], const_i64(b->module, subscript->step));
         else
-            located[axis] = rank ? source->element(source, b, subscript->start, gathered, true) : subscript->start;
+            located[axis] =
+                rank ? source->element(source, b, subscript->start, indices + gathered, true) : subscript->start;
     }
-    return (int)(next - indices);
+    return next;
 }
 
 static Value *elementwise_element(Source *source, Builder *b, const Op *op, Value *const *indices, bool once)
@@ -112,6 +115,7 @@ static Value *view_element(Source *source, Builder *b, const Op *op, Value *cons
         once &= !index_first_tensor(&index);
     } else if (op->code == OP_WINDOW) {
         int split = (int)op->ints.at[0];
+        assert(split >= 0 && split < rank);
         for (int axis = 0; axis < rank; axis++)
             at[axis] = indices[axis + (axis > split)];
         at[split] = build_step(b, indices[split + 1], indices[split], const_i64(b->module, op->ints.at[1]));

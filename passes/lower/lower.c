@@ -29,7 +29,7 @@ struct Nest {
     Value *indices[MAX_RANK];
     Value *operand;            /* for the bodies that read one */
     Value *destination_tensor; /* of an update, with its index */
-    const Index *destination;
+    Index destination;
     int fixed; /* how many leading indices are set outside the nest */
 };
 
@@ -99,8 +99,8 @@ static Shape selected_shape(Builder *b, Value *x, const Index *index)
 static Value *widened_sum_element(const Nest *nest, Builder *b)
 {
     Value *x = nest->destination_tensor, *at[MAX_RANK] = {0};
-    int used = nest->fixed + locate_element(nest->source, b, nest->destination, nest->indices + nest->fixed, at);
-    for (int axis = nest->destination->count; axis < x->type->rank; axis++)
+    int used = nest->fixed + locate_element(nest->source, b, &nest->destination, nest->indices + nest->fixed, at);
+    for (int axis = nest->destination.count; axis < x->type->rank; axis++)
         at[axis] = nest->indices[used++];
     Index index = index_of(at, x->type->rank);
     Value *old = build_convert(b, build_extract(b, x, &index), DT_F32);
@@ -113,7 +113,7 @@ static Value *build_block_update(Nest *nest, Builder *b, Opcode code, Value *x, 
 {
     bool widens = code == OP_ACCUMULATE && dtype_is_half(x->type->dtype);
     nest->body = widens ? widened_sum_element : operand_element;
-    nest->destination = index;
+    nest->destination = *index;
     nest->destination_tensor = x;
     bool is_written_directly =
         !widens && !nest->fixed && (value_op(nest->operand, OP_CONTRACT) || value_op(nest->operand, OP_MAP));
@@ -136,7 +136,7 @@ static Value *build_scatter(Nest *nest, Builder *b, Value *x, const Index *index
     /* Slices before the first index tensor have been looped over, and the later ones stay slices. */
     Index located = *index, leading = {0};
     bool gathered = false;
-    int axes[MAX_RANK];
+    int axes[MAX_RANK] = {0};
     for (int axis = 0; axis < index->count; axis++) {
         gathered |= index->at[axis].start->type->rank > 0;
         if (!gathered || !index->at[axis].count) {

@@ -40,8 +40,8 @@ static int64_t flatten(const Type *type, Value *const *indices)
 {
     int64_t offset = 0;
     for (int axis = 0; axis < type->rank; axis++) {
-        int64_t at = indices[axis]->constant.i;
-        if (!value_is_constant(indices[axis]) || at < 0 || at >= type->sizes[axis])
+        int64_t at = indices[axis] && value_is_constant(indices[axis]) ? indices[axis]->constant.i : -1;
+        if (at < 0 || at >= type->sizes[axis])
             return -1;
         offset = (offset * type->sizes[axis]) + at;
     }

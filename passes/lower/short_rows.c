@@ -156,7 +156,7 @@ static void split_columns(Splitter *s, Block *block)
         for (int r = 0; r < 2 && op->regions[r]; r++)
             split_columns(s, op->regions[r]);
         Op *repeater = repeater_of(op);
-        if (op->code == OP_MAP && is_innermost(op) && repeater && repeater->code == OP_MAP) {
+        if (op->code == OP_MAP && op->regions[0] && is_innermost(op) && repeater && repeater->code == OP_MAP) {
             read_columns(s, op, repeater, &copies);
             write_columns(s, op);
         } else if (op->code == OP_MAP) {

@@ -1,0 +1,20 @@
+import numpy as np
+import torch
+
+from bench import magnitude, noise, run
+
+N = 1024
+centres = np.arange(N) + 0.5
+angles = np.pi / N * centres[:, None] * centres
+factors = [torch.tensor(np.float32(np.sqrt(2 / N) * wave(angles))) for wave in (np.cos, np.sin)]
+a = torch.tensor(noise([N, N], 1))
+spare = torch.empty_like(a)
+
+
+def step(factor):
+    global a, spare
+    a, spare = torch.mm(a, factor, out=spare), a
+    return a[1, 2]
+
+
+run(step, zip(factors), lambda: magnitude([a]))

@@ -179,12 +179,12 @@ static void write_down_func(const Learner *l, Func *func)
     replace_in_block(&replaced, func->body);
 }
 
-/* Not every call of these is in sight, or a custom derivative answers for them. */
+/* Not every call of these is in sight, or a custom derivative answers for them, or they may never return. */
 static void find_opaque(Learner *l)
 {
     for (int i = 0; i < l->module->funcs.count; i++) {
         const Func *func = l->module->funcs.at[i];
-        if (module_keeps(l->module, func) || func->is_extern || func->vjp)
+        if (module_keeps(l->module, func) || func->is_extern || func->vjp || func->is_recursive)
             map_put(&l->opaque, func, func);
         if (func->vjp) {
             map_put(&l->opaque, func->vjp, func);

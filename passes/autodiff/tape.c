@@ -62,12 +62,6 @@ static bool only_rearranges(const Op *op)
     return (op_has(op, IS_VIEW) && op->code != OP_EXTRACT) || op->code == OP_IOTA || op->code == OP_STOP_GRADIENT;
 }
 
-/* A check has passed once, so a loop need not save its size. Elsewhere an exact copy merges with the original. */
-static bool skips_check(const Bringer *t, const Op *op)
-{
-    return op->code == OP_BOUND && t->loop;
-}
-
 static bool has_free_operands(const Bringer *t, const Op *op, int depth);
 
 /* Whether the reverse can have a value without saving anything more on each trip. */
@@ -86,7 +80,7 @@ static bool is_free(const Bringer *t, Value *value, int depth)
 
 static bool has_free_operands(const Bringer *t, const Op *op, int depth)
 {
-    for (int i = 0; i < (skips_check(t, op) ? 1 : op->operands.count); i++)
+    for (int i = 0; i < op->operands.count; i++)
         if (!is_free(t, op->operands.at[i], depth))
             return false;
     return true;
@@ -190,12 +184,8 @@ static Value *bring(Bringer *t, Builder *reverse, Value *value)
     if (value_block(value) != t->pair->forward || map_get(&t->brought, value))
         return remap(&t->brought, value);
     if (should_compute_again(t, value)) {
-        if (skips_check(t, value->op))
-            return bring(t, reverse, value->op->operands.at[0]);
-        for (int i = 0; i < value->op->operands.count; i++) {
-            Value *operand = value->op->operands.at[i];
-            map_put(&t->brought, operand, bring(t, reverse, operand));
-        }
+        for (int i = 0; i < value->op->operands.count; i++)
+            bring(t, reverse, value->op->operands.at[i]);
         return build_clone(reverse, value->op, &t->brought)->results.at[0];
     }
     Value *saved = save(t, reverse, value);

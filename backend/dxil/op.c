@@ -63,9 +63,15 @@ static LLVMTypeRef named_struct(LLVMContextRef context, const char *stem, const 
     return type;
 }
 
+/* As many values as fill 16 bytes. */
+static const char *row_of(LLVMTypeRef overload)
+{
+    int bits = dxil_scalar_bits(overload);
+    return bits == 16 ? "TTTTTTTT" : bits == 32 ? "TTTT" : "TT";
+}
+
 LLVMTypeRef dxil_letter_type(LLVMContextRef context, char letter, LLVMTypeRef overload)
 {
-    static const char longest_row[] = "TTTTTTTT";
     switch (letter) {
     case 'v': return LLVMVoidTypeInContext(context);
     case 'b': return LLVMInt1TypeInContext(context);
@@ -79,7 +85,7 @@ LLVMTypeRef dxil_letter_type(LLVMContextRef context, char letter, LLVMTypeRef ov
     case 'T': return overload;
     case 'H': return named_struct(context, "Handle", "p", NULL);
     case 'R': return named_struct(context, "ResRet", "TTTTi", overload);
-    case 'C': return named_struct(context, "CBufRet", longest_row + 8 - 128 / dxil_scalar_bits(overload), overload);
+    case 'C': return named_struct(context, "CBufRet", row_of(overload), overload);
     case 'S': return named_struct(context, "splitdouble", "ii", NULL);
     case 'B': return named_struct(context, "ResBind", "iiic", NULL);
     case 'P': return named_struct(context, "ResourceProperties", "ii", NULL);
@@ -148,6 +154,8 @@ DxilOp dxil_op_of(LLVMValueRef value)
 LLVMTypeRef dxil_overload_of(LLVMValueRef call)
 {
     DxilOp op = dxil_op_of(call);
+    if (op == DXIL_NO_OP)
+        return NULL;
     for (const char *letter = op_info[op].overloads; *letter; letter++) {
         LLVMTypeRef type = dxil_letter_type(LLVMGetTypeContext(LLVMTypeOf(call)), *letter, NULL);
         char name[DXIL_MAX_OP_NAME];

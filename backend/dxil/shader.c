@@ -54,6 +54,11 @@ bool is_stored_value(DxilOp op, int index)
     return (op == DXIL_BUFFER_STORE || op == DXIL_RAW_BUFFER_STORE) && index >= STORE_FIRST_VALUE && index < STORE_MASK;
 }
 
+bool is_in_store_mask(LLVMValueRef store, int index)
+{
+    return op_constant(store, STORE_MASK) >> (index - STORE_FIRST_VALUE) & 1;
+}
+
 /* ---- Memory ---- */
 
 LLVMTypeRef variable_type(LLVMValueRef value)

@@ -46,6 +46,7 @@ uint64_t op_constant(LLVMValueRef call, int index);
 /* Arguments of a buffer's loads and stores. */
 enum { LOAD_MASK = 3, STORE_FIRST_VALUE = 3, STORE_MASK = 7 };
 bool is_stored_value(DxilOp op, int index);
+bool is_in_store_mask(LLVMValueRef store, int index);
 
 /* A variable is a global or an alloca. NULL for any other value. */
 LLVMTypeRef variable_type(LLVMValueRef value);

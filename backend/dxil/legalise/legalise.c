@@ -90,8 +90,7 @@ static bool must_be_undef(LLVMValueRef instruction, int operand)
     DxilOp op = dxil_op_of(instruction);
     if (!is_stored_value(op, argument))
         return dxil_op_info(op)->signature[2 + argument] == 'u';
-    return dxil_is_literal(op_argument(instruction, STORE_MASK)) &&
-           !(op_constant(instruction, STORE_MASK) >> (argument - STORE_FIRST_VALUE) & 1);
+    return dxil_is_literal(op_argument(instruction, STORE_MASK)) && !is_in_store_mask(instruction, argument);
 }
 
 static void legalise_undefined_operands(Rewriter *r)

@@ -117,8 +117,8 @@ static void check_stored_values(Validator *v, LLVMValueRef store)
         refuse(v, store, "a store's mask is 1, 3, 7 or 15, not %" PRIu64, mask);
         return;
     }
-    for (int i = 0; i < STORE_MASK - STORE_FIRST_VALUE; i++) {
-        bool is_stored = mask >> i & 1, is_undefined = LLVMIsUndef(op_argument(store, STORE_FIRST_VALUE + i));
+    for (int i = STORE_FIRST_VALUE; i < STORE_MASK; i++) {
+        bool is_stored = is_in_store_mask(store, i), is_undefined = LLVMIsUndef(op_argument(store, i));
         if (is_stored && is_undefined)
             refuse(v, store, "'undef' cannot be stored to a buffer");
         else if (!is_stored && !is_undefined)

@@ -242,8 +242,13 @@ static Val *match_open_list(Checker *c, const Expr *inner, const Val *open, Matc
     m.use.frees = m.use.in_list = true;
     if (open->count == 0) {
         Val *element = example_of(c, inner, (Vals){0});
-        if (!element)
-            fail(c, "list[%s] does not fix the element types and ranks of an empty list", spell(c, inner));
+        if (!element) {
+            report(c, "list[%s] does not fix the element types and ranks of an empty list", spell(c, inner));
+            diag_note(c->diags, *c->loc,
+                      "a struct does so only if each field has an annotation with no type letter, "
+                      "and none holds the struct itself");
+            give_up(c);
+        }
         return match_list(c, inner, list_empty(c, element), m);
     }
     Val **items = vals_new(c, open->count);
@@ -391,6 +396,20 @@ static Val *example_from_fields(Checker *c, const Struct *structure, Vals hints)
     frame_leave(c);
     Val like = {.kind = VAL_STRUCT, .structure = structure, .origin = c->loc};
     return count == fields->count ? with_items(c, &like, items, count) : NULL;
+}
+
+Val *example_field(Checker *c, const Struct *structure, int index)
+{
+    const Expr *type = structure->decl->fields.at[index].type;
+    if (!type)
+        return NULL;
+    const Val *any_letter = c->any_letter;
+    c->any_letter = dtype_val(c, DT_F32);
+    frame_enter(c, structure->unit, NULL)->is_placeless = true;
+    Val *example = example_of(c, type, (Vals){0});
+    frame_leave(c);
+    c->any_letter = any_letter;
+    return example;
 }
 
 Val *example_struct(Checker *c, const Val *named, Vals hints)

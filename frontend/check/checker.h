@@ -391,6 +391,7 @@ void bind_type_letters(Checker *c, const Params *params, Val *const *vals);
 /* A stand-in of that type, or NULL if it is generic. `hints` are searched for instances of generic structs. */
 Val *example_of(Checker *c, const Expr *type, Vals hints);
 Val *example_struct(Checker *c, const Val *named, Vals hints);
+Val *example_field(Checker *c, const Struct *structure, int index); /* for its sizes: a type letter is f32 */
 
 /* ---- call.c and instance.c ---- */
 

@@ -94,10 +94,17 @@ Val *settle(Checker *c, Val *val, Settling level)
     }
 }
 
-Val *forget_sizes(Checker *c, Val *val, bool in_lists)
+/* `spelled` is the example of a field's annotation, or NULL. The sizes that it gives stay known. */
+static Val *forget_unspelled(Checker *c, Val *val, const Val *spelled, bool in_lists)
 {
+    if (spelled && spelled->kind != val->kind)
+        spelled = NULL;
     if (val->kind == VAL_TENSOR) {
-        Val *result = with_free_axes(c, val, (1U << val->type->rank) - 1);
+        const Type *kept = spelled && spelled->type->rank == val->type->rank ? spelled->type : NULL;
+        unsigned axes = 0;
+        for (int axis = 0; axis < val->type->rank; axis++)
+            axes |= (unsigned)(!kept || kept->sizes[axis] != val->type->sizes[axis]) << axis;
+        Val *result = with_free_axes(c, val, axes);
         result->free_axes = val->free_axes;
         return result;
     }
@@ -106,10 +113,19 @@ Val *forget_sizes(Checker *c, Val *val, bool in_lists)
     if (val->kind == VAL_LIST && !in_lists)
         return val;
     Val **items = vals_new(c, val->count);
-    for (int i = 0; i < val->count; i++)
-        items[i] = forget_sizes(c, val->items[i], in_lists && val->kind != VAL_VARIABLE);
+    for (int i = 0; i < val->count; i++) {
+        const Val *part = spelled && i < spelled->count ? spelled->items[i] : NULL;
+        if (val->kind == VAL_STRUCT)
+            part = example_field(c, val->structure, i);
+        items[i] = forget_unspelled(c, val->items[i], part, in_lists && val->kind != VAL_VARIABLE);
+    }
     return val->kind == VAL_LIST ? with_leaves(c, list_empty(c, items[0]), leaves_of(c, val).at)
                                  : with_items(c, val, items, val->count);
+}
+
+Val *forget_sizes(Checker *c, Val *val, bool in_lists)
+{
+    return forget_unspelled(c, val, NULL, in_lists);
 }
 
 /* ---- The type of a place ---- */

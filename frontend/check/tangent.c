@@ -206,5 +206,7 @@ Val *move_along(Checker *c, Opcode code, Val *value, Val *tangent)
 {
     if (is_unit(tangent) && has_floats(value))
         fail(c, "() is not the tangent of %s", describe(c, value));
-    return move_part(c, VALS(value, tangent), &code);
+    Val *moved = move_part(c, VALS(value, tangent), &code);
+    bool keeps_type = value->kind == VAL_STRUCT && !value->is_tangent; /* which broadcasting could change */
+    return keeps_type ? conform(c, value, moved, false, "the moved value") : moved;
 }

@@ -299,6 +299,12 @@ Val *broadcast_to(Checker *c, Val *x, const Dims *dims)
 
 /* ---- Stacking and joining ---- */
 
+static Val *joined_size(Checker *c, Val *a, Val *b)
+{
+    Val *total = scalar_op(c, OP_ADD, a, b), *fits = scalar_op(c, OP_LE, known_int(c, 0), total);
+    return checked(c, total, fits, "the sizes {} and {} are too large to join", VALS(a, b));
+}
+
 /* The sizes that all the parts share. Along `skipped`, it is their total. */
 static Dims agree_on_dims(Checker *c, Val *const *parts, int count, int skipped, const char *verb)
 {
@@ -308,7 +314,7 @@ static Dims agree_on_dims(Checker *c, Val *const *parts, int count, int skipped,
         for (int axis = 0; fits && axis < dims.rank; axis++) {
             Val *size = size_of(c, parts[i], axis);
             dims.at[axis] = axis == skipped
-                                ? scalar_op(c, OP_ADD, dims.at[axis], size)
+                                ? joined_size(c, dims.at[axis], size)
                                 : same_size(c, dims.at[axis], size,
                                             "cannot %s tensors of sizes {} and {} along axis %d", verb, axis);
             fits = dims.at[axis];
@@ -317,8 +323,6 @@ static Dims agree_on_dims(Checker *c, Val *const *parts, int count, int skipped,
             fail_between(c, parts[0], parts[i], "cannot %s %s and %s", verb, describe(c, parts[0]),
                          describe(c, parts[i]));
     }
-    if (skipped >= 0 && dims.at[skipped]->is_known && dims.at[skipped]->number < 0)
-        fail(c, "the result would be too large");
     return dims;
 }
 

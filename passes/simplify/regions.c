@@ -127,3 +127,39 @@ void simplify_region_results(Simplifier *s, Op *op)
     if (op->code == OP_LOOP)
         simplify_loop_results(s, op);
 }
+
+static bool only_builds_text(const Op *op)
+{
+    return (op->code == OP_STRING || op_has(op, IS_SERVICE)) && op->results.count == 1 &&
+           op->results.at[0]->type->kind == TYPE_STRING && !(op_effects(op) & FX_ORDERED);
+}
+
+/* `users` has, for each string, the one block that uses it after the current op, or else the function's body. */
+static void sink_text_in(Map *users, const Func *func, Block *block)
+{
+    const Op *branch = NULL; /* the next op that does more than build text, if that is an `if` */
+    for (Op *op = block->last, *previous; op; op = previous) {
+        previous = op->prev;
+        for (int r = 0; r < 2 && op->regions[r]; r++)
+            sink_text_in(users, func, op->regions[r]);
+        if (!only_builds_text(op))
+            branch = op->code == OP_IF ? op : NULL;
+        Block *user = branch && branch != op ? map_get(users, op->results.at[0]) : NULL;
+        if (user && user->parent == branch) {
+            op_remove(op);
+            op_insert(op, user, user->first);
+        }
+        for (int i = 0; i < op->operands.count; i++) {
+            const Value *operand = op->operands.at[i];
+            if (operand->type->kind != TYPE_STRING)
+                continue;
+            const Block *other = map_get(users, operand);
+            map_put(users, operand, !other || other == op->block ? op->block : func->body);
+        }
+    }
+}
+
+void sink_text(Arena *arena, Func *func)
+{
+    sink_text_in(&(Map){.arena = arena}, func, func->body);
+}

@@ -42,3 +42,5 @@ Shape stated_shape(const Op *op); /* the sizes among the operands of an op that 
 /* regions.c: the first runs before an op's regions are visited, and says whether it has dissolved the op. */
 bool dissolve_region(Simplifier *s, Op *op);
 void simplify_region_results(Simplifier *s, Op *op);
+/* Text that is built just before an `if`, for one arm alone, moves into that arm: an assert's message, above all. */
+void sink_text(Arena *arena, Func *func);

@@ -236,8 +236,9 @@ static bool sweep(Module *module, Func *func)
     Simplifier s = {module, &arena, false, empty, empty, empty, empty, empty, empty};
     visit_block(&s, func->body);
     replace_in_block(&s.replaced, func->body); /* for the uses that came before a replacement was found */
-    arena_free(&arena);
     remove_dead_code(func);
+    sink_text(&arena, func);
+    arena_free(&arena);
     return s.changed;
 }
 

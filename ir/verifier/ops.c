@@ -276,6 +276,7 @@ static void verify_contract(Verifier *v)
     int parts[UCHAR_MAX + 1] = {0};
     int64_t sizes[UCHAR_MAX + 1];
     const char *text = v->op->text;
+    REQUIRE(v, types[0]->rank && types[1]->rank, "an operand is a scalar, which `mul` takes instead");
     for (int part = 0; part < 3; part++) {
         REQUIRE(v, types[part]->dtype == types[0]->dtype, "it mixes %s and %s", TEXT(types[0]), TEXT(types[part]));
         for (int axis = 0; axis < types[part]->rank; axis++) {

@@ -32,7 +32,6 @@ void pass_erase_transfers(PassContext *context);
 void pass_split_rows(PassContext *context);
 void pass_lower(PassContext *context);
 void pass_fuse(PassContext *context);
-void pass_collapse(PassContext *context);
 void pass_unroll_rows(PassContext *context);
 void pass_form_fma(PassContext *context);
 void pass_ownership(PassContext *context);

@@ -550,9 +550,22 @@ static void write_function(Emitter *e, const void *argument)
     LLVMBuildRet(m.b, emit_inline(&m, code, operands));
 }
 
+/* Whether an op is in a loop, and in no map, so that each trip is likely to wait for the one before. */
+static bool is_in_sequence(const Op *op)
+{
+    bool in_loop = false;
+    for (op = op->block->parent; op && op->code != OP_MAP; op = op->block->parent)
+        in_loop |= op->code == OP_LOOP;
+    return in_loop && !op;
+}
+
 LLVMValueRef emit_maths(Emitter *e, Opcode code, DType dtype, const LLVMValueRef *operands)
 {
     Maths m = maths_for(e, dtype, llvm_lanes(operands[0]));
+
+    /* libm's tables, which vectors cannot use, give these two a shorter latency than the long polynomials have. */
+    if (e->optimise && dtype == DT_F64 && (code == OP_EXP || code == OP_LOG) && is_in_sequence(e->op))
+        return call_libm(&m, code, operands);
 
     /* A call is quicker to compile, but it spills every vector register. Only pow is long enough to hide that. */
     if (e->optimise && code != OP_POW)

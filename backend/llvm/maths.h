@@ -1,4 +1,5 @@
-/* The elementary functions, as inline code that gives the same bits in a scalar and in any lane of any vector. */
+/* The elementary functions, as inline code that gives the same bits in a scalar and in any lane of any vector.
+ * Sequential loops call libm for two of them. */
 #pragma once
 
 #include "backend/llvm/emitter.h"

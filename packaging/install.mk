@@ -17,11 +17,13 @@ INSTALLED := $(TFCC):bin/tfcc $(RUNTIME):lib/libtfcc_rt.a $(MANUAL):share/man/ma
 
 install uninstall: export ROOT = $(DESTDIR)$(PREFIX)
 
+install_files = @for entry in $(INSTALLED); do \
+    case $$entry in *:bin/*) mode=755 ;; *) mode=644 ;; esac; \
+    install -D -m $$mode "$${entry%:*}" "$$ROOT/$${entry\#*:}" || exit; \
+done
+
 install: all $(MANUAL)
-	@for entry in $(INSTALLED); do \
-	    case $$entry in *:bin/*) mode=755 ;; *) mode=644 ;; esac; \
-	    install -D -m $$mode "$${entry%:*}" "$$ROOT/$${entry#*:}" || exit; \
-	done
+	$(install_files)
 	@echo "Installed $$ROOT/bin/tfcc"
 
 uninstall:
@@ -34,8 +36,9 @@ $(MANUAL): packaging/make-manual $(TFCC)
 	@mkdir -p $(@D)
 	packaging/make-manual $(TFCC) >$@
 
+deb: export ROOT = $(BUILD)/deb/debian/tfcc/usr
 deb: export DEB_MAINTAINER := $(DEB_MAINTAINER)
 deb: all $(MANUAL)
 	rm -rf $(BUILD)/deb
-	$(MAKE) install DESTDIR=$(BUILD)/deb/debian/tfcc PREFIX=/usr INSTALL_PACKAGES=no
+	$(install_files)
 	packaging/make-deb $(BUILD)

@@ -129,7 +129,7 @@ static bool link_object(const Link *link, Strings *command, const Strings *symbo
     add_each(link, command, "-Wl,-u,", symbols);
 
     Strings hide = {0};
-    vec_push(link->arena, &hide, "objcopy");
+    add_words(link, &hide, "objcopy");
     add_each(link, &hide, "--keep-global-symbol=", symbols);
     vec_push(link->arena, &hide, output);
     return run_command(link, command) && run_command(link, &hide);

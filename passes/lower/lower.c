@@ -289,7 +289,7 @@ void pass_lower(PassContext *context)
         Func *func = module->funcs.at[i];
         Arena arena = {0};
         widen_arithmetic(module, func);
-        Lowering l = {module, producers_of(&arena, func, context->optimise), {.arena = &arena}, {.arena = &arena}};
+        Lowering l = {module, producers_of(&arena, func), {.arena = &arena}, {.arena = &arena}};
         lower_block(&l, func->body);
         replace_in_block(&l.replaced, func->body);
         arena_free(&arena);

@@ -1,5 +1,5 @@
-/* Producer fusion. Views and index arithmetic cost nothing, so they are always seen through. With -O, so is an
- * elementwise op whose elements are each wanted once, by one consumer. The `fuse` pass merges what remains. */
+/* Producer fusion. Views and index arithmetic cost nothing, so they are always seen through. So is an elementwise op
+ * whose elements are each wanted once, by one consumer. With -O, the `fuse` pass merges what remains. */
 #include "passes/lower/producers.h"
 
 #include "ir/ownership.h"
@@ -54,7 +54,7 @@ static bool should_inline(Producers *p, const Value *x, bool once)
         return false;
     if (op_is_view(op)) /* but fusion must see where the blocks of a map are flattened */
         return op->code != OP_RESHAPE || !flattens_blocks(op);
-    return p->optimise && once && op->block == p->root->block &&
+    return once && op->block == p->root->block &&
            map_get_int(&p->barriers, op) == map_get_int(&p->barriers, p->root);
 }
 
@@ -110,10 +110,10 @@ static void find_consumers(Producers *p, const Block *block)
     }
 }
 
-Producers producers_of(Arena *arena, const Func *func, bool optimise)
+Producers producers_of(Arena *arena, const Func *func)
 {
     Map empty = {.arena = arena};
-    Producers p = {{element}, optimise, empty, empty, empty, empty, NULL, 0, 0, empty};
+    Producers p = {{element}, empty, empty, empty, empty, NULL, 0, 0, empty};
     find_consumers(&p, func->body);
     int64_t time = 0, barriers = 0;
     FOR_EACH_NESTED_OP (op, func->body) {

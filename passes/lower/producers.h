@@ -5,7 +5,6 @@
 
 typedef struct {
     Source source;
-    bool optimise;
     Map consumers; /* value to the one op, or elementwise expression, that uses it */
     Map times;     /* ops in program order, two apart */
     Map barriers;  /* how many visible effects precede an op */
@@ -19,6 +18,6 @@ typedef struct {
 } Producers;
 
 /* Surveys a function before any of it is lowered. */
-Producers producers_of(Arena *arena, const Func *func, bool optimise);
+Producers producers_of(Arena *arena, const Func *func);
 /* Starts the kernel for `root`, which runs just before that op, or else while the op updates its operand. */
 void producers_begin(Producers *producers, const Op *root, bool during_update);

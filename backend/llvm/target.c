@@ -5,6 +5,7 @@
 #include "runtime/processor.h"
 
 #include <llvm-c/Core.h>
+#include <llvm-c/Support.h>
 #include <string.h>
 
 /* The x86-64 microarchitecture level that each processor reaches. */
@@ -114,6 +115,8 @@ const char *target_describe(Target *target, Arena *arena, const char *triple, co
         INITIALISE_TARGET(X86);
     else
         INITIALISE_TARGET(AArch64);
+    /* Loop strength reduction takes up to a third of the compile time, and our loops already share one index. */
+    LLVMParseCommandLineOptions(2, (const char *[]){"tfcc", "-disable-lsr"}, NULL);
     char *message;
     if (LLVMGetTargetFromTriple(target->triple, &target->llvm, &message))
         return take_message(arena, message);

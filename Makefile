@@ -84,9 +84,10 @@ $(BUILD)/gen/frontend/std_modules.c: scripts/embed-std $(STD_MODULES) $(sort $(d
 RUNTIME_LIBS := -lpng -lz -ljansson -lcsv -lm -pthread
 LLVM_LIBS = $(shell $(LLVM_CONFIG) --ldflags --libs)
 
+# Without its own debug information, so that a debugger steps over it.
 $(RUNTIME): $(RUNTIME_OBJECTS)
 	@mkdir -p $(@D)
-	rm -f $@ && $(AR) rcs $@ $^
+	rm -f $@ && $(AR) rcs $@ $^ && strip --strip-debug $@
 
 # Code that the JIT compiles finds the runtime in tfcc itself.
 $(TFCC): $(COMPILER_OBJECTS) $(RUNTIME_OBJECTS)
@@ -154,7 +155,7 @@ PACKAGES_run := $(BUILD_PACKAGES) dataset-fashion-mnist
 PACKAGES_bench := $(BUILD_PACKAGES) python3
 PACKAGES_install := $(BUILD_PACKAGES)
 PACKAGES_deb := $(BUILD_PACKAGES) dpkg-dev
-PACKAGES_test := $(PACKAGES_run) python3 openmpi-bin g++ locales python3-scipy groff-base
+PACKAGES_test := $(PACKAGES_run) python3 openmpi-bin gdb g++ locales python3-scipy groff-base
 PACKAGES_test-all := $(PACKAGES_test) python3-venv dpkg-dev git
 PACKAGES_test-gpt2 := $(BUILD_PACKAGES) python3-venv
 PACKAGES_format := clang-format-22 python3-venv

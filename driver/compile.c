@@ -188,6 +188,8 @@ static bool run_passes(Job *job)
                            .scratch = &scratch,
                            .device = options->device,
                            .optimise = options->optimise,
+                           .debug = options->debug,
+                           .count_stats = options->stats,
                            .remark_transfers = options->remark_transfers,
                            .check_nan = options->check_nan,
                            .check_derivatives = options->check_derivatives};
@@ -249,6 +251,8 @@ static bool generate(Job *job, CodeFormat format, Code *code)
     CodegenOptions codegen_options = {.target = &job->target,
                                       .format = format,
                                       .optimise = options->optimise,
+                                      .debug = options->debug,
+                                      .profile = options->profile,
                                       .count_stats = options->stats,
                                       .define_main = options->action == ACTION_EXECUTABLE,
                                       .threads = options->threads,
@@ -285,7 +289,7 @@ static void run_natively(Job *job)
     begin_step(job, "load");
     module_free(job->module);
     job->module = NULL;
-    Jit *jit = jit_load(&job->arena, job->diags, &job->target, &code);
+    Jit *jit = jit_load(&job->arena, job->diags, &job->target, &code, job->options->debug);
     if (!jit)
         return;
     malloc_trim(0); /* the program's memory comes on top of what the compiler keeps */

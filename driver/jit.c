@@ -4,6 +4,7 @@
 #include <dlfcn.h>
 #include <llvm-c/Core.h>
 #include <llvm-c/LLJIT.h>
+#include <llvm-c/LLJITUtils.h>
 
 struct Jit {
     LLVMOrcLLJITRef orc;
@@ -23,12 +24,14 @@ bool jit_finds_externs(const Module *module, Diagnostics *diags)
     return finds_all;
 }
 
-static LLVMErrorRef link_objects(Jit *jit, const Target *target, const Code *code)
+static LLVMErrorRef link_objects(Jit *jit, const Target *target, const Code *code, bool debug)
 {
     LLVMOrcLLJITBuilderRef builder = LLVMOrcCreateLLJITBuilder();
     LLVMOrcLLJITBuilderSetJITTargetMachineBuilder(
         builder, LLVMOrcJITTargetMachineBuilderCreateFromTargetMachine(target_new_machine(target, false)));
     LLVMErrorRef error = LLVMOrcCreateLLJIT(&jit->orc, builder);
+    if (!error && debug)
+        error = LLVMOrcLLJITEnableDebugSupport(jit->orc);
 
     for (int i = 0; !error && i < code->count; i++) {
         LLVMMemoryBufferRef object =
@@ -38,10 +41,10 @@ static LLVMErrorRef link_objects(Jit *jit, const Target *target, const Code *cod
     return error ? error : LLVMOrcLLJITLookup(jit->orc, &jit->entry, CODEGEN_ENTRY);
 }
 
-Jit *jit_load(Arena *arena, Diagnostics *diags, const Target *target, const Code *code)
+Jit *jit_load(Arena *arena, Diagnostics *diags, const Target *target, const Code *code, bool debug)
 {
     Jit *jit = arena_new(arena, Jit);
-    LLVMErrorRef error = link_objects(jit, target, code);
+    LLVMErrorRef error = link_objects(jit, target, code, debug);
     if (!error)
         return jit;
 

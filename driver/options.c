@@ -53,7 +53,7 @@ static const Flag flags[] = {
     {"", NULL, FLAG_HEADING, 0, "Compiling"},
     {"O", NULL, FLAG_ON, FIELD(optimise), "optimise"},
     {"O0", NULL, FLAG_OFF, FIELD(optimise), "compile as fast as possible (the default)"},
-    {"g", NULL, FLAG_ON, FIELD(debug), "keep variables and source locations in the IR, and print them with it"},
+    {"g", NULL, FLAG_ON, FIELD(debug), "DWARF lines and variables, in derivatives too"},
     {"device", "=NAME", FLAG_DEVICE, 0, "where tensor work goes: cpu (the default), dxil or cuda"},
     {"mcpu", "=NAME", FLAG_STRING, FIELD(cpu), "the processor to compile for; default: this machine's"},
     {"target", "=TRIPLE", FLAG_STRING, FIELD(triple), "another architecture, for -c, -S and -emit-llvm"},
@@ -74,6 +74,7 @@ static const Flag flags[] = {
     {"threads", "=N", FLAG_THREADS, 0, "worker threads; default: TFCC_THREADS, or the cores that may be used"},
     {"interpret", NULL, FLAG_ON, FIELD(interpret), "run on the IR interpreter, with no LLVM"},
     {"stats", NULL, FLAG_ON, FIELD(stats), "after the run, count kernels, launches, memory and transfers"},
+    {"profile", NULL, FLAG_ON, FIELD(profile), "after the run, time and speed by kernel and source line"},
     {"check-nan", NULL, FLAG_ON, FIELD(check_nan), "stop at the first operation that makes a NaN"},
     {"check-derivatives", NULL, FLAG_ON, FIELD(check_derivatives), "hold each @derivative against finite differences"},
 
@@ -91,7 +92,6 @@ static const Flag flags[] = {
     {"verify-diagnostics", NULL, FLAG_ON, FIELD(verify_diagnostics), "match against // expected-error {{text}}"},
     {"split-input-file", NULL, FLAG_ON, FIELD(split_input_file), "parts between // ----- lines are separate inputs"},
 
-    {"profile", NULL, FLAG_UNBUILT, 0, "profiles"},
     {"emit-ptx", NULL, FLAG_UNBUILT, 0, "CUDA"},
     {0},
 };
@@ -356,6 +356,8 @@ static void refuse_conflicts(Reader *reader)
         refuse(reader, "'%s': .ll input is a shader, and needs -Fo, -emit-dxil or -check", options->input);
     if (options->split_input_file && action == ACTION_EMIT_DXIL)
         refuse(reader, "-split-input-file cannot make shaders");
+    if (options->profile && (options->interpret || action == ACTION_OBJECT || action == ACTION_SHARED))
+        refuse(reader, "-profile times a compiled program, so it cannot be used with -interpret or for a library");
     if (options->triple && is_linked)
         refuse(reader, "-target needs -c, -S or -emit-llvm");
     if (options->split_input_file && action >= ACTION_OBJECT)

@@ -44,7 +44,7 @@ typedef struct {
     const char *entry;         /* NULL unless -E is given */
     const char *shader_folder; /* where -emit-dxil writes; NULL for -Fo, whose one container is the output */
 
-    bool interpret, stats, check_nan, check_derivatives;
+    bool interpret, stats, profile, check_nan, check_derivatives;
     int threads; /* 0 for the default */
     int program_arg_count;
     char **program_args;

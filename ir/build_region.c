@@ -128,6 +128,7 @@ static void clone_block(Builder *b, const Block *block, Map *values)
         const Value *arg = block->args.at[i];
         Value *copy = block_add_arg(b->module, b->block, arg->type);
         copy->name = arg->name;
+        copy->labels = arg->labels;
         copy->device = arg->device;
         copy->resource = arg->resource;
         copy->borrowed = arg->borrowed;
@@ -158,6 +159,7 @@ Op *build_clone(Builder *b, const Op *op, Map *values)
     for (int i = 0; i < op->results.count; i++) {
         Value *result = op_add_result(module, copy, op->results.at[i]->type);
         result->name = op->results.at[i]->name;
+        result->labels = op->results.at[i]->labels;
         result->device = op->results.at[i]->device;
         map_put(values, op->results.at[i], result);
     }

@@ -13,6 +13,7 @@ typedef struct Func Func;
 typedef struct Block Block;
 typedef struct Op Op;
 typedef struct Value Value;
+typedef struct Label Label; /* ir/labels.h */
 
 /* ---- Types ---- */
 
@@ -71,10 +72,11 @@ struct Value {
         Block *block; /* of an argument */
         Op *op;       /* of a result */
     };
-    const char *name; /* a hint for the printer, or NULL */
-    int device;       /* HOST, unless partitioning has placed it; see ir/devices.h */
-    int resource;     /* of a variable parameter: equal ids alias and different ones do not; 0 is unknown */
-    bool borrowed;    /* of a function's parameter, after ownership: the caller keeps its count */
+    const char *name;    /* a hint for the printer, or NULL */
+    const Label *labels; /* the source variables that hold it, under -g */
+    int device;          /* HOST, unless partitioning has placed it; see ir/devices.h */
+    int resource;        /* of a variable parameter: equal ids alias and different ones do not; 0 is unknown */
+    bool borrowed;       /* of a function's parameter, after ownership: the caller keeps its count */
 };
 
 typedef Vec(Value *) Values;
@@ -211,15 +213,22 @@ typedef enum {
     STAGE_COUNT
 } Stage;
 
+/* Where a function or a top-level name starts in the source. Its text runs to the next one. */
+typedef struct {
+    const char *name;
+    Loc loc;
+} Declaration;
+
 struct Module {
     Arena arena; /* owns everything in the module */
     Stage stage;
     bool is_lowered; /* tensors are computed by `map` and `contract` alone; see passes/lower.c */
     bool is_owned;   /* ownership is explicit; see ir/ownership.h */
     Vec(Func *) funcs;
-    Func *init;       /* initialises the top-level names before main or any export runs; may be NULL */
-    Func *main;       /* may be NULL */
-    bool has_exports; /* kept by module_prune */
+    Func *init;                    /* initialises the top-level names before main or any export runs; may be NULL */
+    Func *main;                    /* may be NULL */
+    bool has_exports;              /* kept by module_prune */
+    Vec(Declaration) declarations; /* under -g */
     Map types, constants, func_names, name_counts;
 };
 

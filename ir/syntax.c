@@ -19,8 +19,8 @@ static const IntLabel int_labels[OP_COUNT][MAX_LABELS] = {
     [OP_PULLBACK] = {{"active", true}},
     [OP_JVP] = {{"active", true}},
     [OP_SEND] = {{"id", false}, {"device", false}},
-    [OP_DEBUG] = {{"id", false}},
     [OP_RECV] = {{"id", false}, {"device", false}},
+    [OP_DEBUG] = {{"id", false}},
 };
 
 IntLabel syntax_int_label(Opcode code, int position)

@@ -3,6 +3,7 @@
  *
  * Choices are made callees first, on the size that each function would have. Inlining then works callers first, in the
  * functions that remain, so that no op is copied more often than it appears in the output. */
+#include "ir/labels.h"
 #include "passes/passes.h"
 #include "passes/uses.h"
 
@@ -36,7 +37,9 @@ static Map choose_functions(const PassContext *context)
 
         int64_t growth = size * (map_get_int(&calls, func) - 1);
         bool is_standard = !func->loc.line; /* its ops need the caller's location */
-        if (!must_stay(func) && (is_standard || size <= TINY || growth <= (context->optimise ? GROWTH_WITH_O : GROWTH)))
+        bool is_cheap = size <= TINY || growth <= (context->optimise ? GROWTH_WITH_O : GROWTH);
+        bool shows_calls = context->debug && !context->optimise;
+        if (!must_stay(func) && (is_standard || (is_cheap && !shows_calls)))
             map_put(&chosen, func, func);
     }
     return chosen;
@@ -47,10 +50,15 @@ static void inline_call(Module *module, Op *call, Map *replaced)
     Arena arena = {0};
     Map copies = {.arena = &arena};
     const Block *body = call->callee->body;
-    for (int i = 0; i < body->args.count; i++)
+    for (int i = 0; i < body->args.count; i++) {
         map_put(&copies, body->args.at[i], call->operands.at[i]);
+        value_add_labels(module, replacement(replaced, call->operands.at[i]), body->args.at[i]->labels, "");
+    }
     Builder b = builder_after(module, call);
-    replace_op(replaced, call, build_inline(&b, body, &copies).at);
+    Values results = build_inline(&b, body, &copies);
+    for (int i = 0; i < results.count; i++)
+        value_add_labels(module, results.at[i], call->results.at[i]->labels, "");
+    replace_op(replaced, call, results.at);
     arena_free(&arena);
 }
 

@@ -104,11 +104,22 @@ static bool keep_live_results(const Map *live, Op *op)
     return kept < count;
 }
 
+/* A `debug` op keeps nothing alive. Parameters, trips and indices stay whether or not they are used. */
+static bool shows_what_stays(const Map *live, const Op *op)
+{
+    if (op->code != OP_DEBUG)
+        return false;
+    const Value *value = op->operands.at[0];
+    if (value->kind == VALUE_ARGUMENT && (!value->block->parent || value == value->block->args.at[0]))
+        return true;
+    return value_is_constant(value) || map_get(live, value);
+}
+
 static bool sweep(const Map *live, Block *block)
 {
     bool changed = false;
     FOR_EACH_OP (op, block) {
-        if (op->code != OP_YIELD && !map_get(live, op)) {
+        if (op->code != OP_YIELD && !map_get(live, op) && !shows_what_stays(live, op)) {
             op_remove(op);
             changed = true;
         } else if (op->regions[0]) {

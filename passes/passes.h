@@ -13,12 +13,15 @@ typedef struct {
     Arena *scratch; /* released after each pass */
     DeviceKind device;
     bool optimise;          /* -O */
+    bool debug;             /* -g */
+    bool count_stats;       /* -stats */
     bool remark_transfers;  /* -Rtransfers */
     bool check_nan;         /* -check-nan */
     bool check_derivatives; /* -check-derivatives */
 } PassContext;
 
 void pass_check_activity(PassContext *context);
+void pass_label_values(PassContext *context);
 void pass_autodiff(PassContext *context);
 void pass_deabstract(PassContext *context);
 void pass_simplify(PassContext *context);
@@ -35,4 +38,6 @@ void pass_fuse(PassContext *context);
 void pass_unroll_rows(PassContext *context);
 void pass_form_fma(PassContext *context);
 void pass_ownership(PassContext *context);
+void pass_hold_variables(PassContext *context);
+void pass_count_tapes(PassContext *context);
 void pass_print_effects(PassContext *context);

@@ -10,6 +10,7 @@ static void pass_verify(PassContext *context)
 }
 
 const Pass all_passes[] = {
+    {"label-values", "have values remember the variables that hold them", pass_label_values},
     {"check-activity", "report what cannot be differentiated", pass_check_activity},
     {"deabstract", "inline calls, within a budget", pass_deabstract},
     {"autodiff", "generate f.vjp, f.pullback and f.jvp", pass_autodiff},
@@ -27,12 +28,14 @@ const Pass all_passes[] = {
     {"unroll-rows", "unroll maps over short axes, and split their columns", pass_unroll_rows},
     {"form-fma", "fuse products into sums", pass_form_fma},
     {"ownership", "place retains, releases and tests for sharing", pass_ownership},
+    {"hold-variables", "keep named tensors readable to the end of their block", pass_hold_variables},
+    {"count-tapes", "count the bytes that tapes hold", pass_count_tapes},
     {"print-effects", "remark on the order that effects impose", pass_print_effects},
     {"verify", "check the IR", pass_verify},
     {0},
 };
 
-typedef enum { ALWAYS, WITH_O, WITH_CHECK_NAN } When;
+typedef enum { ALWAYS, WITH_O, WITH_G, WITH_G_ALONE, WITH_STATS, WITH_CHECK_NAN } When;
 
 typedef struct {
     const char *pass;
@@ -41,6 +44,7 @@ typedef struct {
 
 // clang-format off
 static const Step to_flat[] = {
+    {"label-values",      WITH_G},
     {"check-activity",    ALWAYS},
     {"deabstract",        ALWAYS},
     {"learn-sizes",       WITH_O},
@@ -68,12 +72,15 @@ static const Step to_code[] = {
     {"unroll-rows",       WITH_O},
     {"form-fma",          WITH_O},
     {"ownership",         ALWAYS},
+    {"hold-variables",    WITH_G_ALONE},
+    {"count-tapes",       WITH_STATS},
     {0},
 };
 
 static const Step to_interpreter[] = {
     {"erase-transfers",   ALWAYS},
     {"ownership",         ALWAYS},
+    {"count-tapes",       WITH_STATS},
     {0},
 };
 // clang-format on
@@ -100,7 +107,14 @@ bool pass_run(PassContext *context, const Pass *pass, const PassHooks *hooks)
 
 static bool run_steps(PassContext *context, const Step *steps, const PassHooks *hooks)
 {
-    const bool applies[] = {[ALWAYS] = true, [WITH_O] = context->optimise, [WITH_CHECK_NAN] = context->check_nan};
+    const bool applies[] = {
+        [ALWAYS] = true,
+        [WITH_O] = context->optimise,
+        [WITH_G] = context->debug,
+        [WITH_G_ALONE] = context->debug && !context->optimise,
+        [WITH_STATS] = context->count_stats,
+        [WITH_CHECK_NAN] = context->check_nan,
+    };
     for (const Step *step = steps; step->pass; step++)
         if (applies[step->when] && !pass_run(context, pass_find(step->pass), hooks))
             return false;

@@ -63,6 +63,8 @@ void replace_op(Map *replaced, Op *op, Value *const *values)
     for (int i = 0; i < op->results.count; i++) {
         if (!values[i]->name && !value_is_constant(values[i]))
             values[i]->name = op->results.at[i]->name;
+        if (!values[i]->labels && !value_is_constant(values[i]))
+            values[i]->labels = op->results.at[i]->labels;
         map_put(replaced, op->results.at[i], values[i]);
     }
     op_remove(op);

@@ -21,7 +21,8 @@ bool op_may_update(const Op *op, int operand);
 Value *replacement(const Map *replaced, Value *value);
 void replace_operands(const Map *replaced, Op *op);
 void replace_in_block(const Map *replaced, Block *block);
-/* Records `values` as the replacements of an op's results, and removes the op. They inherit names that they lack. */
+/* Records `values` as the replacements of an op's results, and removes the op. They inherit the name and labels that
+ * they lack. */
 void replace_op(Map *replaced, Op *op, Value *const *values);
 
 /* Whether a reshape of known sizes makes one axis of its operand's first two, and keeps the others. */

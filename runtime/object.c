@@ -27,6 +27,7 @@ static inline RtObject *allocate(const RtSite *site, int64_t length, int64_t cap
     if (rt_ledger)
         rt_ledger_add(object);
     if (rt_stats_enabled) {
+        atomic_init(&object->is_taped, false);
         rt_stat_add(RT_STAT_ALLOCATIONS, 1);
         rt_stat_add(RT_STAT_LIVE_BYTES, bytes);
     }
@@ -41,6 +42,8 @@ void rt_object_free(RtObject *object)
         rt_ledger_remove(object);
     if (rt_stats_enabled)
         rt_stat_add(RT_STAT_LIVE_BYTES, -bytes);
+    if (rt_stats_enabled && object->is_taped)
+        rt_stat_add(RT_STAT_LIVE_TAPE_BYTES, -bytes);
     rt_memory_give(object, (int64_t)sizeof(RtObject) + bytes);
 }
 

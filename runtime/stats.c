@@ -14,10 +14,11 @@ void rt_stat_add(RtStat stat, int64_t amount)
         return;
 
     int64_t total = atomic_fetch_add(&counters[stat], amount) + amount;
-    if (stat != RT_STAT_LIVE_BYTES)
+    if (stat != RT_STAT_LIVE_BYTES && stat != RT_STAT_LIVE_TAPE_BYTES)
         return;
-    int64_t peak = counters[RT_STAT_PEAK_BYTES];
-    while (total > peak && !atomic_compare_exchange_weak(&counters[RT_STAT_PEAK_BYTES], &peak, total))
+    _Atomic int64_t *most = &counters[stat == RT_STAT_LIVE_BYTES ? RT_STAT_PEAK_BYTES : RT_STAT_TAPE_BYTES];
+    int64_t peak = *most;
+    while (total > peak && !atomic_compare_exchange_weak(most, &peak, total))
         continue;
 }
 
@@ -37,6 +38,6 @@ void rt_stats_report(void)
         [RT_STAT_TRANSFERS] = "transfers",     [RT_STAT_TRANSFER_BYTES] = "transfer_bytes",
     };
 
-    for (int stat = 0; rt_stats_enabled && stat < RT_STAT_COUNT; stat++)
+    for (int stat = 0; rt_stats_enabled && names[stat]; stat++)
         fprintf(stderr, "stat %s %lld\n", names[stat], (long long)counters[stat]);
 }

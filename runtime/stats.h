@@ -4,7 +4,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-/* The runtime counts allocations, peak bytes and live bytes; whoever executes the program counts the rest. */
+/* The runtime counts allocations, bytes and tapes; whoever executes the program counts the rest. */
 typedef enum {
     RT_STAT_KERNELS,
     RT_STAT_LAUNCHES,
@@ -14,6 +14,7 @@ typedef enum {
     RT_STAT_TAPE_BYTES,
     RT_STAT_TRANSFERS,
     RT_STAT_TRANSFER_BYTES,
+    RT_STAT_LIVE_TAPE_BYTES, /* not reported: RT_STAT_TAPE_BYTES is its peak */
     RT_STAT_COUNT
 } RtStat;
 

@@ -1,6 +1,7 @@
 /* Runs LLVM on the program's modules, side by side. The code arrives vectorised, so few passes are needed. */
 #include "backend/llvm/program.h"
 
+#include "backend/llvm/debug.h"
 #include "runtime/machine.h"
 
 #include <llvm-c/Analysis.h>
@@ -108,7 +109,10 @@ Code codegen(Arena *arena, Module *module, const CodegenOptions *options)
 {
     Program program = {.options = options, .module = module};
     program.shared = program.kernels = program.users = program.function_work = (Map){.arena = &program.arena};
+    program.declarations = (Map){.arena = &program.arena};
     emit_program(&program);
+    for (int k = 0; k < program.units.count; k++)
+        debug_finish_unit(program.units.at[k]);
 
     Jobs jobs = {.options = options, .units = program.units.at, .count = program.units.count};
     jobs.outputs = arena_array(&program.arena, LLVMMemoryBufferRef, jobs.count);

@@ -18,6 +18,8 @@ typedef struct {
     const Target *target;
     CodeFormat format;
     bool optimise;              /* -O */
+    bool debug;                 /* -g */
+    bool profile;               /* -profile */
     bool count_stats;           /* -stats: the code counts its kernels and launches */
     bool define_main;           /* adds the C `main` of an executable */
     int threads;                /* -threads, for compiling and for that `main`; 0 is the default */

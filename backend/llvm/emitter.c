@@ -161,9 +161,11 @@ LLVMValueRef emit_intrinsic(Emitter *e, const char *name, LLVMValueRef *args, in
 LLVMValueRef emit_variable(Emitter *e, LLVMTypeRef type)
 {
     LLVMBasicBlockRef here = LLVMGetInsertBlock(e->builder);
+    LLVMMetadataRef line = LLVMGetCurrentDebugLocation2(e->builder);
     LLVMPositionBuilderBefore(e->builder, LLVMGetLastInstruction(LLVMGetEntryBasicBlock(e->function)));
     LLVMValueRef variable = LLVMBuildAlloca(e->builder, type, "");
     LLVMPositionBuilderAtEnd(e->builder, here);
+    LLVMSetCurrentDebugLocation2(e->builder, line);
     return variable;
 }
 

@@ -22,6 +22,7 @@ typedef struct {
 } Sink;
 
 typedef Vec(const Op *) Ops;
+typedef struct DebugFunction DebugFunction; /* backend/llvm/debug_scope.h */
 
 struct Frame {
     Map items;
@@ -34,6 +35,7 @@ struct Frame {
     int64_t stack_left; /* bytes, for temporary arrays */
     LLVMValueRef scratch;
     int64_t scratch_bytes;
+    DebugFunction *debug; /* NULL unless the function has source lines */
 
     /* A kernel serves several places in the source, so it is given a table of the sites of these ops. */
     LLVMValueRef site_table;

@@ -2,10 +2,12 @@
  *
  * A parameter is passed as its scalar or object, then the address of its elements if it is a borrowed array, then the
  * sizes that its type lacks. A lone scalar is returned. Other results go to cells, whose address is passed last. */
+#include "backend/llvm/debug.h"
 #include "backend/llvm/exports.h"
 #include "backend/llvm/kernel.h"
 #include "backend/llvm/ops.h"
 #include "backend/llvm/placement.h"
+#include "backend/llvm/profile.h"
 #include "backend/llvm/work.h"
 #include "runtime/service.h"
 #include "runtime/stats.h"
@@ -249,6 +251,7 @@ static void emit_function(Program *program, const Func *func, bool repeats)
     Emitter e = emitter_new(program, optimise);
     begin_function(&e, symbol_of(&e, func), function_type(&e, func));
     frame_begin(&e, repeats);
+    debug_begin_function(&e, func->name, func->loc);
     if (func->is_recursive)
         e.frame->stack_left = RECURSIVE_STACK_BYTES;
     note_users(program, func->body);
@@ -307,10 +310,12 @@ static void emit_entry(Program *program)
     Emitter e = begin_entry_point(program, CODEGEN_ENTRY, entry_type);
     emit_processor_check(&e);
     emit_count(&e, RT_STAT_KERNELS, llvm_i64(&e, program->kernel_count));
+    profile_call(&e, "rt_profile_start");
     if (program->module->init)
         call_function(&e, program->module->init, (Arguments){0});
     if (program->module->main)
         call_function(&e, program->module->main, (Arguments){0});
+    profile_call(&e, "rt_profile_report");
     LLVMBuildRetVoid(e.builder);
     end_function(&e);
 }

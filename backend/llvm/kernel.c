@@ -7,10 +7,12 @@
 #include "backend/llvm/collapse.h"
 #include "backend/llvm/contract.h"
 #include "backend/llvm/copy.h"
+#include "backend/llvm/debug.h"
 #include "backend/llvm/layout.h"
 #include "backend/llvm/map.h"
 #include "backend/llvm/ops.h"
 #include "backend/llvm/placement.h"
+#include "backend/llvm/profile.h"
 #include "backend/llvm/vector.h"
 #include "backend/llvm/work.h"
 #include "runtime/stats.h"
@@ -202,6 +204,8 @@ static void write_kernel(Program *program, Kernel *kernel, Launch *launch, LLVMV
     Emitter e = emitter_new(program, program->options->optimise && (!op->regions[0] || is_optimisable(op->regions[0])));
     begin_function(&e, kernel->name, kernel_type(&e));
     frame_begin(&e, true);
+    if (debug_enters_kernel(program, op))
+        debug_begin_function(&e, kernel->name, op->loc);
     closure_open(&e, &launch->closure, LLVMGetParam(e.function, 0));
     e.op = op;
     e.frame->in_kernel = e.frame->vectorises = true;
@@ -234,6 +238,7 @@ static LLVMValueRef site_table_for(Emitter *e, const Kernel *kernel, const Op *o
 static Key launch_key(Emitter *e, const Launch *launch)
 {
     Key key = closure_key(e, &launch->closure, launch->task.op);
+    vec_push(e->arena, &key, debug_enters_kernel(e->program, launch->task.op) ? (intptr_t)launch->task.op : 0);
     vec_push(e->arena, &key, launch->chunks.size_multiple);
     vec_push(e->arena, &key, launch->chunks.iterations_multiple);
     for (int k = 0; k < launch->task.op->results.count; k++) {
@@ -369,12 +374,16 @@ static bool is_parallel_inside(const Task *task, Work work)
            work.guess >= (double)count * FEW_ITERATIONS * CHUNK_WORK && has_inner_kernel(task->op);
 }
 
+static bool is_small(Work work)
+{
+    return !work.exact && !work.is_vague && work.guess < MOST_INLINE_WORK;
+}
+
 static bool is_better_inline(const Emitter *e, const Op *op, Work work)
 {
-    bool is_small = !work.exact && !work.is_vague && work.guess < MOST_INLINE_WORK;
-    if (op->code == OP_CONTRACT && !is_small) /* it is only a call */
+    if (op->code == OP_CONTRACT && !is_small(work)) /* it is only a call */
         return true;
-    return e->optimise ? is_small : is_negligible(work, e->frame->repeats && e->program->options->optimise);
+    return e->optimise ? is_small(work) : is_negligible(work, e->frame->repeats && e->program->options->optimise);
 }
 
 void run_kernel(Emitter *e, const Op *op, const Sink *sinks)
@@ -387,12 +396,14 @@ void run_kernel(Emitter *e, const Op *op, const Sink *sinks)
         return;
     }
     emit_count(e, RT_STAT_LAUNCHES, llvm_i64(e, 1));
+    LLVMValueRef entered = e->optimise && is_small(work) ? NULL : profile_enter(e, op, sinks);
     if (is_better_inline(e, op, work)) {
         e->program->kernel_count++;
         emit_serially(e, &task);
     } else {
         launch_with_best_layouts(e, &task, work);
     }
+    profile_leave(e, entered);
 }
 
 static void kernel_result_sizes(Emitter *e, const Op *op, int result, LLVMValueRef sizes[MAX_RANK])
@@ -463,6 +474,7 @@ static void outline_loop(Emitter *e, const Op *loop)
     Emitter inner = emitter_new(e->program, true);
     begin_function(&inner, name, kernel_type(&inner));
     frame_begin(&inner, e->frame->repeats);
+    debug_begin_function(&inner, name, loop->loc);
     closure_open(&inner, &closure, LLVMGetParam(inner.function, 0));
     inner.op = loop;
     emit_loop(&inner, loop);
@@ -477,10 +489,13 @@ static void outline_loop(Emitter *e, const Op *loop)
 void emit_loop_op(Emitter *e, const Op *loop)
 {
     const Block *body = loop->regions[0];
+    bool is_timed = !e->frame->in_kernel && (!e->optimise || !loop->block->parent);
+    LLVMValueRef entered = is_timed ? profile_enter(e, loop, NULL) : NULL;
     bool could_gain = e->program->options->optimise && !e->optimise && !e->frame->in_kernel;
     if (could_gain && is_scalar_bound(e->program, body) && is_optimisable(body) &&
         !is_negligible(estimate_work(e, loop), e->frame->repeats))
         outline_loop(e, loop);
     else
         emit_loop(e, loop);
+    profile_leave(e, entered);
 }

@@ -2,6 +2,7 @@
 #include "backend/llvm/ops.h"
 
 #include "backend/llvm/copy.h"
+#include "backend/llvm/debug.h"
 #include "backend/llvm/elementwise.h"
 #include "backend/llvm/kernel.h"
 #include "backend/llvm/lanes.h"
@@ -184,9 +185,11 @@ void emit_op(Emitter *e, const Op *op)
 {
     const Op *outer = e->op;
     e->op = op;
+    debug_begin_op(e);
     if (e->frame->lanes && needs_lanes(e, op))
         emit_in_lanes(e, op);
     else
         dispatch(e, op);
+    debug_end_op(e, outer);
     e->op = outer;
 }

@@ -16,6 +16,7 @@ struct Unit {
     int64_t instructions; /* in its finished functions */
     LLVMValueRef memory_tags[MEMORY_KINDS];
     Map strings, sites;
+    LLVMDIBuilderRef debug; /* NULL until a function has source lines */
 };
 
 struct Program {
@@ -28,6 +29,7 @@ struct Program {
     Map kernels;         /* by what their code depends on */
     Map users;           /* the ops that use each array */
     Map function_work;
+    Map declarations; /* by the lines that lie in them */
     int symbol_count, kernel_count;
 };
 

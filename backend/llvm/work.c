@@ -23,6 +23,7 @@ typedef struct {
     Program *program;
     Emitter *e;         /* NULL to use the IR alone */
     bool skips_kernels; /* counts only the code between them */
+    bool counts_flops;  /* counts only float operations, each as one */
 } Estimator;
 
 static Work fixed(double amount)
@@ -126,7 +127,7 @@ static Work function_work(const Estimator *estimator, const Func *func)
         known[false] = known[true] = vague(RECURSION_WORK);
         map_put(&program->function_work, func, known);
         for (int skips = 0; skips < 2; skips++)
-            known[skips] = block_work(&(Estimator){program, NULL, skips}, func->body);
+            known[skips] = block_work(&(Estimator){program, NULL, skips, false}, func->body);
     }
     return known[estimator->skips_kernels];
 }
@@ -145,8 +146,30 @@ static bool is_innermost(const Block *block)
     return true;
 }
 
+/* Of an op other than a map or `if`. A map's yield adds to each total that it folds. */
+static Work op_flops(const Estimator *estimator, const Op *op)
+{
+    const Op *parent = op->block->parent;
+    Work folds = fixed(0);
+    switch (op->code) {
+    case OP_CONTRACT: return join(estimator, LLVMFMul, fixed(2 * PRODUCTS_PER_WORK), contraction_work(estimator, op));
+    case OP_LOOP: return loop_work(estimator, op);
+    case OP_CALL: return vague(0);
+    case OP_ACCUMULATE: return element_count(estimator, op->operands.at[1]);
+    case OP_FMA: return fixed(2);
+    case OP_YIELD:
+        for (int k = 0; parent && parent->code == OP_MAP && k < op->operands.count; k++)
+            if (parent->ints.at[k] != COMBINE_STACK && dtype_is_float(op->operands.at[k]->type->dtype))
+                folds = join(estimator, LLVMFAdd, folds, element_count(estimator, op->operands.at[k]));
+        return folds;
+    default: return fixed(op_is_elementwise(op) && dtype_is_float(op->results.at[0]->type->dtype));
+    }
+}
+
 static Work op_work(const Estimator *estimator, const Op *op)
 {
+    if (estimator->counts_flops && op->code != OP_MAP && op->code != OP_IF)
+        return op_flops(estimator, op);
     if (estimator->skips_kernels && (op->code == OP_MAP || op->code == OP_CONTRACT))
         return fixed(RUNTIME_CALL_WORK);
     switch (op->code) {
@@ -184,17 +207,22 @@ static Work block_work(const Estimator *estimator, const Block *block)
 
 Work estimate_work(Emitter *e, const Op *op)
 {
-    return op_work(&(Estimator){e->program, e, false}, op);
+    return op_work(&(Estimator){e->program, e, false, false}, op);
+}
+
+Work estimate_flops(Emitter *e, const Op *op)
+{
+    return op_work(&(Estimator){e->program, e, false, true}, op);
 }
 
 Work guess_work(Program *program, const Block *block)
 {
-    return block_work(&(Estimator){program, NULL, false}, block);
+    return block_work(&(Estimator){program, NULL, false, false}, block);
 }
 
 bool is_scalar_bound(Program *program, const Block *block)
 {
-    Work between = block_work(&(Estimator){program, NULL, true}, block);
+    Work between = block_work(&(Estimator){program, NULL, true, false}, block);
     return guess_work(program, block).guess <= KERNEL_DOMINANCE * between.guess;
 }
 

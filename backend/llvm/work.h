@@ -11,6 +11,8 @@ typedef struct {
 
 /* The work of an op that is about to be emitted. */
 Work estimate_work(Emitter *e, const Op *op);
+/* Its float operations alone, each counted as one. */
+Work estimate_flops(Emitter *e, const Op *op);
 /* The work of running a block once, from the IR alone. */
 Work guess_work(Program *program, const Block *block);
 

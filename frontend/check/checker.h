@@ -259,6 +259,8 @@ void close_scope(Checker *c, int count);
 Val *binding_read(Checker *c, Binding *binding);
 void binding_write(Checker *c, Binding *binding, Val *value);
 void undo_changes(Checker *c, int count);
+/* Names its leaves after it, and tells a debugger of them. */
+void show_binding(Checker *c, const Binding *binding);
 void name_leaves(Checker *c, const Val *val, const char *name);
 
 Binding *find_local(const Checker *c, const char *name);

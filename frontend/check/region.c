@@ -273,6 +273,14 @@ void loop_use(Checker *c, Loop *loop, Binding *var)
     var->value = with_leaves(c, var->value, placeholders.at);
     var->loop = loop;
     vec_push(c->arena, &loop->entering, var->value);
+
+    if (c->options.debug) {
+        Builder here = c->b;
+        c->b = builder_before(c->module, loop->op->regions[0]->first);
+        c->b.loc = loop->op->loc;
+        show_binding(c, var);
+        c->b = here;
+    }
 }
 
 static Value *carry(Checker *c, const Loop *loop, Value *initial, const Type *type, Value *next)

@@ -76,7 +76,7 @@ void name_leaves(Checker *c, const Val *val, const char *name)
 }
 
 /* Naming takes a walk over the whole value, which a large one would repeat at each assignment to a part. */
-static void show_binding(Checker *c, const Binding *binding)
+void show_binding(Checker *c, const Binding *binding)
 {
     enum { MOST_PARTS = 200 };
     if (binding->name && !c->frame->is_placeless && binding->value->weight <= MOST_PARTS)
@@ -102,7 +102,14 @@ Binding *declare(Checker *c, const char *name, const Loc *loc, BindingKind kind,
     }
     log_change(c, binding);
     binding->value = value;
+
+    Loc here = c->b.loc; /* for a parameter, that is the call */
+    if (loc)
+        c->b.loc = *loc;
+    else if (kind == BIND_CAPTURE && c->frame->callable && c->frame->callable->closure)
+        c->b.loc = c->frame->callable->closure->loc;
     show_binding(c, binding);
+    c->b.loc = here;
     return binding;
 }
 

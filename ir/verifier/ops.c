@@ -501,6 +501,7 @@ static const Form forms[OP_COUNT] = {
     [OP_RANDOM_GET] = {"", .results = "i"},
     [OP_RANDOM_SET] = {"i", .results = ""},
     [OP_ARGSORT] = {"a", .results = "a"},
+    [OP_COUNT_TAPE] = {"o", .results = ""},
     [OP_REPLICA_ID] = {"", .results = "i"},
     [OP_REPLICA_COUNT] = {"", .results = "i"},
     [OP_ALL_REDUCE] = {"ti", .results = "t"},

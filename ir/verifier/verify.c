@@ -1,5 +1,6 @@
 /* The rules that span ops: links, dominance, terminators, stages, effects, transfers and debug variables. */
 #include "ir/devices.h"
+#include "ir/labels.h"
 #include "ir/print.h"
 #include "ir/syntax.h"
 #include "ir/verifier/verifier.h"
@@ -101,7 +102,7 @@ static void verify_transfer(Verifier *v)
 
 static void verify_debug(Verifier *v)
 {
-    const char *key = arena_printf(&v->arena, "%" PRId64 " %s", v->op->ints.at[0], v->op->text);
+    const char *key = debug_variable_key(&v->arena, v->op);
     const Op *first = map_get_string(&v->debug_types, key);
     if (!first) {
         map_put_string(&v->debug_types, key, v->op);

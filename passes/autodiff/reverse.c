@@ -1,6 +1,8 @@
 /* Reverse mode for functions, branches and loops. */
 #include "passes/autodiff/reverse.h"
 
+#include "ir/labels.h"
+
 #include "ir/ownership.h"
 
 Values threaded_values(const Reverser *r, const Op *op)
@@ -123,7 +125,16 @@ static void reverse_debug(const Reverser *r, Builder *b, const Op *op)
         return;
     Op *debug = build_op(b, OP_DEBUG, VALUES(adjoint));
     debug->text = arena_printf(&r->module->arena, "d_%s", op->text);
-    op_add_int(r->module, debug, op->ints.at[0]);
+    op_add_int(r->module, debug, debug_label(op).number);
+}
+
+static void label_adjoints(const Reverser *r, const Values *values)
+{
+    for (int i = 0; i < values->count; i++) {
+        Value *adjoint = values->at[i]->labels ? map_get(&r->adjoints, values->at[i]) : NULL;
+        if (adjoint)
+            value_add_labels(r->module, adjoint, values->at[i]->labels, "d_");
+    }
 }
 
 void reverse_ops(Reverser *r, Builder *b, Op *last, const Op *stop)
@@ -133,6 +144,7 @@ void reverse_ops(Reverser *r, Builder *b, Op *last, const Op *stop)
         b->loc = op->loc;
         if (op->code == OP_DEBUG)
             reverse_debug(r, b, op);
+        label_adjoints(r, &op->results);
         bool has_adjoint = false;
         for (int i = 0; i < op->results.count; i++)
             has_adjoint |= map_get(&r->adjoints, op->results.at[i]) != NULL;
@@ -150,6 +162,8 @@ void reverse_ops(Reverser *r, Builder *b, Op *last, const Op *stop)
         else
             reverse_op(r, b, op);
     }
+    if (!stop)
+        label_adjoints(r, &last->block->args);
     b->loc = outer;
 }
 

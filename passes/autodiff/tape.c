@@ -190,6 +190,7 @@ static Value *bring(Bringer *t, Builder *reverse, Value *value)
     }
     Value *saved = save(t, reverse, value);
     saved->name = value->name;
+    saved->labels = value->labels;
     map_put(&t->brought, value, saved);
     return saved;
 }

@@ -159,7 +159,7 @@ static Op *fuse_upwards(Fuser *f, Op *map)
             target = op;
             break;
         }
-        uint32_t effects = op->code == OP_DEBUG ? 0 : op_effects(op);
+        uint32_t effects = op_effects(op);
         if (defines_any(op, &direct) || defines_any(op, &indirect) || effects & (FX_PINNED | FX_VISIBLE)) {
             if (!may_move_up(op))
                 break;

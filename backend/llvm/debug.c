@@ -1,0 +1,158 @@
+/* Lines and scopes. An op belongs to the source function whose text it lies in, so inlining need not be tracked: the
+ * ops from another function than the one being written are described as one inlined call of it. */
+#include "backend/llvm/debug.h"
+
+#include "backend/llvm/debug_scope.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+enum { DWARF_VERSION = 4 };
+
+/* ---- Units ---- */
+
+static LLVMMetadataRef file_of(const Emitter *e, Loc loc)
+{
+    const char *name = loc.file ? loc.file : "<generated>";
+    char *folder = getcwd(NULL, 0);
+    LLVMMetadataRef file =
+        LLVMDIBuilderCreateFile(e->unit->debug, name, strlen(name), folder ? folder : "", folder ? strlen(folder) : 0);
+    free(folder);
+    return file;
+}
+
+static void add_flag(const Emitter *e, const char *name, unsigned value)
+{
+    LLVMAddModuleFlag(e->module, LLVMModuleFlagBehaviorWarning, name, strlen(name),
+                      LLVMValueAsMetadata(llvm_i32(e, (int32_t)value)));
+}
+
+/* Debuggers know nothing of TL, and C's expressions are near enough. */
+static void begin_unit(const Emitter *e, Loc loc)
+{
+    e->unit->debug = LLVMCreateDIBuilder(e->module);
+    LLVMDIBuilderCreateCompileUnit(e->unit->debug, LLVMDWARFSourceLanguageC99, file_of(e, loc), "tfcc", strlen("tfcc"),
+                                   e->program->options->optimise, "", 0, 0, "", 0, LLVMDWARFEmissionFull, 0, false,
+                                   false, "", 0, "", 0);
+    add_flag(e, "Debug Info Version", LLVMDebugMetadataVersion());
+    add_flag(e, "Dwarf Version", DWARF_VERSION);
+}
+
+void debug_finish_unit(Unit *unit)
+{
+    if (unit->debug) {
+        LLVMDIBuilderFinalize(unit->debug);
+        LLVMDisposeDIBuilder(unit->debug);
+    }
+}
+
+/* ---- Source functions ---- */
+
+/* The last one to start at or before `loc`, or NULL. */
+static const Declaration *declaration_at(Program *program, Loc loc)
+{
+    const Declaration *found = map_get_bytes(&program->declarations, &loc, sizeof loc);
+    if (found || !loc.file)
+        return found;
+    for (int i = 0; i < program->module->declarations.count; i++) {
+        const Declaration *next = &program->module->declarations.at[i];
+        if (next->loc.file == loc.file && next->loc.line <= loc.line && (!found || found->loc.line < next->loc.line))
+            found = next;
+    }
+    map_put_bytes(&program->declarations, &loc, sizeof loc, found);
+    return found;
+}
+
+static DebugRoutine *new_routine(Emitter *e, const char *name, Loc loc)
+{
+    DebugRoutine *routine = arena_new(e->arena, DebugRoutine);
+    unsigned line = (unsigned)loc.line;
+    routine->source = loc.file;
+    routine->file = file_of(e, loc);
+    LLVMMetadataRef type = LLVMDIBuilderCreateSubroutineType(e->unit->debug, routine->file, NULL, 0, LLVMDIFlagZero);
+    routine->outermost = (DebugBlock){.variables.arena = e->arena};
+    routine->outermost.scope =
+        LLVMDIBuilderCreateFunction(e->unit->debug, routine->file, name, strlen(name), "", 0, routine->file, line, type,
+                                    false, true, line, LLVMDIFlagPrototyped, e->program->options->optimise);
+    routine->innermost = &routine->outermost;
+    return routine;
+}
+
+LLVMMetadataRef debug_location(const Emitter *e, const DebugRoutine *routine, Loc loc)
+{
+    LLVMMetadataRef scope = routine->innermost->scope;
+    if (loc.file && loc.file != routine->source)
+        scope = LLVMDIBuilderCreateLexicalBlockFile(e->unit->debug, scope, file_of(e, loc), 0);
+    return LLVMDIBuilderCreateDebugLocation(e->context, (unsigned)loc.line, (unsigned)loc.column, scope, routine->call);
+}
+
+DebugRoutine *debug_routine_at(Emitter *e, Loc loc)
+{
+    DebugFunction *function = e->frame->debug;
+    const Declaration *declaration = declaration_at(e->program, (Loc){loc.file, loc.line, 0});
+    DebugRoutine *routine = declaration ? map_get(&function->routines, declaration) : function->own;
+    if (!routine) {
+        routine = new_routine(e, declaration->name, declaration->loc);
+        routine->call = debug_location(e, function->own, function->last_own_loc);
+        map_put(&function->routines, declaration, routine);
+    }
+    while (routine->innermost->outer && !op_is_inside(e->op, routine->innermost->region))
+        routine->innermost = routine->innermost->outer;
+    return routine;
+}
+
+void debug_begin_function(Emitter *e, const char *name, Loc loc)
+{
+    if (!e->program->options->debug)
+        return;
+    if (!e->unit->debug)
+        begin_unit(e, loc);
+    DebugFunction *function = e->frame->debug = arena_new(e->arena, DebugFunction);
+    *function = (DebugFunction){.own = new_routine(e, name, loc), .last_own_loc = loc};
+    function->routines = function->viewers = (Map){.arena = e->arena};
+    const Declaration *declaration = declaration_at(e->program, (Loc){loc.file, loc.line, 0});
+    if (declaration)
+        map_put(&function->routines, declaration, function->own);
+    LLVMSetSubprogram(e->function, function->own->outermost.scope);
+    LLVMSetCurrentDebugLocation2(e->builder, debug_location(e, function->own, (Loc){0}));
+}
+
+/* ---- Ops ---- */
+
+/* A release is put wherever a value dies, which is no step of the user's. */
+static void move_to(Emitter *e, const Op *op)
+{
+    if (!op->loc.line || op->code == OP_RELEASE || debug_is_in_prologue(op))
+        return;
+    DebugRoutine *routine = debug_routine_at(e, op->loc);
+    if (routine == e->frame->debug->own)
+        e->frame->debug->last_own_loc = op->loc;
+    LLVMSetCurrentDebugLocation2(e->builder, debug_location(e, routine, op->loc));
+}
+
+void debug_begin_op(Emitter *e)
+{
+    if (e->frame->debug) {
+        debug_show_inputs(e);
+        move_to(e, e->op);
+    }
+}
+
+void debug_end_op(Emitter *e, const Op *outer)
+{
+    if (!e->frame->debug)
+        return;
+    debug_show_outputs(e);
+    if (outer && e->op->next == e->op->block->last && outer->code != OP_IF)
+        move_to(e, outer);
+}
+
+bool debug_enters_kernel(const Program *program, const Op *op)
+{
+    if (program->options->debug && op->regions[0])
+        FOR_EACH_NESTED_OP (inner, op->regions[0])
+            if (inner->code == OP_DEBUG || inner->code == OP_CALL || inner->loc.line != op->loc.line)
+                return true;
+    return false;
+}

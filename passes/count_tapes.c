@@ -1,0 +1,36 @@
+/* -stats: shows the runtime each tape once it is full, and each record as a pullback opens it. This comes after every
+ * other pass, so it counts what they have left, and changes nothing that they do. */
+#include "passes/passes.h"
+#include "passes/uses.h"
+
+/* A derivative fills a tape at the trip's number. It reads one, and updates adjoints, from the far end. */
+static bool is_tape(const Op *loop, int index)
+{
+    const Block *body = loop->regions[0];
+    const Value *next = body->last->operands.at[index];
+    const Op *list = value_op(next, OP_LIST_SET), *flat = value_op(next, OP_INSERT);
+    const Op *write = list ? list : flat;
+    return write && write->in_derivative && write->operands.count == 3 &&
+           write->operands.at[list ? 1 : 2] == body->args.at[0];
+}
+
+/* What one iteration of a map tapes is gone by the next. */
+static void count_tapes(Module *module, Block *block)
+{
+    FOR_EACH_OP (op, block) {
+        Builder before = builder_before(module, op), after = builder_after(module, op);
+        if (op->code == OP_UNPACK)
+            build_op(&before, OP_COUNT_TAPE, VALUES(op->operands.at[0]));
+        for (int k = 1; op->code == OP_LOOP && k < op->results.count; k++)
+            if (is_tape(op, k))
+                build_op(&after, OP_COUNT_TAPE, VALUES(op->results.at[k]));
+        for (int r = 0; r < 2 && op->regions[r] && op->code != OP_MAP; r++)
+            count_tapes(module, op->regions[r]);
+    }
+}
+
+void pass_count_tapes(PassContext *context)
+{
+    for (int i = 0; i < context->module->funcs.count && context->module->is_owned; i++)
+        count_tapes(context->module, context->module->funcs.at[i]->body);
+}

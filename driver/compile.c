@@ -119,7 +119,7 @@ static bool read_source(Job *job)
     Input input = job->input;
     begin_step(job, "check");
     Action action = job->options->action;
-    CheckOptions options = {.debug = job->options->debug};
+    CheckOptions options = {.debug = job->options->debug, .checks_nan = job->options->check_nan};
     job->interface.allocates_results = job->options->allocate_results;
     if (action == ACTION_OBJECT || action_needs_exports(action))
         options.interface = &job->interface;

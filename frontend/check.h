@@ -8,6 +8,7 @@
 
 typedef struct {
     bool debug;           /* emit a `debug` op wherever a variable is bound or assigned */
+    bool checks_nan;      /* see Module */
     Interface *interface; /* unless NULL, to be filled in, in the module's arena */
 } CheckOptions;
 

@@ -63,6 +63,8 @@ static Value *fold_constants(Module *module, Opcode code, Value *const *operands
     DType dtype = operands[count - 1]->type->dtype;
     if (scalar_evaluate(code, dtype, scalars, &result))
         return NULL;
+    if (module->checks_nan && dtype_is_float(dtype) && !(op_info[code].traits & COMPARES) && isnan(result.f))
+        return NULL;
     return const_scalar(module, op_info[code].traits & COMPARES ? DT_BOOL : dtype, result);
 }
 

@@ -104,22 +104,33 @@ static bool keep_live_results(const Map *live, Op *op)
     return kept < count;
 }
 
-/* A `debug` op keeps nothing alive. Parameters, trips and indices stay whether or not they are used. */
-static bool shows_what_stays(const Map *live, const Op *op)
+/* Parameters, trips and indices stay whether or not they are used. */
+static bool stays(const Map *live, const Value *value)
 {
-    if (op->code != OP_DEBUG)
-        return false;
-    const Value *value = op->operands.at[0];
     if (value->kind == VALUE_ARGUMENT && (!value->block->parent || value == value->block->args.at[0]))
         return true;
     return value_is_constant(value) || map_get(live, value);
+}
+
+/* A `debug` op keeps no work alive, but for a list of elements that are there anyway. */
+static void keep_debug(Map *live, const Op *debug)
+{
+    const Value *value = debug->operands.at[0];
+    const Op *literal = value_op(value, OP_TENSOR);
+    for (int i = 0; literal && i < literal->operands.count; i++)
+        if (!stays(live, literal->operands.at[i]))
+            return;
+    if (literal)
+        map_put(live, literal, literal);
+    if (literal || stays(live, value))
+        map_put(live, debug, debug);
 }
 
 static bool sweep(const Map *live, Block *block)
 {
     bool changed = false;
     FOR_EACH_OP (op, block) {
-        if (op->code != OP_YIELD && !map_get(live, op) && !shows_what_stays(live, op)) {
+        if (op->code != OP_YIELD && !map_get(live, op)) {
             op_remove(op);
             changed = true;
         } else if (op->regions[0]) {
@@ -140,6 +151,9 @@ bool remove_dead_code(Func *func)
         if (!op->regions[0] && op_effects(op) & ~(MAY_FAIL | FX_ALLOCATES | FX_READS_VAR))
             liveness_add_op(&liveness, op);
     liveness_solve(&liveness);
+    FOR_EACH_NESTED_OP (op, func->body)
+        if (op->code == OP_DEBUG)
+            keep_debug(&liveness.live, op);
 
     bool changed = sweep(&liveness.live, func->body);
     arena_free(&arena);

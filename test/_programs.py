@@ -3,7 +3,7 @@
 A program must print what NAME.out holds. Words, integers and punctuation match exactly, and floats to 1e-3 relative or
 1e-5 absolute, unless it has a line `// tolerance: RELATIVE ABSOLUTE`. A comment `// compile error: a b`,
 `// run error: a b` or `// warning: a b` marks the line that a diagnostic must point at, and lists words of its message.
-NAME.files/ is copied into the program's working directory.
+NAME.files/ is copied into the program's working directory. A program that succeeds must leak nothing.
 """
 
 import math
@@ -70,6 +70,8 @@ def run_fault(run: subprocess.CompletedProcess[str], program: Path, source: str,
     for mark in marks:
         if fault := mark_fault(run.stderr, program, mark):
             return fault
+    if status == 0 and "stat live_bytes 0" not in run.stderr.splitlines():
+        return "memory is still live at the end of the run"
     expected = program.with_suffix(".out")
     if expected.exists():
         return output_fault(run.stdout, expected.read_text(encoding="utf-8"), source)
@@ -96,7 +98,7 @@ def program_fault(tfcc: Path, program: Path, flags: str) -> str | None:
     source = program.read_text(encoding="utf-8-sig")
     found = ((line, MARK.search(text)) for line, text in enumerate(source.splitlines(), 1))
     marks = [Mark(line, match[1], match[2].split()) for line, match in found if match]
-    command = [str(tfcc), str(program), *shlex.split(flags)]
+    command = [str(tfcc), str(program), "-stats", *shlex.split(flags)]
     if any(mark.kind == "compile error" for mark in marks):
         command.append("-check")
 

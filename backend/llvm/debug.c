@@ -144,7 +144,7 @@ void debug_end_op(Emitter *e, const Op *outer)
     if (!e->frame->debug)
         return;
     debug_show_outputs(e);
-    if (outer && e->op->next == e->op->block->last && outer->code != OP_IF)
+    if (outer && e->op->block && e->op->next == e->op->block->last && outer->code != OP_IF)
         move_to(e, outer);
 }
 

@@ -207,8 +207,8 @@ static void show_labels(Emitter *e, const Values *values, bool is_current)
 
 bool debug_is_in_prologue(const Op *op)
 {
-    const Func *func = op->block->func;
-    for (; op && op->block == func->body; op = op->prev) {
+    const Func *func = op->block ? op->block->func : NULL;
+    for (; op && func && op->block == func->body; op = op->prev) {
         bool names_parameter =
             op->code == OP_DEBUG && (op->operands.at[0]->kind == VALUE_ARGUMENT || op->loc.line == func->loc.line);
         if (!names_parameter && op->code != OP_DIM)
@@ -222,7 +222,7 @@ void debug_show_inputs(Emitter *e)
     const Op *op = e->op;
     if (!follows_labels(e) || op->code == OP_RELEASE)
         return;
-    if (!op->prev)
+    if (op->block && !op->prev)
         show_labels(e, &op->block->args, true);
     show_labels(e, &op->operands, op->in_derivative);
     if (op->code == OP_MAP) {

@@ -276,6 +276,7 @@ Module *check_program(Diagnostics *diags, const char *path, const char *text, si
                  .loc = &nowhere,
                  .frame = &(Frame){.call = &nowhere},
                  .steps_left = MAX_STEPS};
+    c.module->checks_nan = options.checks_nan;
     c.innermost = c.units = c.callables = c.instances = c.building = c.recursive = c.instance_of = empty;
     c.variables = c.globals = c.signatures = c.orders = c.removed = empty;
 

@@ -51,8 +51,9 @@ static void name_each_leaf(Checker *c, const Val *val, const char *name, int deb
     Value *leaf = val->is_known ? NULL : val->ir ? val->ir : val->wide;
     if (leaf && !value_is_constant(leaf) && !leaf->name)
         leaf->name = arena_strndup(&c->module->arena, name, strlen(name));
-    if (debug_id && val->kind == VAL_TENSOR && val->ir) {
-        Op *debug = build_op(&c->b, OP_DEBUG, VALUES(val->ir));
+    if (debug_id && val->kind == VAL_TENSOR) {
+        Value *shown = val->ir ? val->ir : tensor_as(c, val, val->type->dtype);
+        Op *debug = build_op(&c->b, OP_DEBUG, VALUES(shown));
         debug->text = arena_strndup(&c->module->arena, name, strlen(name));
         op_add_int(c->module, debug, debug_id);
     }

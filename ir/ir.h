@@ -213,12 +213,6 @@ typedef enum {
     STAGE_COUNT
 } Stage;
 
-/* Where a function or a top-level name starts in the source. Its text runs to the next one. */
-typedef struct {
-    const char *name;
-    Loc loc;
-} Declaration;
-
 struct Module {
     Arena arena; /* owns everything in the module */
     Stage stage;
@@ -226,10 +220,10 @@ struct Module {
     bool is_owned;   /* ownership is explicit; see ir/ownership.h */
     bool checks_nan; /* an operation that makes a NaN is left to run, where -check-nan sees it */
     Vec(Func *) funcs;
-    Func *init;                    /* initialises the top-level names before main or any export runs; may be NULL */
-    Func *main;                    /* may be NULL */
-    bool has_exports;              /* kept by module_prune */
-    Vec(Declaration) declarations; /* under -g */
+    Func *init;            /* initialises the top-level names before main or any export runs; may be NULL */
+    Func *main;            /* may be NULL */
+    bool has_exports;      /* kept by module_prune */
+    Vec(Loc) declarations; /* under -g: where each function and top-level name starts in the source */
     Map types, constants, func_names, name_counts;
 };
 

@@ -112,17 +112,17 @@ static bool stays(const Map *live, const Value *value)
     return value_is_constant(value) || map_get(live, value);
 }
 
-/* A `debug` op keeps no work alive, but for a list of elements that are there anyway. */
+/* A `debug` op keeps no work alive, but for a size, or a list of elements, of what is there anyway. */
 static void keep_debug(Map *live, const Op *debug)
 {
     const Value *value = debug->operands.at[0];
-    const Op *literal = value_op(value, OP_TENSOR);
-    for (int i = 0; literal && i < literal->operands.count; i++)
-        if (!stays(live, literal->operands.at[i]))
+    const Op *free_op = value_op(value, OP_DIM) ? value->op : value_op(value, OP_TENSOR);
+    for (int i = 0; free_op && i < free_op->operands.count; i++)
+        if (!stays(live, free_op->operands.at[i]))
             return;
-    if (literal)
-        map_put(live, literal, literal);
-    if (literal || stays(live, value))
+    if (free_op)
+        map_put(live, free_op, free_op);
+    if (free_op || stays(live, value))
         map_put(live, debug, debug);
 }
 

@@ -1,5 +1,6 @@
 /* Lines and scopes. An op belongs to the source function whose text it lies in, so inlining need not be tracked: the
- * ops from another function than the one being written are described as one inlined call of it. */
+ * ops from another function than the one being written share a block, which keeps its variables apart. It is not
+ * described as an inlined call, since LLVM loses the sizes of an array in one. */
 #include "backend/llvm/debug.h"
 
 #include "backend/llvm/debug_scope.h"
@@ -50,32 +51,25 @@ void debug_finish_unit(Unit *unit)
 /* ---- Source functions ---- */
 
 /* The last one to start at or before `loc`, or NULL. */
-static const Declaration *declaration_at(Program *program, Loc loc)
+static const Loc *declaration_at(Program *program, Loc loc)
 {
-    const Declaration *found = map_get_bytes(&program->declarations, &loc, sizeof loc);
+    const Loc *found = map_get_bytes(&program->declarations, &loc, sizeof loc);
     if (found || !loc.file)
         return found;
     for (int i = 0; i < program->module->declarations.count; i++) {
-        const Declaration *next = &program->module->declarations.at[i];
-        if (next->loc.file == loc.file && next->loc.line <= loc.line && (!found || found->loc.line < next->loc.line))
+        const Loc *next = &program->module->declarations.at[i];
+        if (next->file == loc.file && next->line <= loc.line && (!found || found->line < next->line))
             found = next;
     }
     map_put_bytes(&program->declarations, &loc, sizeof loc, found);
     return found;
 }
 
-static DebugRoutine *new_routine(Emitter *e, const char *name, Loc loc)
+/* It has no scope yet. */
+static DebugRoutine *new_routine(Emitter *e, Loc loc)
 {
     DebugRoutine *routine = arena_new(e->arena, DebugRoutine);
-    unsigned line = (unsigned)loc.line;
-    routine->source = loc.file;
-    routine->file = file_of(e, loc);
-    LLVMMetadataRef type = LLVMDIBuilderCreateSubroutineType(e->unit->debug, routine->file, NULL, 0, LLVMDIFlagZero);
-    routine->outermost = (DebugBlock){.variables.arena = e->arena};
-    routine->outermost.scope =
-        LLVMDIBuilderCreateFunction(e->unit->debug, routine->file, name, strlen(name), "", 0, routine->file, line, type,
-                                    false, true, line, LLVMDIFlagPrototyped, e->program->options->optimise);
-    routine->innermost = &routine->outermost;
+    *routine = (DebugRoutine){loc.file, file_of(e, loc), {.variables.arena = e->arena}, &routine->outermost};
     return routine;
 }
 
@@ -84,17 +78,18 @@ LLVMMetadataRef debug_location(const Emitter *e, const DebugRoutine *routine, Lo
     LLVMMetadataRef scope = routine->innermost->scope;
     if (loc.file && loc.file != routine->source)
         scope = LLVMDIBuilderCreateLexicalBlockFile(e->unit->debug, scope, file_of(e, loc), 0);
-    return LLVMDIBuilderCreateDebugLocation(e->context, (unsigned)loc.line, (unsigned)loc.column, scope, routine->call);
+    return LLVMDIBuilderCreateDebugLocation(e->context, (unsigned)loc.line, (unsigned)loc.column, scope, NULL);
 }
 
 DebugRoutine *debug_routine_at(Emitter *e, Loc loc)
 {
     DebugFunction *function = e->frame->debug;
-    const Declaration *declaration = declaration_at(e->program, (Loc){loc.file, loc.line, 0});
+    const Loc *declaration = declaration_at(e->program, (Loc){loc.file, loc.line, 0});
     DebugRoutine *routine = declaration ? map_get(&function->routines, declaration) : function->own;
     if (!routine) {
-        routine = new_routine(e, declaration->name, declaration->loc);
-        routine->call = debug_location(e, function->own, function->last_own_loc);
+        routine = new_routine(e, *declaration);
+        routine->outermost.scope = LLVMDIBuilderCreateLexicalBlock(e->unit->debug, function->own->outermost.scope,
+                                                                   routine->file, (unsigned)declaration->line, 0);
         map_put(&function->routines, declaration, routine);
     }
     while (routine->innermost->outer && !op_is_inside(e->op, routine->innermost->region))
@@ -109,9 +104,13 @@ void debug_begin_function(Emitter *e, const char *name, Loc loc)
     if (!e->unit->debug)
         begin_unit(e, loc);
     DebugFunction *function = e->frame->debug = arena_new(e->arena, DebugFunction);
-    *function = (DebugFunction){.own = new_routine(e, name, loc), .last_own_loc = loc};
+    DebugRoutine *own = function->own = new_routine(e, loc);
+    LLVMMetadataRef type = LLVMDIBuilderCreateSubroutineType(e->unit->debug, own->file, NULL, 0, LLVMDIFlagZero);
+    own->outermost.scope = LLVMDIBuilderCreateFunction(e->unit->debug, own->file, name, strlen(name), "", 0, own->file,
+                                                       (unsigned)loc.line, type, false, true, (unsigned)loc.line,
+                                                       LLVMDIFlagPrototyped, e->program->options->optimise);
     function->routines = function->viewers = (Map){.arena = e->arena};
-    const Declaration *declaration = declaration_at(e->program, (Loc){loc.file, loc.line, 0});
+    const Loc *declaration = declaration_at(e->program, (Loc){loc.file, loc.line, 0});
     if (declaration)
         map_put(&function->routines, declaration, function->own);
     LLVMSetSubprogram(e->function, function->own->outermost.scope);
@@ -126,8 +125,6 @@ static void move_to(Emitter *e, const Op *op)
     if (!op->loc.line || op->code == OP_RELEASE || debug_is_in_prologue(op))
         return;
     DebugRoutine *routine = debug_routine_at(e, op->loc);
-    if (routine == e->frame->debug->own)
-        e->frame->debug->last_own_loc = op->loc;
     LLVMSetCurrentDebugLocation2(e->builder, debug_location(e, routine, op->loc));
 }
 

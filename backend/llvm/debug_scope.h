@@ -18,15 +18,13 @@ typedef struct DebugBlock {
 typedef struct {
     const char *source;
     LLVMMetadataRef file;
-    LLVMMetadataRef call; /* where it is inlined, or NULL */
     DebugBlock outermost, *innermost;
 } DebugRoutine;
 
 struct DebugFunction {
     DebugRoutine *own;
-    Map routines; /* by Declaration */
-    Loc last_own_loc;
-    Map viewers; /* for each array, the variables that may show its memory */
+    Map routines; /* by the module's declarations */
+    Map viewers;  /* for each array, the variables that may show its memory */
     unsigned parameter_count, size_count;
 };
 

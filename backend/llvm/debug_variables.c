@@ -186,7 +186,7 @@ static void hide_viewers(Emitter *e, const Value *array)
 /* Without -O the `debug` ops say all, except of the forward values that a derivative uses. */
 static bool follows_labels(const Emitter *e)
 {
-    return !e->frame->lanes && (e->program->options->optimise || e->op->in_derivative);
+    return !e->frame->lanes && (e->program->options->optimise || (e->op->in_derivative && e->op->code != OP_DIM));
 }
 
 /* A value that is merely used may be what a var held earlier, so `is_current` is false for it. An array that is neither

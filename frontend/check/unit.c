@@ -72,11 +72,10 @@ static void reserve_name(Checker *c, Callable *callable)
     callable->func->is_pure = decl->is_pure && (!other || other->is_pure);
 }
 
-static void note_declaration(Checker *c, const Unit *unit, const char *name, Loc loc)
+static void note_declaration(Checker *c, const Unit *unit, Loc loc)
 {
-    Arena *arena = &c->module->arena;
     if (c->options.debug && !unit->is_std)
-        vec_push(arena, &c->module->declarations, ((Declaration){arena_strndup(arena, name, strlen(name)), loc}));
+        vec_push(&c->module->arena, &c->module->declarations, loc);
 }
 
 static Callable *declare_function(Checker *c, Unit *unit, const FuncDecl *decl, const char *name)
@@ -84,7 +83,7 @@ static Callable *declare_function(Checker *c, Unit *unit, const FuncDecl *decl, 
     Callable *callable = arena_new(c->arena, Callable);
     *callable = (Callable){.decl = decl, .name = name, .unit = unit, .params = decl->params};
     vec_push(c->arena, &unit->functions, callable);
-    note_declaration(c, unit, name, decl->name.loc);
+    note_declaration(c, unit, decl->name.loc);
     if (!unit->is_std)
         index_names(c, &decl->params);
     if (decl->is_extern || decl->is_exported)
@@ -131,7 +130,7 @@ static void declare_source(Checker *c, Unit *unit, const SourceFile *source)
         pattern_names(c, source->globals.at[i]->let.pattern, &names);
         for (int k = 0; k < names.count; k++) {
             Symbol *symbol = add_symbol(c, unit, (Name){names.at[k]->text, names.at[k]->loc}, NULL);
-            note_declaration(c, unit, names.at[k]->text, names.at[k]->loc);
+            note_declaration(c, unit, names.at[k]->loc);
             symbol->global = source->globals.at[i];
             symbol->is_var = symbol->global->let.is_var;
         }

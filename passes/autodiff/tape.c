@@ -186,7 +186,9 @@ static Value *bring(Bringer *t, Builder *reverse, Value *value)
     if (should_compute_again(t, value)) {
         for (int i = 0; i < value->op->operands.count; i++)
             bring(t, reverse, value->op->operands.at[i]);
-        return build_clone(reverse, value->op, &t->brought)->results.at[0];
+        Op *again = build_clone(reverse, value->op, &t->brought);
+        again->loc = reverse->loc; /* so that a debugger meets the lines in reverse order */
+        return again->results.at[0];
     }
     Value *saved = save(t, reverse, value);
     saved->name = value->name;

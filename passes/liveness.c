@@ -142,6 +142,23 @@ static bool sweep(const Map *live, Block *block)
     return changed;
 }
 
+/* A rewrite may find an element without its index, as it does in `ones([n])[i]`, and the index must be in range even
+ * so. Hence a `bound` goes only with the loop or map that it is in. Returns whether it has added any. */
+static bool add_bounds(Liveness *liveness, const Block *block)
+{
+    bool added = false;
+    FOR_EACH_OP (op, block) {
+        bool is_live = map_get(&liveness->live, op);
+        if (op->code == OP_BOUND && !op->in_derivative && !is_live) {
+            liveness_add_op(liveness, op);
+            added = true;
+        }
+        for (int r = 0; r < 2 && op->regions[r] && (is_live || (op->code != OP_LOOP && op->code != OP_MAP)); r++)
+            added |= add_bounds(liveness, op->regions[r]);
+    }
+    return added;
+}
+
 bool remove_dead_code(Func *func)
 {
     Arena arena = {0};
@@ -150,7 +167,9 @@ bool remove_dead_code(Func *func)
     FOR_EACH_NESTED_OP (op, func->body)
         if (!op->regions[0] && op_effects(op) & ~(MAY_FAIL | FX_ALLOCATES | FX_READS_VAR))
             liveness_add_op(&liveness, op);
-    liveness_solve(&liveness);
+    do
+        liveness_solve(&liveness);
+    while (add_bounds(&liveness, func->body));
     FOR_EACH_NESTED_OP (op, func->body)
         if (op->code == OP_DEBUG)
             keep_debug(&liveness.live, op);

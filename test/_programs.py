@@ -25,6 +25,7 @@ MARK = re.compile(r"// (compile error|run error|warning):(.*)")
 TOLERANCE = re.compile(r"// tolerance: (\S+) (\S+)")
 
 MODES = ["-O", "-O0", "-interpret"]
+DEBUG_MODES = ["-O -g -verify-each", "-O0 -g -verify-each"]  # in a full run only
 SAMPLED_ONE_IN = 4  # of the programs, this share runs in every mode even in a quick run
 TIMEOUT_SECONDS = 120  # far more than any program needs: it only ends a hang
 
@@ -122,8 +123,10 @@ class TestFormat(lit.formats.ShTest):
     def modes(self, program: Path) -> list[str]:
         if self.flags is not None:
             return [self.flags]
+        if self.everything:
+            return MODES + DEBUG_MODES
         is_sampled = zlib.crc32(program.name.encode()) % SAMPLED_ONE_IN == 0
-        return MODES if self.everything or is_sampled else MODES[:1]
+        return MODES if is_sampled else MODES[:1]
 
     def execute(self, test, lit_config):
         path = Path(test.getSourcePath())

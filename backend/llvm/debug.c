@@ -119,10 +119,10 @@ void debug_begin_function(Emitter *e, const char *name, Loc loc)
 
 /* ---- Ops ---- */
 
-/* A release is put wherever a value dies, which is no step of the user's. */
+/* Passes put a `release` or a `dim` wherever it suits them, so neither is a step of the user's. */
 static void move_to(Emitter *e, const Op *op)
 {
-    if (!op->loc.line || op->code == OP_RELEASE || debug_is_in_prologue(op))
+    if (!op->loc.line || op->code == OP_RELEASE || op->code == OP_DIM || debug_is_in_prologue(op))
         return;
     DebugRoutine *routine = debug_routine_at(e, op->loc);
     LLVMSetCurrentDebugLocation2(e->builder, debug_location(e, routine, op->loc));

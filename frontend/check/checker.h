@@ -98,7 +98,7 @@ struct Callable {
     Func *func;           /* of an extern or an export, which keep their names */
     const Op *vjp;        /* that made this pullback */
     const Val *owner;     /* the type whose method it is */
-    bool is_custom_derivative, is_called, has_failed;
+    bool is_called, has_failed;
 };
 
 /* ---- State ---- */

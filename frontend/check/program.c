@@ -86,7 +86,8 @@ static void attach_derivative(Checker *c, Callable *derivative)
     const Val *val = of->kind == EXPR_NAME ? expect_symbol(c, of)->value : NULL;
     Callable *target = val && val->kind == VAL_FUNCTION ? val->callable : NULL;
     if (!target || !target->decl || target->unit->is_std != derivative->unit->is_std || target == derivative)
-        fail(c, "a @derivative is of another function or extern of this program");
+        fail(c, "a @derivative is of another function or extern of this program, and '%s' is not one",
+             of->kind == EXPR_NAME ? of->text : "this");
     if (target->derivative) {
         report(c, "'%s' has a derivative already", target->name);
         diag_note(c->diags, target->derivative->decl->name.loc, "it is here");
@@ -101,7 +102,6 @@ static void attach_derivative(Checker *c, Callable *derivative)
         if (target->params.at[i].is_inout || derivative->params.at[i].is_inout)
             fail(c, "'%s' has a @derivative, so neither can have an inout parameter", target->name);
     target->derivative = derivative;
-    derivative->is_custom_derivative = true;
 }
 
 static void check_declaration(Checker *c, void *context)

@@ -100,19 +100,21 @@ static bool reaches(const Func *from, const Func *target, Map *seen)
     return false;
 }
 
+/* The user's function that takes this derivative; inside a pullback, which has none, the one that it is taken of. */
+static const char *name_in_cycle(const Checker *c, const Site *site)
+{
+    for (const Frame *frame = site->frame; frame; frame = frame->caller)
+        if (frame->callable && frame->callable->decl && !frame->unit->is_std)
+            return frame->callable->name;
+    const Val *taken = ((const Instance *)map_get(&c->instance_of, site->op->callee))->call.callee;
+    return taken->kind == VAL_FUNCTION ? taken->callable->name : site->op->block->func->name;
+}
+
 static void check_derivative(Checker *c, const Site *site, Map *depths)
 {
-    const Func *func = site->op->block->func;
-    const Frame *frame = site->frame;
-    while (frame->caller && !(frame->callable && frame->callable->decl && !frame->unit->is_std))
-        frame = frame->caller;
-    bool may_cycle = func->is_recursive;
-    for (const Frame *outer = site->frame; outer; outer = outer->caller)
-        may_cycle |= outer->callable && outer->callable->is_custom_derivative;
-
-    if (may_cycle && reaches(site->op->callee, func, &(Map){.arena = c->arena}))
+    if (reaches(site->op->callee, site->op->block->func, &(Map){.arena = c->arena}))
         diag_error(c->diags, *site->loc, "'%s' reaches its own derivative, so it would need derivatives of every order",
-                   frame->callable ? frame->callable->name : func->name);
+                   name_in_cycle(c, site));
     else if (derivative_depth(site->op->callee, depths) == MAX_DERIVATIVE_ORDER)
         diag_error(c->diags, *site->loc, "derivatives are nested more than %d deep", MAX_DERIVATIVE_ORDER);
     else

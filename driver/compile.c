@@ -4,6 +4,7 @@
 #include "backend/llvm/codegen.h"
 #include "driver/bindings.h"
 #include "driver/fault.h"
+#include "driver/gpu.h"
 #include "driver/jit.h"
 #include "driver/libraries.h"
 #include "driver/link.h"
@@ -121,7 +122,7 @@ static bool read_source(Job *job)
     Action action = job->options->action;
     CheckOptions options = {.debug = job->options->debug, .checks_nan = job->options->check_nan};
     job->interface.allocates_results = job->options->allocate_results;
-    if (action == ACTION_OBJECT || action_needs_exports(action))
+    if (action == ACTION_OBJECT || action == ACTION_EMIT_DXIL || action_needs_exports(action))
         options.interface = &job->interface;
     job->module = check_program(job->diags, input.name, input.text, input.length, options);
     if (!job->module || diag_error_count(job->diags) > 0)
@@ -225,6 +226,7 @@ static void interpret_body(void *interpreter)
     interpreter_run(interpreter);
 }
 
+/* The interpreter is also the host of a GPU. */
 static void interpret(Job *job)
 {
     begin_step(job, "load");
@@ -234,7 +236,13 @@ static void interpret(Job *job)
     Interpreter *interpreter = interpreter_new(job->module, job->diags, libraries.at, libraries.count);
     if (!interpreter)
         return;
-    run(job, interpret_body, interpreter);
+    Accelerator *accelerator = job->options->interpret ? NULL : accelerator_open(&job->arena, job->diags, job->options);
+    if (accelerator)
+        interpreter_set_accelerator(interpreter, accelerator);
+    if (accelerator || job->options->interpret)
+        run(job, interpret_body, interpreter);
+    if (accelerator)
+        accelerator_close(accelerator);
     interpreter_free(interpreter);
 }
 
@@ -316,6 +324,10 @@ static void act(Job *job)
     case ACTION_EMIT_ASSEMBLY: emit_code(job, CODE_ASSEMBLY); break;
     case ACTION_EMIT_HEADER: print_header(job->out, &job->arena, &job->interface); break;
     case ACTION_EMIT_INTERFACE: print_interface(job->out, job->diags, &job->interface); break;
+    case ACTION_EMIT_DXIL:
+        begin_step(job, "dxil");
+        emit_shaders(&job->arena, job->diags, options, job->module, &job->interface, job->out);
+        break;
     case ACTION_OBJECT:
         /* The runtime that tfcc has is for this machine alone. */
         if (job->interface.exports.count > 0 && !options->triple)
@@ -326,7 +338,7 @@ static void act(Job *job)
     case ACTION_SHARED:
     case ACTION_EXECUTABLE: emit_linked(job); break;
     case ACTION_RUN:
-        if (options->interpret)
+        if (options->interpret || options->device != DEVICE_CPU)
             interpret(job);
         else
             run_natively(job);

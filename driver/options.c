@@ -312,9 +312,9 @@ static void settle_shaders(Reader *reader)
     if (options->action != ACTION_EMIT_DXIL)
         return;
 
-    if (!options->input_is_llvm)
-        refuse(reader, "-%s: this version of tfcc makes shaders from .ll input only", reader->action->name);
-    else if (reader->container && options->output)
+    if (options->device == DEVICE_CPU)
+        options->device = DEVICE_DXIL;
+    if (reader->container && options->output)
         refuse(reader, "-Fo and -o cannot be used together");
     else if (!reader->container && (!options->output || strcmp(options->output, "-") == 0))
         refuse(reader, "-emit-dxil needs -o FOLDER, or -Fo FILE for one container");
@@ -364,8 +364,10 @@ static void refuse_conflicts(Reader *reader)
         refuse(reader, "-split-input-file cannot make an object file or an executable");
     if (options->program_arg_count > 0 && action != ACTION_RUN && action != ACTION_CHECK)
         refuse(reader, "the arguments after '--' are for running the program, which this command does not do");
-    if (options->device != DEVICE_CPU && makes_code && !options->input_is_llvm && !options->interpret)
-        refuse(reader, "-device=%s: this version of tfcc makes code for the CPU only", device_names[options->device]);
+    if (options->device == DEVICE_CUDA && makes_code && !options->interpret)
+        refuse(reader, "-device=cuda: this version of tfcc does not support CUDA");
+    if (options->device == DEVICE_DXIL && makes_code && action != ACTION_RUN && action != ACTION_EMIT_DXIL)
+        refuse(reader, "-device=dxil can run a program or write its shaders, but cannot make native code");
 }
 
 bool options_parse(Options *options, Arena *arena, Diagnostics *diags, int argc, char **argv)

@@ -55,12 +55,25 @@ static const Step to_flat[] = {
     {0},
 };
 
-static const Step to_partitioned[] = {
+static const Step to_whole[] = {
     {"deabstract",        ALWAYS},
     {"forward-variables", WITH_O},
     {"learn-sizes",       WITH_O},
     {"scalarise",         WITH_O},
+    {0},
+};
+
+static const Step partitioning[] = {
     {"partition",         ALWAYS},
+    {0},
+};
+
+/* A GPU's code is partitioned once it is fused, so that no other pass need know of devices. */
+static const Step to_kernels[] = {
+    {"lower",             ALWAYS},
+    {"fuse",              WITH_O},
+    {"partition",         ALWAYS},
+    {"ownership",         ALWAYS},
     {0},
 };
 
@@ -128,7 +141,12 @@ bool pipeline_run(PassContext *context, Goal goal, const PassHooks *hooks)
         return true;
     if (module->stage == STAGE_SOURCE && !run_steps(context, to_flat, hooks))
         return false;
-    if (module->stage == STAGE_FLAT && !module->is_lowered && !run_steps(context, to_partitioned, hooks))
+    bool is_flat = module->stage == STAGE_FLAT && !module->is_lowered;
+    if (is_flat && !run_steps(context, to_whole, hooks))
+        return false;
+    if (goal == GOAL_CODE && context->device != DEVICE_CPU)
+        return run_steps(context, to_kernels, hooks);
+    if (is_flat && !run_steps(context, partitioning, hooks))
         return false;
     return goal == GOAL_PARTITIONED || run_steps(context, goal == GOAL_CODE ? to_code : to_interpreter, hooks);
 }

@@ -1,6 +1,7 @@
 /* Making, sharing, growing and freeing objects. */
 #include "runtime/object.h"
 
+#include "runtime/device.h"
 #include "runtime/ledger.h"
 #include "runtime/memory.h"
 #include "runtime/stats.h"
@@ -22,7 +23,7 @@ static inline RtObject *allocate(const RtSite *site, int64_t length, int64_t cap
     object->capacity = capacity;
     object->stride = stride;
     object->nested = nested;
-    object->is_marked = false;
+    object->is_marked = object->is_remote = false;
     object->page = NULL;
     if (rt_ledger)
         rt_ledger_add(object);
@@ -38,6 +39,8 @@ void rt_object_free(RtObject *object)
 {
     int64_t bytes = object->capacity * object->stride;
 
+    if (object->is_remote)
+        rt_remote_free_buffer(object);
     if (object->page)
         rt_ledger_remove(object);
     if (rt_stats_enabled)

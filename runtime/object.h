@@ -20,6 +20,7 @@ typedef struct RtObject {
     bool nested;                   /* each cell starts with an object or NULL, of which it holds one count */
     bool is_marked;                /* see runtime/state.c */
     _Atomic bool is_taped;         /* -stats counts it among the tapes */
+    bool is_remote;                /* see runtime/device.h */
     struct RtObject *next_waiting; /* links objects while they are freed or marked */
     struct RtLedgerPage *page;     /* NULL, or where runtime/ledger.c lists it, by the next two */
     struct RtObject *next, **link;

@@ -12,7 +12,7 @@ typedef struct Frame Frame; /* backend/llvm/frame.h */
 
 /* A program is spread over several LLVM modules, each in a context of its own, so that they compile side by side. Keep
  * no LLVM type or value from one function for another. */
-typedef struct {
+typedef struct Emitter {
     Program *program;
     const Target *target;
     Arena *arena;  /* lasts until the whole program is emitted */
@@ -25,6 +25,10 @@ typedef struct {
     LLVMTypeRef void_type, i1, i8, i32, i64, f32, f64, ptr;
     const Op *op; /* being emitted; NULL in a shared function */
     Frame *frame; /* the IR values in scope; NULL in a shared function */
+
+    /* Code for a GPU cannot call the runtime or libm, and has these instead. They are NULL for the CPU. */
+    void (*check)(struct Emitter *e, LLVMValueRef holds, const char *message, const LLVMValueRef *shown, int count);
+    LLVMValueRef (*libm)(struct Emitter *e, Opcode code, DType dtype, const LLVMValueRef *operands);
 } Emitter;
 
 /* A tensor in memory. Sizes and strides are i64, and are constants where they are known. Strides count elements, and

@@ -264,6 +264,10 @@ LLVMValueRef emit_any(Emitter *e, LLVMValueRef mask)
 
 void emit_check(Emitter *e, LLVMValueRef holds, const char *message, const LLVMValueRef *shown, int count)
 {
+    if (e->check) {
+        e->check(e, holds, message, shown, count);
+        return;
+    }
     LLVMValueRef fails = LLVMBuildNot(e->builder, holds, "");
     if (LLVMIsConstant(fails) && LLVMIsNull(fails))
         return;

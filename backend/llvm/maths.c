@@ -294,6 +294,8 @@ static void write_libm_loop(Emitter *e, const void *argument)
 
 static Number call_libm(const Maths *m, Opcode code, const Number *operands)
 {
+    if (m->e->libm)
+        return m->e->libm(m->e, code, m->dtype, operands);
     if (m->lanes == 1)
         return call_libm_once(m, code, operands);
     return call_shared(m, "libm", write_libm_loop, code, operands);

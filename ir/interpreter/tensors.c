@@ -21,6 +21,7 @@ View elements_of(const Machine *m, Slot *slot, const Type *type)
 {
     View view = layout_of(slot, type);
     expect(m, view.data || view_count(&view) == 0, "reads a tensor that is none");
+    expect(m, !is_remote(slot, type), "reads the memory of a device");
     return view;
 }
 
@@ -99,7 +100,14 @@ static void give_view(const Machine *m, const View *view)
         return;
     }
     expect(m, view->data, "reads a tensor that is none");
-    result(m, 0)->scalar = scalar_load(view->dtype, view->data, 0);
+    Scalar element;
+    const void *place = view->data;
+    if (is_remote(operand(m, 0), operand_type(m, 0))) {
+        const RtObject *remote = operand(m, 0)->object;
+        rt_receive_bytes(m->site, &element, remote, view->data - remote->data, dtype_bytes(view->dtype));
+        place = &element;
+    }
+    result(m, 0)->scalar = scalar_load(view->dtype, place, 0);
 }
 
 static void run_broadcast(const Machine *m)
@@ -343,16 +351,24 @@ static void run_reduce(const Machine *m)
     finish_result(m, 0);
 }
 
+bool retain_copies(const Machine *m)
+{
+    View source = operand_layout(m, 0);
+    const RtObject *object = operand(m, 0)->object;
+    bool is_whole =
+        object && source.data == object->data && view_is_row_major(&source) && view_count(&source) == object->length;
+    return source.data && !is_whole;
+}
+
 static void run_retain(const Machine *m)
 {
     View source = operand_layout(m, 0);
     RtObject *object = operand(m, 0)->object;
-    bool is_whole =
-        object && source.data == object->data && view_is_row_major(&source) && view_count(&source) == object->length;
-    if (is_whole || !source.data) {
+    if (!retain_copies(m)) {
         set_array(result(m, 0), result_type(m, 0), rt_retain(object), source.sizes);
         return;
     }
+    source = operand_elements(m, 0);
     View copy = new_result(m, 0, source.sizes);
     view_copy(&copy, &source);
 }

@@ -14,6 +14,7 @@ typedef struct {
     Producers producers;
     Map needs;
     Map replaced;
+    bool keeps_scatters; /* a GPU does them with atomics, where the CPU has a loop */
 } Lowering;
 
 /* ---- Nests ---- */
@@ -205,6 +206,12 @@ static bool adds_contraction_to_carried(const Lowering *l, const Op *op)
            term->type->rank > 0 && map_get(&l->producers.consumers, term) == op;
 }
 
+static bool is_scatter(const Op *update)
+{
+    Index index = op_index(update);
+    return index_first_tensor(&index) != NULL;
+}
+
 /* The lowered form of an op's result, or NULL if the op stays. */
 static Value *lower_op(Lowering *l, const Op *op, Need need)
 {
@@ -213,6 +220,8 @@ static Value *lower_op(Lowering *l, const Op *op, Need need)
     Value *result = op->results.at[0];
     producers_begin(&l->producers, op, false);
 
+    if (op_has(op, UPDATES) && l->keeps_scatters && is_scatter(op))
+        return NULL;
     if (op_has(op, UPDATES) && !update_is_wholesale(op))
         return lower_update(l, &nest, &b);
     if (adds_contraction_to_carried(l, op))
@@ -289,7 +298,8 @@ void pass_lower(PassContext *context)
         Func *func = module->funcs.at[i];
         Arena arena = {0};
         widen_arithmetic(module, func);
-        Lowering l = {module, producers_of(&arena, func), {.arena = &arena}, {.arena = &arena}};
+        Map empty = {.arena = &arena};
+        Lowering l = {module, producers_of(&arena, func), empty, empty, context->device != DEVICE_CPU};
         lower_block(&l, func->body);
         replace_in_block(&l.replaced, func->body);
         arena_free(&arena);

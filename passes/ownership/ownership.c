@@ -97,7 +97,7 @@ static void count_op(Counter *c, Op *op)
         if (map_get(&dies, operand) && !map_get(&borrowed, operand))
             map_put(&dies, operand, NULL);
         else
-            op->operands.at[i] = build_typed(&before, OP_RETAIN, operand->type, VALUES(operand));
+            op->operands.at[i] = build_owned(&before, OP_RETAIN, operand);
     }
 
     bool regions_inherit = op->code == OP_IF || op->code == OP_ON;

@@ -1,6 +1,13 @@
 /* Removes the sharing that would make an update of a few elements copy the whole tensor. */
 #include "passes/ownership/steps.h"
 
+Value *build_owned(Builder *b, Opcode code, Value *value)
+{
+    Value *owned = build_typed(b, code, value->type, VALUES(value));
+    owned->device = value->device;
+    return owned;
+}
+
 /* ---- Views ---- */
 
 static bool needs_row_major(const Op *op)
@@ -47,7 +54,7 @@ void copy_views(Module *module, Arena *arena, Func *func)
     Map copies = {.arena = arena};
     for (int i = 0; i < stale.count; i++) {
         Builder b = builder_after(module, stale.at[i]->op);
-        map_put(&copies, stale.at[i], build_typed(&b, OP_RETAIN, stale.at[i]->type, VALUES(stale.at[i])));
+        map_put(&copies, stale.at[i], build_owned(&b, OP_RETAIN, stale.at[i]));
     }
 
     FOR_EACH_NESTED_OP (op, func->body) {
@@ -55,7 +62,7 @@ void copy_views(Module *module, Arena *arena, Func *func)
             Value *operand = remap(&copies, op->operands.at[i]);
             if (needs_row_major(op) && !value_is_contiguous(operand)) {
                 Builder b = builder_before(module, op);
-                operand = build_typed(&b, OP_RETAIN, operand->type, VALUES(operand));
+                operand = build_owned(&b, OP_RETAIN, operand);
             }
             op->operands.at[i] = operand;
         }

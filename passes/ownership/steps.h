@@ -10,3 +10,6 @@ void copy_views(Module *module, Arena *arena, Func *func);
 void vacate_slots(Module *module, Arena *arena, Func *func);
 /* After counts are placed: tests for sharing before each update, unless it can be disproved or hoisted. */
 void place_unique(Module *module, Arena *arena, Func *func);
+
+/* A retain or unique, on the device of its operand. */
+Value *build_owned(Builder *b, Opcode code, Value *value);

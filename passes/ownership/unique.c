@@ -67,7 +67,7 @@ static void secure(Sharing *s, Op *user, int operand)
     Value *value = user->operands.at[operand];
     if (may_be_shared(s, value)) {
         Builder b = builder_before(s->module, user);
-        user->operands.at[operand] = build_typed(&b, OP_UNIQUE, value->type, VALUES(value));
+        user->operands.at[operand] = build_owned(&b, OP_UNIQUE, value);
         return;
     }
     Op *source = value->kind == VALUE_RESULT ? value->op : value->block->parent;

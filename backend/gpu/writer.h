@@ -1,0 +1,133 @@
+/* The state of one kernel while it is written, and what the files that write it share. */
+#pragma once
+
+#include "backend/gpu/gpu.h"
+
+enum { NO_BUFFER = -1 };
+
+/* An IR value. A scalar has rank 0, and like an array that repeats one, no buffer. In a register, f16 and bf16 are
+ * rounded f32, and u8 is i32. Offsets, sizes and strides are i64, and count elements. */
+typedef struct {
+    DType dtype;
+    int rank, buffer;
+    LLVMValueRef scalar, offset;
+    LLVMValueRef sizes[MAX_RANK], strides[MAX_RANK];
+} View;
+
+/* Where a value is to go, and how it joins what is there; COMBINE_STACK replaces that. */
+typedef struct {
+    View view;
+    Combiner combiner;
+} Destination;
+
+/* Who runs the code that is being written. */
+typedef enum {
+    SCOPE_GRID,   /* nobody yet: the next sweep is spread over all threads */
+    SCOPE_GROUP,  /* the threads of a group, all alike; they share each sweep */
+    SCOPE_THREAD, /* one thread */
+} Scope;
+
+typedef struct {
+    Emitter e; /* first, for its hooks */
+    GpuTarget *target;
+    Kernel *kernel;
+    Loc loc; /* of the latest op that has one */
+    Scope scope;
+    bool has_groups; /* a thread may not stop by itself, since others would wait for it */
+    int status;      /* a buffer */
+    LLVMValueRef group, thread, group_limit;
+    LLVMValueRef partials[DT_COUNT]; /* shared arrays, for folds */
+    Map views, destinations, quantities;
+    Map spine; /* a map that is spread over the grid -> its index */
+} Writer;
+
+/* ---- kernel.c ---- */
+
+/* Gives the kernel up. Writing goes on, with stand-ins. */
+void note_obstacle(Writer *w, const char *format, ...) __attribute__((format(printf, 2, 3)));
+int add_buffer(Writer *w, KernelBuffer buffer);
+bool is_known_at_launch(const Writer *w, LLVMValueRef size);
+Extent extent_of(Writer *w, int rank, const LLVMValueRef *sizes);
+
+View view_of(Writer *w, const Value *value);
+LLVMValueRef register_of(Writer *w, const Value *value);
+void bind_view(Writer *w, const Value *value, View view);
+void bind_scalar(Writer *w, const Value *value, LLVMValueRef scalar);
+
+/* ---- scalar.c ---- */
+
+DType register_dtype(DType dtype);
+LLVMTypeRef register_type(const Writer *w, DType dtype);
+LLVMValueRef gpu_constant(Writer *w, DType dtype, Scalar value);
+/* Between a register and the stored form of a type of at most 32 bits, in the low bits of an i32. */
+LLVMValueRef from_bits(Writer *w, DType dtype, LLVMValueRef bits);
+LLVMValueRef to_bits(Writer *w, DType dtype, LLVMValueRef x);
+LLVMValueRef gpu_combine(Writer *w, Combiner combiner, DType dtype, LLVMValueRef total, LLVMValueRef x);
+LLVMValueRef gpu_scalar_op(Writer *w, const Op *op);
+LLVMValueRef gpu_libm(Emitter *e, Opcode code, DType dtype, const LLVMValueRef *operands);
+
+/* ---- memory.c ---- */
+
+View shape_of(DType dtype, int rank, const LLVMValueRef *sizes);
+/* Row-major, from the start of a buffer. */
+View laid_out(Writer *w, View shape, int buffer);
+/* Memory of this shape for the current thread, or group. */
+View new_temporary(Writer *w, View shape);
+void add_axis(View *view, LLVMValueRef size, LLVMValueRef stride);
+/* Without its first `count` axes. A scalar stays as it is. */
+View subview(Writer *w, View view, const LLVMValueRef *indices, int count);
+/* The first element. */
+LLVMValueRef load_element(Writer *w, View view);
+void store_element(Writer *w, Destination to, LLVMValueRef x);
+void add_atomically(Writer *w, View view, LLVMValueRef x);
+LLVMValueRef shared_element(Writer *w, LLVMValueRef array, LLVMValueRef index);
+void gpu_check(Emitter *e, LLVMValueRef holds, const char *message, const LLVMValueRef *shown, int count);
+
+/* ---- sweep.c ---- */
+
+/* A loop over the elements of a shape, which the threads of the current scope share. Inside, the scope is a thread. */
+typedef struct {
+    Scope outer;
+    CountedLoop loop;
+    LLVMValueRef indices[MAX_RANK];
+} Sweep;
+
+Sweep begin_sweep(Writer *w, const View *shape);
+/* The same from SCOPE_GRID, with a group for each element. */
+Sweep begin_group_sweep(Writer *w, const View *shape);
+void end_sweep(Writer *w, const Sweep *sweep);
+/* A loop over `count` pieces of work, whose groups the caller has put in the kernel's grid. */
+Sweep begin_groups(Writer *w, LLVMValueRef count);
+void add_to_grid(Writer *w, const View *shape, int per_group);
+
+LLVMValueRef shape_count(Writer *w, const View *shape);
+void unflatten(Writer *w, const View *shape, LLVMValueRef position, LLVMValueRef *indices);
+/* `from` has the destination's shape, or is a scalar. */
+void copy_to(Writer *w, Destination to, View from);
+/* Makes a destination ready for what `combiner` folds into it. */
+Destination begin_folding(Writer *w, Destination to, Combiner combiner);
+
+/* A fold of scalars in registers. */
+typedef struct {
+    Combiner combiner;
+    DType dtype;
+    LLVMValueRef total, lost; /* variables; only a float sum that may be long has the second */
+} Total;
+
+Total total_begin(Writer *w, Combiner combiner, DType dtype, LLVMValueRef terms);
+void total_add(Writer *w, const Total *total, LLVMValueRef x);
+LLVMValueRef total_end(Writer *w, const Total *total);
+/* Folds what each thread of the group holds, and gives that to all. */
+LLVMValueRef fold_over_group(Writer *w, Combiner combiner, DType dtype, LLVMValueRef x);
+
+/* ---- ops.c, map.c, contract.c ---- */
+
+/* Where an op writes a result of this shape: a place that was set for it, or a new temporary. Binds the value. */
+Destination destination_of(Writer *w, const Value *result, View shape);
+void write_op(Writer *w, const Op *op);
+void write_block(Writer *w, const Block *block); /* but for its yield */
+
+View map_result_shape(Writer *w, const Op *map, int index);
+void write_map(Writer *w, const Op *map);
+void write_contract(Writer *w, const Op *op);
+View contract_result_shape(Writer *w, const Op *op);

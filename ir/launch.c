@@ -1,0 +1,35 @@
+/* Which ops are kernels, and their inputs. */
+#include "ir/launch.h"
+
+#include "ir/devices.h"
+
+Values kernel_inputs(Arena *arena, const Op *op)
+{
+    Values inputs = op->regions[0] ? op_captures(arena, op) : (Values){0};
+    Map seen = {.arena = arena};
+    for (int i = 0; i < inputs.count; i++)
+        map_put(&seen, inputs.at[i], op);
+    for (int i = 0; i < op->operands.count; i++) {
+        Value *operand = op->operands.at[i];
+        if (!value_is_constant(operand) && !map_get(&seen, operand))
+            vec_push(arena, &inputs, operand);
+        map_put(&seen, operand, op);
+    }
+    return inputs;
+}
+
+enum { LONGEST_LITERAL = 64 }; /* a longer one is made on the host, and sent */
+
+bool op_is_launch(const Op *op)
+{
+    switch (op->code) {
+    case OP_MAP: return op_is_kernel(op);
+    case OP_CONTRACT:
+    case OP_INSERT:
+    case OP_ACCUMULATE:
+    case OP_RETAIN:
+    case OP_UNIQUE: return op->results.at[0]->device != HOST && op->results.at[0]->type->kind == TYPE_TENSOR;
+    case OP_TENSOR: return op->results.at[0]->device != HOST && op->operands.count <= LONGEST_LITERAL;
+    default: return false;
+    }
+}

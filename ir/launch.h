@@ -27,8 +27,9 @@ typedef enum {
     BUFFER_INPUT,   /* holds input `index` */
     BUFFER_UPDATED, /* likewise, and then the op's result */
     BUFFER_RESULT,  /* new, for result `index`, even if that is a scalar */
-    BUFFER_SCRATCH, /* new, with `copies` times its extent for each group */
-    BUFFER_STATUS,  /* STATUS_NUMBERS i64, zeroed. The first becomes 1 + the check that failed, and the rest its values */
+    BUFFER_SCRATCH, /* new, with `copies` times its extent for each group; or once, if that is 0 */
+    BUFFER_STATUS,  /* STATUS_NUMBERS i64, zeroed. The first becomes 1 + the check that failed, and the rest its values
+                     */
 } BufferRole;
 
 enum { STATUS_NUMBERS = 1 + (2 * MAX_RANK) };

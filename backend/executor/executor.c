@@ -1,4 +1,5 @@
-/* The executor's memory and launches. Groups run in turn, and a group's threads are coroutines that switch at barriers. */
+/* The executor's memory and launches. Groups run in turn, and a group's threads are coroutines that switch at barriers.
+ */
 #undef _FORTIFY_SOURCE /* whose longjmp refuses to change stacks */
 #include "backend/executor/executor.h"
 
@@ -119,7 +120,8 @@ static const Program *load_program(Executor *x, const RtSite *site, const RtLaun
     const char *entry = arena_printf(&x->arena, "shader.%d", x->program_count++);
     LLVMContextRef context = LLVMContextCreate();
     Translation shader = {0};
-    const char *problem = translate_container(&shader, context, launch->code, launch->code_bytes, entry, &x->invocation);
+    const char *problem =
+        translate_container(&shader, context, launch->code, launch->code_bytes, entry, &x->invocation);
     problem = problem ? problem : link_module(x, shader.module, entry, program);
     LLVMContextDispose(context);
     if (problem || shader.threads > DXIL_MAX_THREADS)

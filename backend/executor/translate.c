@@ -75,8 +75,7 @@ static size_t bytes_of(LLVMTypeRef type)
 static LLVMValueRef buffer_address(const Translator *t, size_t bytes, LLVMValueRef outside)
 {
     LLVMValueRef index = LLVMBuildPtrToInt(t->b, LLVMBuildExtractValue(t->b, argument(t, 1), 0, ""), t->i64, "");
-    LLVMValueRef buffer =
-        beyond(t, STATE(t, buffers, ptr), LLVMBuildMul(t->b, index, number(t, sizeof(RtBuffer)), ""));
+    LLVMValueRef buffer = beyond(t, STATE(t, buffers, ptr), LLVMBuildMul(t->b, index, number(t, sizeof(RtBuffer)), ""));
     LLVMValueRef offset = LLVMBuildZExt(t->b, argument(t, 2), t->i64, "");
     LLVMValueRef end = LLVMBuildAdd(t->b, offset, number(t, bytes), "");
     LLVMValueRef fits = LLVMBuildICmp(t->b, LLVMIntULE, end, field(t, buffer, offsetof(RtBuffer, bytes), t->i64), "");

@@ -15,7 +15,7 @@ typedef struct {
 typedef struct {
     DType dtype;
     View parts[PARTS];
-    Combiner combiner;
+    Destination to;
     Axes batch, rows, columns, terms;
 } Contraction;
 
@@ -103,7 +103,7 @@ static void write_elements(Writer *w, const Op *op, const Contraction *c)
     Sweep sweep = w->scope == SCOPE_GRID && result->rank == 0 ? begin_group_sweep(w, result) : begin_sweep(w, result);
     View sum = shape_of(c->dtype, 0, NULL);
     sum.scalar = sum_of_products(w, op, c, sweep.indices);
-    copy_to(w, (Destination){subview(w, *result, sweep.indices, result->rank), c->combiner}, sum);
+    copy_to(w, (Destination){subview(w, *result, sweep.indices, result->rank), c->to.combiner, c->to.lost}, sum);
     end_sweep(w, &sweep);
 }
 
@@ -206,7 +206,7 @@ static void write_tiles(Writer *w, const Contraction *c)
         LLVMValueRef column = emit_add(e, corner[RIGHT], lines[RIGHT][i % BLOCK]);
         Conditional within = if_within(w, row, &c->rows, column, &c->columns);
         View element = moved(w, moved(w, parts[RESULT], &c->rows.in[RESULT], row), &c->columns.in[RESULT], column);
-        store_element(w, (Destination){element, c->combiner}, total_end(w, &totals[i]));
+        store_element(w, replacing(element), total_end(w, &totals[i]));
         emit_end_if(e, &within);
     }
     end_sweep(w, &group);
@@ -223,7 +223,7 @@ void write_contract(Writer *w, const Op *op)
     const Value *result = op->results.at[0];
     bool is_stored = result->type->rank > 0 || w->scope == SCOPE_GRID;
     Destination to = is_stored ? destination_of(w, result, contract_result_shape(w, op)) : (Destination){0};
-    Contraction c = {.dtype = result->type->dtype, .combiner = to.combiner};
+    Contraction c = {.dtype = result->type->dtype, .to = to};
     c.parts[LEFT] = view_of(w, op->operands.at[LEFT]);
     c.parts[RIGHT] = view_of(w, op->operands.at[RIGHT]);
     c.parts[RESULT] = to.view;

@@ -153,7 +153,7 @@ static void bind_input(Writer *w, const Op *op, int input, const bool *in_memory
 Destination destination_of(Writer *w, const Value *result, View shape)
 {
     const Destination *given = map_get(&w->destinations, result);
-    Destination destination = given ? *given : (Destination){new_temporary(w, shape), COMBINE_STACK};
+    Destination destination = given ? *given : replacing(new_temporary(w, shape));
     bind_view(w, result, destination.view);
     return destination;
 }
@@ -178,7 +178,7 @@ static void add_result(Writer *w, const Op *op, int index)
     View shape = result_shape(w, op, index);
     KernelBuffer buffer = {BUFFER_RESULT, index, 0, shape.dtype, extent_of(w, shape.rank, shape.sizes)};
     Destination *destination = arena_new(w->views.arena, Destination);
-    *destination = (Destination){laid_out(w, shape, add_buffer(w, buffer)), COMBINE_STACK};
+    *destination = replacing(laid_out(w, shape, add_buffer(w, buffer)));
     map_put(&w->destinations, op->results.at[index], destination);
 }
 
@@ -196,7 +196,8 @@ static void write_root(Writer *w, const Op *op)
     write_op(w, op);
     for (int i = 0; i < op->results.count; i++)
         if (op->results.at[i]->type->rank == 0)
-            store_element(w, *(Destination *)map_get(&w->destinations, op->results.at[i]), register_of(w, op->results.at[i]));
+            store_element(w, *(Destination *)map_get(&w->destinations, op->results.at[i]),
+                          register_of(w, op->results.at[i]));
     end_sweep(w, &sweep);
 }
 

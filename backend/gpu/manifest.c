@@ -15,6 +15,7 @@ typedef json_t *Expression;
 typedef struct {
     Expression scalar;
     const char *buffer;
+    bool is_part; /* it may not be all of its buffer, in order */
     Expression offset, sizes[MAX_RANK], strides[MAX_RANK];
 } Symbol;
 
@@ -175,10 +176,12 @@ static Symbol extracted(Planner *p, const Op *op)
 {
     Index index = op_index(op);
     Symbol whole = symbol_of(p, op->operands.at[0]), part = whole;
+    part.is_part = true;
     for (int axis = 0, kept = 0; axis < op->operands.at[0]->type->rank; axis++) {
         const Subscript *at = axis < index.count ? &index.at[axis] : NULL;
         if (at)
-            part.offset = apply(p, OP_ADD, part.offset, apply(p, OP_MUL, known_value(p, at->start), whole.strides[axis]));
+            part.offset =
+                apply(p, OP_ADD, part.offset, apply(p, OP_MUL, known_value(p, at->start), whole.strides[axis]));
         if (at && !at->count)
             continue;
         part.sizes[kept] = at ? known_value(p, at->count) : whole.sizes[axis];
@@ -193,6 +196,7 @@ static Symbol viewed(Planner *p, const Op *op)
         return extracted(p, op);
     Symbol source = symbol_of(p, op->operands.at[0]), view = source;
     int rank = op->results.at[0]->type->rank;
+    view.is_part |= op->code != OP_RESHAPE;
     if (op->code == OP_WINDOW) {
         int split = (int)op->ints.at[0];
         for (int axis = split + 1; axis < rank; axis++) {
@@ -279,7 +283,7 @@ static const char *bind_buffer(Planner *p, const Op *op, const Kernel *kernel, c
         return input.buffer;
     }
     Expression sizes[MAX_RANK], count = extent_count(p, kernel, &buffer->extent, sizes);
-    if (buffer->role == BUFFER_SCRATCH) {
+    if (buffer->copies) {
         Expression copies[] = {group_count(p, kernel), number(p, buffer->copies), count};
         return new_buffer(p, NULL, buffer->dtype, 3, copies).buffer;
     }
@@ -445,7 +449,7 @@ static void plan_op(Planner *p, const Op *op)
     case OP_EMPTY: plan_empty(p, op); break;
     case OP_DIM: bind_expression(p, result, symbol_of(p, op->operands.at[0]).sizes[op->ints.at[0]]); break;
     default:
-        if (op->code == OP_RETAIN && value_is_owned(op->operands.at[0]))
+        if (op->code == OP_RETAIN && !symbol_of(p, op->operands.at[0]).is_part)
             bind(p, result, symbol_of(p, op->operands.at[0]));
         else if (op_is_view(op))
             bind(p, result, viewed(p, op));

@@ -140,7 +140,8 @@ static void write_nested_map(Writer *w, const Op *map)
         if (result->type->rank == 0)
             outputs[k].scalar = total_begin(w, combiner, result->type->dtype, count);
         else
-            outputs[k].array = begin_folding(w, destination_of(w, result, map_result_shape(w, map, k)), combiner);
+            outputs[k].array =
+                begin_folding(w, destination_of(w, result, map_result_shape(w, map, k)), combiner, count);
     }
 
     /* Trips that fold into the same elements take turns. */
@@ -233,8 +234,9 @@ static void write_root_map(Writer *w, const Op *root)
         map_put(&w->spine, spine.stacks[i], sweep.indices[i]);
     for (int k = 0; k < root->results.count; k++) {
         Destination *to = map_get(&w->destinations, root->results.at[k]);
-        Destination own = {subview(w, to->view, sweep.indices, spine.count), COMBINE_STACK};
-        to->combiner = begin_folding(w, own, spine.combiner).combiner;
+        View whole = to->view;
+        *to = begin_folding(w, replacing(subview(w, whole, sweep.indices, spine.count)), spine.combiner, NULL);
+        to->view = whole;
     }
     write_nested_map(w, root);
     for (int k = 0; k < root->results.count; k++) {

@@ -56,6 +56,24 @@ View subview(Writer *w, View view, const LLVMValueRef *indices, int count)
     return part;
 }
 
+/* ---- Variables. A bool is a word there, since LLVM would otherwise make it a byte. ---- */
+
+LLVMValueRef new_variable(Writer *w, DType dtype)
+{
+    return emit_variable(&w->e, register_type(w, dtype == DT_BOOL ? DT_I32 : dtype));
+}
+
+LLVMValueRef read_variable(Writer *w, DType dtype, LLVMValueRef variable)
+{
+    LLVMValueRef x = LLVMBuildLoad2(w->e.builder, LLVMGetAllocatedType(variable), variable, "");
+    return dtype == DT_BOOL ? LLVMBuildIsNotNull(w->e.builder, x, "") : x;
+}
+
+void write_variable(Writer *w, LLVMValueRef variable, LLVMValueRef x)
+{
+    LLVMBuildStore(w->e.builder, LLVMBuildZExtOrBitCast(w->e.builder, x, LLVMGetAllocatedType(variable), ""), variable);
+}
+
 /* ---- Elements ---- */
 
 static LLVMValueRef byte_offset(Writer *w, const View *view)
@@ -132,6 +150,12 @@ void store_element(Writer *w, Destination to, LLVMValueRef x)
         note_obstacle(w, "it updates a tensor that has no memory");
     } else if (dtype_bytes(dtype) < WORD_BYTES && !is_native_half(w, dtype)) {
         update_word(w, to, x);
+    } else if (to.lost) {
+        View errors = to.view;
+        errors.buffer = to.lost;
+        LLVMValueRef lost = load_element(w, errors);
+        store_element(w, replacing(to.view), add_compensated(w, load_element(w, to.view), x, &lost));
+        store_element(w, replacing(errors), lost);
     } else {
         if (to.combiner != COMBINE_STACK)
             x = gpu_combine(w, to.combiner, dtype, load_element(w, to.view), x);
@@ -143,7 +167,7 @@ void store_element(Writer *w, Destination to, LLVMValueRef x)
 
 void add_atomically(Writer *w, View view, LLVMValueRef x)
 {
-    update_word(w, (Destination){view, COMBINE_SUM}, x);
+    update_word(w, (Destination){.view = view, .combiner = COMBINE_SUM}, x);
 }
 
 LLVMValueRef shared_element(Writer *w, LLVMValueRef array, LLVMValueRef index)

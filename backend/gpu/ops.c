@@ -118,7 +118,7 @@ static void write_scatter(Writer *w, const Op *op, Destination to, int gathered_
 static void write_update(Writer *w, const Op *op)
 {
     int gathered_at;
-    Destination to = {selection(w, op, &gathered_at), op->code == OP_INSERT ? COMBINE_STACK : COMBINE_SUM};
+    Destination to = {selection(w, op, &gathered_at), op->code == OP_INSERT ? COMBINE_STACK : COMBINE_SUM, 0};
     if (gathered_at >= 0)
         write_scatter(w, op, to, gathered_at);
     else
@@ -165,16 +165,16 @@ static View new_home(Writer *w, View shape)
 {
     if (shape.rank > 0)
         return new_temporary(w, shape);
-    shape.scalar = emit_variable(&w->e, register_type(w, shape.dtype));
+    shape.scalar = new_variable(w, shape.dtype);
     return shape;
 }
 
 static void move_home(Writer *w, const View *home, View view)
 {
     if (home->rank == 0)
-        LLVMBuildStore(w->e.builder, view.scalar, home->scalar);
+        write_variable(w, home->scalar, view.scalar);
     else if (view.buffer != home->buffer)
-        copy_to(w, (Destination){*home, COMBINE_STACK}, view);
+        copy_to(w, replacing(*home), view);
 }
 
 static void bind_home(Writer *w, const Value *value, const View *home)
@@ -182,7 +182,7 @@ static void bind_home(Writer *w, const Value *value, const View *home)
     if (home->rank > 0)
         bind_view(w, value, *home);
     else
-        bind_scalar(w, value, LLVMBuildLoad2(w->e.builder, register_type(w, home->dtype), home->scalar, ""));
+        bind_scalar(w, value, read_variable(w, home->dtype, home->scalar));
 }
 
 static void write_if(Writer *w, const Op *op)
@@ -215,7 +215,7 @@ static void carry(Writer *w, const Op *yield, const View *homes)
         for (int other = 1; other < yield->operands.count && next[i].rank > 0; other++) {
             if (other != i && homes[other].rank > 0 && next[i].buffer == homes[other].buffer) {
                 View aside = new_temporary(w, next[i]);
-                copy_to(w, (Destination){aside, COMBINE_STACK}, next[i]);
+                copy_to(w, replacing(aside), next[i]);
                 next[i] = aside;
             }
         }

@@ -196,6 +196,16 @@ LLVMValueRef gpu_combine(Writer *w, Combiner combiner, DType dtype, LLVMValueRef
     return narrowed(w, dtype, emit_combine(&w->e, combiner, register_dtype(dtype), total, x));
 }
 
+LLVMValueRef add_compensated(Writer *w, LLVMValueRef total, LLVMValueRef x, LLVMValueRef *lost)
+{
+    LLVMBuilderRef b = w->e.builder;
+    LLVMValueRef term = LLVMBuildFAdd(b, x, *lost, ""), sum = LLVMBuildFAdd(b, total, term, "");
+    LLVMValueRef error = LLVMBuildFSub(b, term, LLVMBuildFSub(b, sum, total, ""), "");
+    LLVMValueRef is_finite = is(w, LLVMBuildFSub(b, error, error, ""), LLVMRealORD, 0);
+    *lost = choose(w, is_finite, error, LLVMConstNull(LLVMTypeOf(x)));
+    return sum;
+}
+
 LLVMValueRef gpu_scalar_op(Writer *w, const Op *op)
 {
     LLVMValueRef *operands = arena_array(w->views.arena, LLVMValueRef, op->operands.count);

@@ -78,59 +78,70 @@ void copy_to(Writer *w, Destination to, View from)
 {
     Sweep sweep = begin_sweep(w, &to.view);
     LLVMValueRef element = load_element(w, subview(w, from, sweep.indices, from.rank));
-    store_element(w, (Destination){subview(w, to.view, sweep.indices, to.view.rank), to.combiner}, element);
+    to.view = subview(w, to.view, sweep.indices, to.view.rank);
+    store_element(w, to, element);
     end_sweep(w, &sweep);
 }
 
 /* ---- Folds ---- */
 
-Destination begin_folding(Writer *w, Destination to, Combiner combiner)
+static bool needs_compensation(Combiner combiner, DType dtype, LLVMValueRef terms)
 {
-    if (combiner == COMBINE_STACK || to.combiner != COMBINE_STACK)
-        return to;
-    View identity = shape_of(to.view.dtype, 0, NULL);
-    identity.scalar = gpu_constant(w, identity.dtype, combiner_identity(combiner, identity.dtype));
-    copy_to(w, to, identity);
-    return (Destination){to.view, combiner};
+    int64_t count;
+    bool is_short = terms && llvm_is_known(terms, &count) && count <= LONGEST_PLAIN_SUM;
+    return combiner == COMBINE_SUM && dtype_is_float(dtype) && !is_short;
 }
 
-static LLVMValueRef new_variable(Writer *w, LLVMValueRef initial)
+static void fill_with_identity(Writer *w, View view, Combiner combiner)
 {
-    LLVMValueRef variable = emit_variable(&w->e, LLVMTypeOf(initial));
-    LLVMBuildStore(w->e.builder, initial, variable);
-    return variable;
+    View identity = shape_of(view.dtype, 0, NULL);
+    identity.scalar = gpu_constant(w, view.dtype, combiner_identity(combiner, view.dtype));
+    copy_to(w, replacing(view), identity);
+}
+
+Destination begin_folding(Writer *w, Destination to, Combiner combiner, LLVMValueRef terms)
+{
+    if (combiner != COMBINE_STACK && to.combiner == COMBINE_STACK) {
+        fill_with_identity(w, to.view, combiner);
+        to.combiner = combiner;
+    }
+    if (!to.lost && needs_compensation(combiner, to.view.dtype, terms)) {
+        KernelBuffer twin = w->kernel->buffers.at[to.view.buffer];
+        twin.role = BUFFER_SCRATCH;
+        View errors = to.view;
+        to.lost = errors.buffer = add_buffer(w, twin);
+        fill_with_identity(w, errors, COMBINE_SUM);
+    }
+    return to;
 }
 
 Total total_begin(Writer *w, Combiner combiner, DType dtype, LLVMValueRef terms)
 {
     LLVMValueRef identity = gpu_constant(w, dtype, combiner_identity(combiner, dtype));
-    int64_t count;
-    bool is_short = llvm_is_known(terms, &count) && count <= LONGEST_PLAIN_SUM;
-    Total total = {combiner, dtype, new_variable(w, identity), NULL};
-    if (combiner == COMBINE_SUM && dtype_is_float(dtype) && !is_short)
-        total.lost = new_variable(w, identity);
+    Total total = {combiner, dtype, new_variable(w, dtype), NULL};
+    write_variable(w, total.total, identity);
+    if (needs_compensation(combiner, dtype, terms)) {
+        total.lost = new_variable(w, dtype);
+        write_variable(w, total.lost, identity);
+    }
     return total;
 }
 
 LLVMValueRef total_end(Writer *w, const Total *total)
 {
-    return LLVMBuildLoad2(w->e.builder, register_type(w, total->dtype), total->total, "");
+    return read_variable(w, total->dtype, total->total);
 }
 
-/* A long sum is Kahan's. */
 void total_add(Writer *w, const Total *total, LLVMValueRef x)
 {
-    LLVMBuilderRef b = w->e.builder;
     LLVMValueRef old = total_end(w, total);
-    if (total->lost)
-        x = LLVMBuildFAdd(b, x, LLVMBuildLoad2(b, LLVMTypeOf(x), total->lost, ""), "");
-    LLVMValueRef next = gpu_combine(w, total->combiner, total->dtype, old, x);
-    LLVMBuildStore(b, next, total->total);
-    if (total->lost) {
-        LLVMValueRef lost = LLVMBuildFSub(b, x, LLVMBuildFSub(b, next, old, ""), "");
-        LLVMValueRef is_finite = LLVMBuildFCmp(b, LLVMRealORD, LLVMBuildFSub(b, lost, lost, ""), lost, "");
-        LLVMBuildStore(b, LLVMBuildSelect(b, is_finite, lost, LLVMConstNull(LLVMTypeOf(x)), ""), total->lost);
+    if (!total->lost) {
+        write_variable(w, total->total, gpu_combine(w, total->combiner, total->dtype, old, x));
+        return;
     }
+    LLVMValueRef lost = read_variable(w, total->dtype, total->lost);
+    write_variable(w, total->total, add_compensated(w, old, x, &lost));
+    write_variable(w, total->lost, lost);
 }
 
 /* Folds RADIX shared values, `step` apart. */

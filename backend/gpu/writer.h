@@ -18,7 +18,13 @@ typedef struct {
 typedef struct {
     View view;
     Combiner combiner;
+    int lost; /* 0, or a buffer of the same layout, for what rounding has taken from a long sum */
 } Destination;
+
+static inline Destination replacing(View view)
+{
+    return (Destination){.view = view, .combiner = COMBINE_STACK};
+}
 
 /* Who runs the code that is being written. */
 typedef enum {
@@ -63,6 +69,8 @@ LLVMValueRef gpu_constant(Writer *w, DType dtype, Scalar value);
 LLVMValueRef from_bits(Writer *w, DType dtype, LLVMValueRef bits);
 LLVMValueRef to_bits(Writer *w, DType dtype, LLVMValueRef x);
 LLVMValueRef gpu_combine(Writer *w, Combiner combiner, DType dtype, LLVMValueRef total, LLVMValueRef x);
+/* A step of Kahan's sum, which updates `lost`. */
+LLVMValueRef add_compensated(Writer *w, LLVMValueRef total, LLVMValueRef x, LLVMValueRef *lost);
 LLVMValueRef gpu_scalar_op(Writer *w, const Op *op);
 LLVMValueRef gpu_libm(Emitter *e, Opcode code, DType dtype, const LLVMValueRef *operands);
 
@@ -76,6 +84,10 @@ View new_temporary(Writer *w, View shape);
 void add_axis(View *view, LLVMValueRef size, LLVMValueRef stride);
 /* Without its first `count` axes. A scalar stays as it is. */
 View subview(Writer *w, View view, const LLVMValueRef *indices, int count);
+/* A scalar that crosses control flow. */
+LLVMValueRef new_variable(Writer *w, DType dtype);
+LLVMValueRef read_variable(Writer *w, DType dtype, LLVMValueRef variable);
+void write_variable(Writer *w, LLVMValueRef variable, LLVMValueRef x);
 /* The first element. */
 LLVMValueRef load_element(Writer *w, View view);
 void store_element(Writer *w, Destination to, LLVMValueRef x);
@@ -104,8 +116,8 @@ LLVMValueRef shape_count(Writer *w, const View *shape);
 void unflatten(Writer *w, const View *shape, LLVMValueRef position, LLVMValueRef *indices);
 /* `from` has the destination's shape, or is a scalar. */
 void copy_to(Writer *w, Destination to, View from);
-/* Makes a destination ready for what `combiner` folds into it. */
-Destination begin_folding(Writer *w, Destination to, Combiner combiner);
+/* Makes a destination ready for what `combiner` folds into it. `terms` is NULL if it is not known. */
+Destination begin_folding(Writer *w, Destination to, Combiner combiner, LLVMValueRef terms);
 
 /* A fold of scalars in registers. */
 typedef struct {

@@ -139,7 +139,7 @@ static RtObject *bind_buffer(const Machine *m, const KernelBuffer *buffer, int64
         return rt_retain(object);
     }
     RtDevice *device = m->accelerator->device;
-    int64_t sizes[MAX_RANK] = {groups * buffer->copies, extent_count(m, &buffer->extent)};
+    int64_t sizes[MAX_RANK] = {buffer->copies ? groups * buffer->copies : 1, extent_count(m, &buffer->extent)};
     if (buffer->role != BUFFER_SCRATCH)
         evaluate_extent(m, &buffer->extent, sizes);
     int rank = buffer->role == BUFFER_SCRATCH ? 2 : buffer->extent.rank;

@@ -243,7 +243,10 @@ static void run_entry(Interpreter *interpreter, const Function *function)
         return;
     Loc loc = function->func->loc;
     RtSite site = {loc.file, loc.line, loc.column};
-    Machine start = {.interpreter = interpreter, .accelerator = interpreter->accelerator, .frame_end = interpreter->stack, .site = &site};
+    Machine start = {.interpreter = interpreter,
+                     .accelerator = interpreter->accelerator,
+                     .frame_end = interpreter->stack,
+                     .site = &site};
     Machine m = enter(&start, function);
     run_region(&m, function->body);
 }

@@ -1,0 +1,16 @@
+// An export that is not a fixed list of shaders is a located error, and nothing is written.
+// RUN: rm -rf %t && tfcc %s -O -emit-dxil -o %t -verify-diagnostics && not ls %t
+
+export func halve(x: f32[n]) -> f32[n] {
+  var y = x
+  while max(y) > 1 { y = y / 2 } // expected-error {{depends on data}}
+  return y
+}
+
+export func waves(x: f64[n]) -> f64[n] {
+  return sin(x) // expected-error {{needs the host, since the device has no 'sin' for f64}}
+}
+
+export func order(x: f32[n]) -> i64[n] {
+  return argsort(x) // expected-error {{this needs the host}}
+}

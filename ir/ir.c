@@ -246,12 +246,14 @@ bool block_defines(const Block *block, const Value *value)
 Values op_captures(Arena *arena, const Op *op)
 {
     Values captures = {0};
-    Map seen = {.arena = arena};
+    Map seen = {.arena = arena}; /* the captures so far, and the blocks inside the op */
     for (int r = 0; r < 2 && op->regions[r]; r++) {
         FOR_EACH_NESTED_OP (user, op->regions[r]) {
+            if (!user->prev)
+                map_put(&seen, user->block, user);
             for (int i = 0; i < user->operands.count; i++) {
                 Value *value = user->operands.at[i];
-                if (value_is_constant(value) || map_get(&seen, value) || block_defines(op->regions[r], value))
+                if (value_is_constant(value) || map_get(&seen, value) || map_get(&seen, value_block(value)))
                     continue;
                 map_put(&seen, value, value);
                 vec_push(arena, &captures, value);

@@ -112,8 +112,8 @@ static void open_block(Emitter *e, DebugRoutine *routine, Loc loc)
 static const Variable *variable_for(Emitter *e, const Label *label, const Type *type)
 {
     DebugRoutine *routine = debug_routine_at(e, label->loc);
-    const Variable *seen = NULL;
-    for (const DebugBlock *block = routine->innermost; block && !seen; block = block->outer)
+    const Variable *seen = map_get_string(&routine->innermost->variables, label->name);
+    for (const DebugBlock *block = routine->innermost->outer; block && !seen; block = block->outer)
         seen = map_get_string(&block->variables, label->name);
     if (seen && seen->number == label->number && seen->type->dtype == type->dtype && seen->type->rank == type->rank)
         return seen;

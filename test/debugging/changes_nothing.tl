@@ -7,7 +7,7 @@
 func main() {
   let n = len(args()) + 1000
   let squares = [f32(i * i) for i in 0..n]
-  let _outside = squares[n]
+  let _unused = exp(zeros([n * n, n * n]) + f32(n))
   var table = zeros([n, 2])
   for i in 1..n {
     let row = table[i - 1]

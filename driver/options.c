@@ -356,6 +356,8 @@ static void refuse_conflicts(Reader *reader)
         refuse(reader, "'%s': .ll input is a shader, and needs -Fo, -emit-dxil or -check", options->input);
     if (options->split_input_file && action == ACTION_EMIT_DXIL)
         refuse(reader, "-split-input-file cannot make shaders");
+    if (options->profile && options->device != DEVICE_CPU)
+        refuse(reader, "-profile times the CPU alone, and not -device=%s", device_names[options->device]);
     if (options->profile && (options->interpret || action == ACTION_OBJECT || action == ACTION_SHARED))
         refuse(reader, "-profile times a compiled program, so it cannot be used with -interpret or for a library");
     if (options->triple && is_linked)

@@ -28,9 +28,15 @@ typedef enum {
     BUFFER_UPDATED, /* likewise, and then the op's result */
     BUFFER_RESULT,  /* new, for result `index`, even if that is a scalar */
     BUFFER_SCRATCH, /* new, with `copies` times its extent for each group; or once, if that is 0 */
+    BUFFER_WORDS,   /* new, and filled with the words, where they are too many to be passed directly */
     BUFFER_STATUS,  /* STATUS_NUMBERS i64, zeroed. The first becomes 1 + the check that failed, and the rest its values
                      */
 } BufferRole;
+
+static inline bool buffer_is_written(BufferRole role)
+{
+    return role != BUFFER_INPUT && role != BUFFER_WORDS;
+}
 
 enum { STATUS_NUMBERS = 1 + (2 * MAX_RANK) };
 
@@ -58,6 +64,7 @@ typedef struct {
     size_t code_bytes;
     Values inputs; /* kernel_inputs of the op */
     Vec(Quantity) words;
+    int direct_words; /* all of them, or none */
     Vec(KernelBuffer) buffers;
     Vec(GridFactor) grid;
     int most_groups; /* launch no more than these: they then share the work */

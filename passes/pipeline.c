@@ -35,7 +35,7 @@ const Pass all_passes[] = {
     {0},
 };
 
-typedef enum { ALWAYS, WITH_O, WITH_G, WITH_G_ALONE, WITH_STATS, WITH_CHECK_NAN } When;
+typedef enum { ALWAYS, WITH_O, WITH_O_ON_CPU, WITH_G, WITH_G_ALONE, WITH_STATS, WITH_CHECK_NAN } When;
 
 typedef struct {
     const char *pass;
@@ -49,7 +49,7 @@ static const Step to_flat[] = {
     {"deabstract",        ALWAYS},
     {"learn-sizes",       WITH_O},
     {"batch",             WITH_O},
-    {"scalarise",         WITH_O},
+    {"scalarise",         WITH_O_ON_CPU},
     {"autodiff",          ALWAYS},
     {"check-nan",         WITH_CHECK_NAN},
     {0},
@@ -59,7 +59,7 @@ static const Step to_whole[] = {
     {"deabstract",        ALWAYS},
     {"forward-variables", WITH_O},
     {"learn-sizes",       WITH_O},
-    {"scalarise",         WITH_O},
+    {"scalarise",         WITH_O_ON_CPU},
     {0},
 };
 
@@ -123,6 +123,7 @@ static bool run_steps(PassContext *context, const Step *steps, const PassHooks *
     const bool applies[] = {
         [ALWAYS] = true,
         [WITH_O] = context->optimise,
+        [WITH_O_ON_CPU] = context->optimise && context->device == DEVICE_CPU,
         [WITH_G] = context->debug,
         [WITH_G_ALONE] = context->debug && !context->optimise,
         [WITH_STATS] = context->count_stats,
@@ -132,6 +133,16 @@ static bool run_steps(PassContext *context, const Step *steps, const PassHooks *
         if (applies[step->when] && !pass_run(context, pass_find(step->pass), hooks))
             return false;
     return true;
+}
+
+/* A module that was read in partitioned is placed afresh. */
+static bool make_kernels(PassContext *context, const PassHooks *hooks)
+{
+    Module *module = context->module;
+    if (module->stage == STAGE_PARTITIONED && !pass_run(context, pass_find("erase-transfers"), hooks))
+        return false;
+    module->stage = STAGE_FLAT;
+    return run_steps(context, to_kernels, hooks);
 }
 
 bool pipeline_run(PassContext *context, Goal goal, const PassHooks *hooks)
@@ -145,7 +156,7 @@ bool pipeline_run(PassContext *context, Goal goal, const PassHooks *hooks)
     if (is_flat && !run_steps(context, to_whole, hooks))
         return false;
     if (goal == GOAL_CODE && context->device != DEVICE_CPU)
-        return run_steps(context, to_kernels, hooks);
+        return make_kernels(context, hooks);
     if (is_flat && !run_steps(context, partitioning, hooks))
         return false;
     return goal == GOAL_PARTITIONED || run_steps(context, goal == GOAL_CODE ? to_code : to_interpreter, hooks);

@@ -25,6 +25,7 @@ MARK = re.compile(r"// (compile error|run error|warning):(.*)")
 TOLERANCE = re.compile(r"// tolerance: (\S+) (\S+)")
 
 MODES = ["-O", "-O0", "-interpret"]
+DEVICE_MODES = ["-O -device=dxil"]  # in a full run only, for the conformance programs
 DEBUG_MODES = ["-O -g -verify-each", "-O0 -g -verify-each"]  # in a full run only
 SAMPLED_ONE_IN = 4  # of the programs, this share runs in every mode even in a quick run
 TIMEOUT_SECONDS = 120  # far more than any program needs: it only ends a hang
@@ -124,7 +125,8 @@ class TestFormat(lit.formats.ShTest):
         if self.flags is not None:
             return [self.flags]
         if self.everything:
-            return MODES + DEBUG_MODES
+            is_for_devices = program.parent.parent.name == "conformance" and program.parent.name != "scale"
+            return MODES + DEBUG_MODES + (DEVICE_MODES if is_for_devices else [])
         is_sampled = zlib.crc32(program.name.encode()) % SAMPLED_ONE_IN == 0
         return MODES if is_sampled else MODES[:1]
 

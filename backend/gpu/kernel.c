@@ -2,6 +2,8 @@
 #include "backend/gpu/writer.h"
 #include "ir/ownership.h"
 
+enum { WORD_BUFFER = 0 }; /* if there is one, it is the first */
+
 void note_obstacle(Writer *w, const char *format, ...)
 {
     va_list args;
@@ -13,7 +15,7 @@ void note_obstacle(Writer *w, const char *format, ...)
 
 int add_buffer(Writer *w, KernelBuffer buffer)
 {
-    w->target->add_buffer(w->target, buffer.role != BUFFER_INPUT);
+    w->target->add_buffer(w->target, buffer_is_written(buffer.role));
     vec_push(w->e.arena, &w->kernel->buffers, buffer);
     return w->kernel->buffers.count - 1;
 }
@@ -98,16 +100,22 @@ static void list_words(Arena *arena, Kernel *kernel, int input, const bool *in_m
         vec_push(arena, &kernel->words, ((Quantity){.kind = QUANTITY_STRIDE, .input = input, .axis = axis}));
 }
 
+static LLVMValueRef read_word(Writer *w, int index)
+{
+    GpuTarget *t = w->target;
+    return w->kernel->direct_words ? t->word(t, index) : t->load(t, WORD_BUFFER, llvm_i32(&w->e, 4 * index), w->e.i32);
+}
+
 static LLVMValueRef wide_word(Writer *w, int index)
 {
-    return LLVMBuildZExt(w->e.builder, w->target->word(w->target, index), w->e.i64, "");
+    return LLVMBuildZExt(w->e.builder, read_word(w, index), w->e.i64, "");
 }
 
 static LLVMValueRef read_scalar(Writer *w, DType dtype, int word)
 {
     LLVMBuilderRef b = w->e.builder;
     if (dtype_bytes(dtype) < 8)
-        return from_bits(w, dtype, w->target->word(w->target, word));
+        return from_bits(w, dtype, read_word(w, word));
     LLVMValueRef high = LLVMBuildShl(b, wide_word(w, word + 1), llvm_i64(&w->e, 32), "");
     return LLVMBuildBitCast(b, LLVMBuildOr(b, wide_word(w, word), high, ""), register_type(w, dtype), "");
 }
@@ -204,7 +212,10 @@ static void write_root(Writer *w, const Op *op)
 static void begin_kernel(Writer *w, const Op *op)
 {
     Emitter *e = &w->e;
-    w->target->begin(w->target, e, w->kernel->words.count, op->loc);
+    w->target->begin(w->target, e, w->kernel->direct_words, op->loc);
+    Extent words = {1, {{.number = w->kernel->words.count}}};
+    if (w->kernel->direct_words < w->kernel->words.count)
+        add_buffer(w, (KernelBuffer){.role = BUFFER_WORDS, .dtype = DT_I32, .extent = words});
     e->void_type = LLVMVoidTypeInContext(e->context);
     e->i1 = LLVMInt1TypeInContext(e->context);
     e->i32 = LLVMInt32TypeInContext(e->context);
@@ -231,8 +242,7 @@ Kernel *gpu_compile(Arena *arena, GpuTarget *target, const Op *op, const bool *i
             kernel->obstacle = "it uses a list, a record, a variable or text";
         list_words(arena, kernel, i, in_memory);
     }
-    if (kernel->words.count > target->most_words)
-        kernel->obstacle = arena_printf(arena, "its scalars and sizes take more than %d words", target->most_words);
+    kernel->direct_words = kernel->words.count <= target->most_words ? kernel->words.count : 0;
     if (kernel->obstacle)
         return kernel;
 

@@ -319,8 +319,10 @@ static void dispatch(Planner *p, const Op *op)
     for (int i = 0; i < kernel->buffers.count; i++) {
         BufferRole role = kernel->buffers.at[i].role;
         const char *buffer = bind_buffer(p, op, kernel, &kernel->buffers.at[i]);
-        json_t *place = json_sprintf("%c%d", role == BUFFER_INPUT ? 't' : 'u', i);
+        json_t *place = json_sprintf("%c%d", buffer_is_written(role) ? 'u' : 't', i);
         json_array_append_new(bindings, json_pack("{so ss?}", "register", place, "buffer", buffer));
+        if (role == BUFFER_WORDS)
+            json_object_set_new(entry, "constants_in", json_pack("{ss}", "buffer", buffer));
         if (role == BUFFER_STATUS)
             json_object_set_new(entry, "status", json_pack("{ss sO}", "buffer", buffer, "errors", errors));
     }

@@ -564,6 +564,8 @@ static bool is_in_sequence(const Op *op)
 LLVMValueRef emit_maths(Emitter *e, Opcode code, DType dtype, const LLVMValueRef *operands)
 {
     Maths m = maths_for(e, dtype, llvm_lanes(operands[0]));
+    if (e->libm) /* a kernel makes no calls */
+        return emit_inline(&m, code, operands);
 
     /* libm's tables, which vectors cannot use, give these two a shorter latency than the long polynomials have. */
     if (e->optimise && dtype == DT_F64 && (code == OP_EXP || code == OP_LOG) && is_in_sequence(e->op))

@@ -179,6 +179,7 @@ static void take_result(const Machine *m, const KernelBuffer *buffer, RtObject *
 
 static void launch(Machine m, const Kernel *kernel)
 {
+    RtDevice *device = m.accelerator->device;
     int count = kernel->buffers.count;
     RtObject **objects = grow_frame(&m, count * sizeof(RtObject *));
     RtBuffer **buffers = grow_frame(&m, count * sizeof(RtBuffer *));
@@ -192,10 +193,11 @@ static void launch(Machine m, const Kernel *kernel)
     for (int i = 0; i < count; i++) {
         objects[i] = bind_buffer(&m, &kernel->buffers.at[i], groups);
         buffers[i] = rt_remote_buffer(objects[i]);
+        if (kernel->buffers.at[i].role == BUFFER_WORDS)
+            device->send(device, buffers[i], words, kernel->words.count * (int64_t)sizeof *words);
     }
 
-    RtDevice *device = m.accelerator->device;
-    RtLaunch request = {kernel->code, kernel->code_bytes, words, kernel->words.count, buffers, count, groups};
+    RtLaunch request = {kernel->code, kernel->code_bytes, words, kernel->direct_words, buffers, count, groups};
     device->launch(device, m.site, &request);
     rt_stat_add(RT_STAT_LAUNCHES, 1);
 

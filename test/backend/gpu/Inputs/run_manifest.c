@@ -130,7 +130,7 @@ static void dispatch(const Runner *r, const json_t *entry)
     void *code = malloc(MOST_BYTES); /* stays for as long as the device */
     if (!file || !code)
         rt_fail(&site, "cannot read %s", path);
-    uint32_t words[64];
+    uint32_t words[MOST_BUFFERS];
     RtBuffer *buffers[MOST_BUFFERS];
     RtLaunch launch = {
         .code = code, .code_bytes = fread(code, 1, MOST_BYTES, file), .words = words, .buffers = buffers};
@@ -140,6 +140,11 @@ static void dispatch(const Runner *r, const json_t *entry)
     const json_t *item, *status = json_object_get(entry, "status");
     json_array_foreach(json_object_get(entry, "constants"), i, item) words[launch.word_count++] = evaluate(r, item);
     json_array_foreach(json_object_get(entry, "bindings"), i, item) buffers[launch.buffer_count++] = buffer_of(r, item);
+    const json_t *overflow = json_object_get(entry, "constants_in");
+    if (overflow) {
+        r->device->send(r->device, buffer_of(r, overflow), words, launch.word_count * (int64_t)sizeof *words);
+        launch.word_count = 0;
+    }
     launch.groups = evaluate(r, json_object_get(entry, "groups"));
 
     int64_t failure[2 * MAX_RANK] = {0};

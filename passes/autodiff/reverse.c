@@ -162,7 +162,7 @@ void reverse_ops(Reverser *r, Builder *b, Op *last, const Op *stop)
         else
             reverse_op(r, b, op);
     }
-    if (!stop)
+    if (last && !stop) /* hoisting can leave the body of a map empty */
         label_adjoints(r, &last->block->args);
     b->loc = outer;
 }

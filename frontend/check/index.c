@@ -84,11 +84,25 @@ typedef struct {
     Val *start, *count;
 } Span;
 
+static bool counts_from_end(const Val *bound)
+{
+    return bound && bound->typing == CONSTANT && bound->is_known && bound->number < 0;
+}
+
+/* Of a slice such as x[-3:-1] or x[-1:], which is the same for every size. Negative for any other. */
+static int64_t length_from_end(const At *at)
+{
+    if (!counts_from_end(at->start) || at->start->number == INT64_MIN || (at->stop && !counts_from_end(at->stop)))
+        return -1;
+    return (at->stop ? at->stop->number : 0) - at->start->number;
+}
+
 static Span checked_span(Checker *c, const At *at, Val *size)
 {
     Val *zero = known_int(c, 0);
     Val *start = at->start ? from_end(c, at->start, size) : zero, *stop = at->stop ? from_end(c, at->stop, size) : size;
-    Val *count = scalar_op(c, OP_SUB, stop, start);
+    int64_t length = length_from_end(at);
+    Val *count = length >= 0 ? known_int(c, length) : scalar_op(c, OP_SUB, stop, start);
     if (at->step > 1) {
         Val *back = scalar_op(c, OP_DIV, scalar_op(c, OP_SUB, zero, count), known_int(c, at->step));
         count = scalar_op(c, OP_SUB, zero, back);

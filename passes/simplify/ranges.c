@@ -159,11 +159,15 @@ static bool is_below_by_limit(const Simplifier *s, Value *x, Value *size)
     Linear form = {0};
     add_linear(&form, x, 1, 2);
     Value *limit = form.count == 1 && form.terms[0].factor == 1 ? limit_of(form.terms[0].value) : NULL;
-    if (!limit || range_of(s, size).low < 0 || form.constant + NEAR > 2 * (uint64_t)NEAR)
-        return limit == size && form.constant == 0;
+    if (!limit)
+        return false;
+    if (limit == size && form.constant == 0)
+        return true;
     const Op *clamp = value_op(limit, OP_MAX);
     if (clamp && value_is_number(clamp->operands.at[1], 0))
         limit = clamp->operands.at[0];
+    if (range_of(s, size).low < 0 || form.constant + NEAR > 2 * (uint64_t)NEAR)
+        return limit == size && form.constant == 0;
     Linear room = difference(size, limit);
     return room.count == 0 && room.constant - form.constant < NEAR && room.constant < NEAR;
 }

@@ -32,6 +32,10 @@ func main() {
   print([collatz(i + 1) for i in 0..len(x)])
   print(grad(|table| sum(table[[1, 3, 1]] * x[0:3, 0:2]))(x[0:4, 0:2]))
   print(f16(x[0] / 7), bf16(x[1] / 7), u8(x[2] * 60), x[3] > 0)
+  var shifted = x[0]
+  shifted[1:100] = shifted[0:99]
+  shifted[[5, 7, 5]] = x[1, 0:3]
+  print(shifted)
   print(all(x < 6), any(x > 4, axis: 0), round(sum(full([100_000 + len(args()), 2], 0.1), axis: 0)))
   print(f16([1e-7, 6e-5, 65519, 65520, -1e9] * (1 + x[0, 0] + 5)))
 }

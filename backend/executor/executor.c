@@ -134,10 +134,10 @@ static const Program *load_program(Executor *x, const RtSite *site, const RtLaun
 
 /* ---- Coroutines. ucontext only starts them, since each of its switches is a system call. ---- */
 
-static void yield_to_scheduler(Invocation *invocation)
+static void yield_to_scheduler(void *executor)
 {
-    Executor *x = (Executor *)((char *)invocation - offsetof(Executor, invocation));
-    if (!_setjmp(x->coroutines[invocation->thread].resume))
+    Executor *x = executor;
+    if (!_setjmp(x->coroutines[x->invocation.thread].resume))
         _longjmp(x->scheduler, 1);
 }
 
@@ -146,7 +146,7 @@ static void run_coroutine(Executor *x)
     for (;;) {
         x->running->run();
         x->coroutines[x->invocation.thread].has_ended = true;
-        yield_to_scheduler(&x->invocation);
+        yield_to_scheduler(x);
     }
 }
 
@@ -201,7 +201,7 @@ static void launch_shader(RtDevice *device, const RtSite *site, const RtLaunch *
     for (int i = 0; i < launch->buffer_count; i++)
         buffers[i] = launch->buffers[i] ? *launch->buffers[i] : (RtBuffer){0};
 
-    x->invocation = (Invocation){0, 0, words, buffers, x->zeros, x->discard, yield_to_scheduler};
+    x->invocation = (Invocation){0, 0, words, buffers, x->zeros, x->discard, yield_to_scheduler, x};
     for (; x->invocation.group < launch->groups; x->invocation.group++)
         run_group(x, site);
     x->invocation = (Invocation){0};

@@ -182,10 +182,12 @@ static LLVMValueRef translate_call(Translator *t, DxilOp op)
         if (!LLVMIsNull(argument(t, 1)))
             return LLVMConstNull(type);
         return LLVMBuildTrunc(t->b, op == DXIL_GROUP_ID ? STATE(t, group, i64) : STATE(t, thread, i64), type, "");
-    case DXIL_BARRIER:
+    case DXIL_BARRIER: {
+        LLVMValueRef executor = STATE(t, executor, ptr);
         t->has_barrier = true;
-        return LLVMBuildCall2(t->b, LLVMFunctionType(type, &t->ptr, 1, false), STATE(t, barrier, ptr), &t->invocation,
-                              1, "");
+        return LLVMBuildCall2(t->b, LLVMFunctionType(type, &t->ptr, 1, false), STATE(t, barrier, ptr), &executor, 1,
+                              "");
+    }
     case DXIL_CREATE_HANDLE:
     case DXIL_BIND_HANDLE: {
         LLVMValueRef index = LLVMBuildIntToPtr(t->b, argument(t, op == DXIL_BIND_HANDLE ? 2 : 3), t->ptr, "");

@@ -10,13 +10,14 @@ struct RtBuffer {
     char *data;
 };
 
-/* What a running shader reads. All fields have 64 bits, and translate.c knows their order. */
-typedef struct Invocation {
+/* What a running shader reads. */
+typedef struct {
     int64_t group, thread;
     const uint32_t *words; /* in whole rows */
     const RtBuffer *buffers;
     void *zeros, *discard; /* where accesses outside a buffer go */
-    void (*barrier)(struct Invocation *invocation);
+    void (*barrier)(void *executor);
+    void *executor;
 } Invocation;
 
 typedef struct {

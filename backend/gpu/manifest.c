@@ -107,6 +107,25 @@ static json_t *list_of(const Expression *items, int count)
     return list;
 }
 
+/* ---- Errors at run time ---- */
+
+static json_t *describe_error(const Planner *p, Loc loc, const char *message)
+{
+    loc = loc.line ? loc : p->loc;
+    return json_pack("{so* si si ss}", "file", json_string(loc.file), "line", loc.line, "column", loc.column, "message",
+                     message);
+}
+
+static void require(Planner *p, Expression condition, const char *message, const Expression *shown, int count)
+{
+    if (is_number(condition, 1))
+        return;
+    json_t *requirement = describe_error(p, p->loc, message);
+    json_object_set(requirement, "condition", condition);
+    json_object_set_new(requirement, "values", list_of(shown, count));
+    json_array_append_new(p->requirements, requirement);
+}
+
 /* ---- Symbols ---- */
 
 static void lay_out(Planner *p, Symbol *symbol, int rank)
@@ -166,6 +185,8 @@ static Symbol new_buffer(Planner *p, const char *name, DType dtype, int rank, co
     Expression bytes = apply(p, OP_MUL, product(p, sizes, rank), number(p, dtype_bytes(dtype)));
     if (dtype_bytes(dtype) < 4)
         bytes = apply(p, OP_AND, apply(p, OP_ADD, bytes, number(p, 3)), number(p, -4));
+    require(p, apply(p, OP_LE, bytes, number(p, RT_MOST_BUFFER_BYTES)), "{} bytes exceed the 2 GiB that a buffer holds",
+            &bytes, 1);
     json_array_append_new(p->buffers, json_pack("{ss sO}", "name", name, "bytes", bytes));
     return symbol;
 }
@@ -293,13 +314,6 @@ static const char *bind_buffer(Planner *p, const Op *op, const Kernel *kernel, c
     return symbol.buffer;
 }
 
-static json_t *describe_error(const Planner *p, Loc loc, const char *message)
-{
-    loc = loc.line ? loc : p->loc;
-    return json_pack("{so* si si ss}", "file", json_string(loc.file), "line", loc.line, "column", loc.column, "message",
-                     message);
-}
-
 static void dispatch(Planner *p, const Op *op)
 {
     const Kernel *kernel = kernel_of(p, op);
@@ -343,16 +357,6 @@ static bool is_size_arithmetic(Planner *p, const Op *op)
     bool wraps = op->results.at[0]->type->dtype == DT_BOOL &&
                  (op->code == OP_CONVERT || op->code == OP_ADD || op->code == OP_SUB);
     return !wraps && op->code != OP_POW && op->code != OP_SHL && op->code != OP_SHR;
-}
-
-static void require(Planner *p, Expression condition, const char *message, const Expression *shown, int count)
-{
-    if (is_number(condition, 1))
-        return;
-    json_t *requirement = describe_error(p, p->loc, message);
-    json_object_set(requirement, "condition", condition);
-    json_object_set_new(requirement, "values", list_of(shown, count));
-    json_array_append_new(p->requirements, requirement);
 }
 
 static Expression size_arithmetic(Planner *p, const Op *op)
@@ -407,6 +411,14 @@ static void plan_region(Planner *p, const Op *op, const Block *block)
     bind_all(p, &op->results, &block->last->operands, 0);
 }
 
+static void plan_call(Planner *p, const Op *op)
+{
+    if (op->callee->is_extern || op->callee->is_recursive)
+        fail(p, op->callee->is_extern ? "this needs the host" : "this call recurses");
+    else
+        plan_region(p, op, op->callee->body);
+}
+
 static void plan_loop(Planner *p, const Op *op)
 {
     const Block *body = op->regions[0];
@@ -436,22 +448,20 @@ static void plan_empty(Planner *p, const Op *op)
 static void plan_op(Planner *p, const Op *op)
 {
     const Value *result = op->results.count ? op->results.at[0] : NULL;
-    if (op_has(op, IS_SERVICE) || (op->callee && (op->callee->is_extern || op->callee->is_recursive))) {
-        fail(p, op->callee && op->callee->is_recursive ? "this call recurses" : "this needs the host");
-        return;
-    }
     switch (op->code) {
     case OP_RELEASE:
     case OP_DEBUG: break;
     case OP_SEND: map_put_bytes(&p->sent, op->ints.at, sizeof *op->ints.at, op->operands.at[0]); break;
     case OP_RECV: bind(p, result, symbol_of(p, map_get_bytes(&p->sent, op->ints.at, sizeof *op->ints.at))); break;
-    case OP_CALL: plan_region(p, op, op->callee->body); break;
+    case OP_CALL: plan_call(p, op); break;
     case OP_IF: plan_region(p, op, op->regions[fixed_value(p, op->operands.at[0]) ? 0 : 1]); break;
     case OP_LOOP: plan_loop(p, op); break;
     case OP_EMPTY: plan_empty(p, op); break;
     case OP_DIM: bind_expression(p, result, symbol_of(p, op->operands.at[0]).sizes[op->ints.at[0]]); break;
     default:
-        if (op->code == OP_RETAIN && !symbol_of(p, op->operands.at[0]).is_part)
+        if (op_has(op, IS_SERVICE))
+            fail(p, "this needs the host");
+        else if (op->code == OP_RETAIN && !symbol_of(p, op->operands.at[0]).is_part)
             bind(p, result, symbol_of(p, op->operands.at[0]));
         else if (op_is_view(op))
             bind(p, result, viewed(p, op));

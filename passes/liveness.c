@@ -31,7 +31,7 @@ static int map_size_count(const Op *map, int index)
 
 static void add_region_result(Liveness *liveness, const Op *op, int index)
 {
-    for (int r = 0; r < 2 && op->regions[r]; r++)
+    for (int r = 0; r < (op->regions[1] ? 2 : 1); r++)
         liveness_add_value(liveness, op->regions[r]->last->operands.at[index]);
     if (op->code == OP_LOOP) {
         liveness_add_value(liveness, op->operands.at[index]);

@@ -201,7 +201,7 @@ Val *checked(Checker *c, Val *value, const Val *condition, const char *message, 
                 i < MAX_RANK ? checked(c, value->items[i], condition, message, shown, count) : value->items[i];
     } else {
         Dims dims = dims_of(c, value);
-        dims.at[0] = checked(c, dims.at[0], condition, message, shown, count);
+        dims.at[0] = checked(c, size_of(c, value, 0), condition, message, shown, count);
         result = with_dims(c, value, &dims);
     }
     return result;

@@ -173,8 +173,8 @@ static View result_shape(Writer *w, const Op *op, int index)
         return map_result_shape(w, op, index);
     if (op->code == OP_CONTRACT)
         return contract_result_shape(w, op);
-    if (op->code == OP_RETAIN || op->code == OP_UNIQUE)
-        return view_of(w, op->operands.at[0]);
+    if (op->code == OP_RETAIN || op->code == OP_UNIQUE || op->code == OP_LOOP)
+        return view_of(w, op->operands.at[index]);
     View shape = shape_of(type->dtype, 0, NULL);
     for (int axis = 0; axis < type->rank; axis++)
         add_axis(&shape, llvm_i64(&w->e, type->sizes[axis]), NULL);
@@ -202,10 +202,8 @@ static void write_root(Writer *w, const Op *op)
     View once = {0};
     Sweep sweep = begin_sweep(w, &once);
     write_op(w, op);
-    for (int i = 0; i < op->results.count; i++)
-        if (op->results.at[i]->type->rank == 0)
-            store_element(w, *(Destination *)map_get(&w->destinations, op->results.at[i]),
-                          register_of(w, op->results.at[i]));
+    for (int i = 0; i < op->results.count && op->code != OP_TENSOR; i++)
+        copy_to(w, *(Destination *)map_get(&w->destinations, op->results.at[i]), view_of(w, op->results.at[i]));
     end_sweep(w, &sweep);
 }
 

@@ -12,7 +12,8 @@ enum { MOST_DISPATCHES = 4096, MOST_STEPS = 1 << 20, MOST_EXPRESSION_NODES = 102
 typedef json_t *Expression;
 
 /* A scalar is an expression, or lies in a buffer. So does the scalar that an array repeats. */
-typedef struct {
+typedef struct Symbol {
+    const struct Symbol *fields; /* of a record */
     Expression scalar;
     const char *buffer;
     bool is_part; /* it may not be all of its buffer, in order */
@@ -419,6 +420,19 @@ static void plan_call(Planner *p, const Op *op)
         plan_region(p, op, op->callee->body);
 }
 
+/* A loop over elements, as long as a size says, which one thread can run. */
+static bool is_scan(Planner *p, const Op *loop)
+{
+    Expression limit = symbol_of(p, loop->operands.at[0]).scalar;
+    if (!loop_is_counted(loop) || !limit || json_is_integer(limit))
+        return false;
+    FOR_EACH_NESTED_OP (op, loop->regions[0])
+        if (op->code == OP_CONTRACT || op->code == OP_CALL || op_has(op, FX_TRANSFERS) ||
+            (op->code == OP_LOOP && !loop_is_counted(op)))
+            return false;
+    return true;
+}
+
 static void plan_loop(Planner *p, const Op *op)
 {
     const Block *body = op->regions[0];
@@ -434,6 +448,23 @@ static void plan_loop(Planner *p, const Op *op)
     }
     bind_expression(p, op->results.at[0], number(p, trip));
     bind_all(p, &op->results, &body->args, 1);
+}
+
+static void plan_pack(Planner *p, const Op *op)
+{
+    Symbol *fields = arena_array(p->symbols.arena, Symbol, op->operands.count);
+    for (int i = 0; i < op->operands.count; i++)
+        fields[i] = symbol_of(p, op->operands.at[i]);
+    bind(p, op->results.at[0], (Symbol){.fields = fields});
+}
+
+static void plan_unpack(Planner *p, const Op *op)
+{
+    const Symbol *fields = symbol_of(p, op->operands.at[0]).fields;
+    if (!fields)
+        fail(p, "it reads a derivative's record that may be absent");
+    for (int i = 0; fields && i < op->results.count; i++)
+        bind(p, op->results.at[i], fields[i]);
 }
 
 static void plan_empty(Planner *p, const Op *op)
@@ -455,7 +486,9 @@ static void plan_op(Planner *p, const Op *op)
     case OP_RECV: bind(p, result, symbol_of(p, map_get_bytes(&p->sent, op->ints.at, sizeof *op->ints.at))); break;
     case OP_CALL: plan_call(p, op); break;
     case OP_IF: plan_region(p, op, op->regions[fixed_value(p, op->operands.at[0]) ? 0 : 1]); break;
-    case OP_LOOP: plan_loop(p, op); break;
+    case OP_LOOP: (is_scan(p, op) ? dispatch : plan_loop)(p, op); break;
+    case OP_PACK: plan_pack(p, op); break;
+    case OP_UNPACK: plan_unpack(p, op); break;
     case OP_EMPTY: plan_empty(p, op); break;
     case OP_DIM: bind_expression(p, result, symbol_of(p, op->operands.at[0]).sizes[op->ints.at[0]]); break;
     default:

@@ -22,7 +22,7 @@ export func gradient(w: f32[k, h], v: f32[h, 2], x: f32[n, k], y: i64[n], rate: 
 export func smooth(x: f32[n]) -> f32[n] {
   var y = x
   for _ in 0..3 { y[1:n] = (y[1:n] + y[0:n - 1]) / 2 }
-  return y - x
+  return cumsum(y - x)
 }
 
 // INDEX: manifest.tl:[[@LINE+1]]:{{.*}} index 7 is out of range for size 1

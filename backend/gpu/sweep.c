@@ -17,7 +17,7 @@ LLVMValueRef shape_count(Writer *w, const View *shape)
 void unflatten(Writer *w, const View *shape, LLVMValueRef position, LLVMValueRef *indices)
 {
     LLVMBuilderRef b = w->e.builder;
-    assert(shape->rank <= MAX_RANK);
+    assert(shape->rank >= 0 && shape->rank <= MAX_RANK);
     for (int axis = shape->rank - 1; axis > 0; axis--) {
         /* Nothing runs if a size is 0, but a shader may not even spell a division by it. */
         LLVMValueRef size = llvm_equals(shape->sizes[axis], 0) ? llvm_i64(&w->e, 1) : shape->sizes[axis];

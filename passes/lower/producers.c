@@ -54,8 +54,7 @@ static bool should_inline(Producers *p, const Value *x, bool once)
         return false;
     if (op_is_view(op)) /* but fusion must see where the blocks of a map are flattened */
         return op->code != OP_RESHAPE || !flattens_blocks(op);
-    return once && op->block == p->root->block &&
-           map_get_int(&p->barriers, op) == map_get_int(&p->barriers, p->root);
+    return once && op->block == p->root->block && map_get_int(&p->barriers, op) == map_get_int(&p->barriers, p->root);
 }
 
 /* A reshape within each row is better applied to the row, which fusion can then take from its producer. */

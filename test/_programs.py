@@ -27,6 +27,7 @@ TOLERANCE = re.compile(r"// tolerance: (\S+) (\S+)")
 MODES = ["-O", "-O0", "-interpret"]
 DEVICE_MODES = ["-O -device=dxil"]  # in a full run only, for the conformance programs
 DEBUG_MODES = ["-O -g -verify-each", "-O0 -g -verify-each"]  # in a full run only
+LARGE = {"scale", "cost"}  # folders whose programs are too long for the interpreter
 SAMPLED_ONE_IN = 4  # of the programs, this share runs in every mode even in a quick run
 TIMEOUT_SECONDS = 120  # far more than any program needs: it only ends a hang
 
@@ -124,11 +125,13 @@ class TestFormat(lit.formats.ShTest):
     def modes(self, program: Path) -> list[str]:
         if self.flags is not None:
             return [self.flags]
+        is_large = program.parent.name in LARGE
         if self.everything:
             is_for_devices = program.parent.parent.name == "conformance" and program.parent.name != "scale"
-            return MODES + DEBUG_MODES + (DEVICE_MODES if is_for_devices else [])
+            modes = [mode for mode in MODES if not (is_large and mode == "-interpret")]
+            return modes + DEBUG_MODES + (DEVICE_MODES if is_for_devices else [])
         is_sampled = zlib.crc32(program.name.encode()) % SAMPLED_ONE_IN == 0
-        return MODES if is_sampled else MODES[:1]
+        return MODES if is_sampled and not is_large else MODES[:1]
 
     def execute(self, test, lit_config):
         path = Path(test.getSourcePath())

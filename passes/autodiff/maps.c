@@ -72,15 +72,39 @@ static void undo_iteration(Reverser *r, Builder *body, const Op *map, const Valu
     reverse_ops(r, body, last, stop);
 }
 
+/* A running sum in a scalar's own type would stop growing, so what each iteration gives it is added in f64. */
+static void sum_widely(Reverser *r, Builder *b, Builder *body, Op *loop, Value *x, Value *so_far)
+{
+    Value *term = map_get(&r->adjoints, x), *zero = const_number(r->module, DT_F64, 0);
+    map_put(&r->adjoints, x, so_far);
+    if (!term)
+        return;
+    Value *sum = loop_carry(r->module, loop, zero, zero->type);
+    loop_set_next(loop, sum, build_binary(body, OP_ADD, sum, build_convert(body, term, DT_F64)));
+    adjoint_add(r, b, x, build_convert(b, loop->results.at[sum->index], x->type->dtype));
+}
+
 static void reverse_in_sequence(Reverser *r, Builder *b, const Op *map)
 {
+    Values all = threaded_values(r, map), threaded = {0}, scalars = {0}, so_far = {0};
+    for (int i = 0; i < all.count; i++) {
+        if (!type_is_scalar(all.at[i]->type)) {
+            vec_push(r->arena, &threaded, all.at[i]);
+            continue;
+        }
+        vec_push(r->arena, &scalars, all.at[i]);
+        vec_push(r->arena, &so_far, map_get(&r->adjoints, all.at[i]));
+        map_put(&r->adjoints, all.at[i], NULL);
+    }
+
     Op *loop = build_loop(b, map->operands.at[0]);
-    Values threaded = threaded_values(r, map);
     thread_into_loop(r, b, loop, &threaded);
     Builder body = builder_inside(b, loop->regions[0]);
     Values yielded = rerun(r, &body, map, loop->regions[0]->args.at[0]);
     undo_iteration(r, &body, map, &yielded, NULL);
     thread_out_of_loop(r, &body, loop, &threaded);
+    for (int i = 0; i < scalars.count; i++)
+        sum_widely(r, b, &body, loop, scalars.at[i], so_far.at[i]);
 }
 
 /* Makes the body read each active x[i, ...] through one x[i] at its start, and returns the last of those. */

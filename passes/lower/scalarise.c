@@ -260,16 +260,42 @@ static void split_result(Scalariser *s, Op *op, int k)
     }
 }
 
+static bool may_be_none(const Scalariser *s, Value *value, Map *seen);
+
+/* Of what a region op passes as its result k. A constant `none` is excused, if it is in plain sight. */
+static bool may_pass_none(const Scalariser *s, const Op *op, int k, bool excuse, Map *seen)
+{
+    Value *sources[] = {op->regions[0]->last->operands.at[k], op->code == OP_LOOP ? op->operands.at[k] : NULL,
+                        op->regions[1] ? op->regions[1]->last->operands.at[k] : NULL};
+    for (size_t i = 0; i < sizeof sources / sizeof *sources; i++)
+        if (sources[i] && !(excuse && value_is_none(sources[i])) && may_be_none(s, sources[i], seen))
+            return true;
+    return false;
+}
+
+/* Such a tensor can be passed along, and must not be read. */
+static bool may_be_none(const Scalariser *s, Value *value, Map *seen)
+{
+    value = replacement(&s->replaced, value);
+    if (value_is_constant(value) || map_get(seen, value))
+        return value_is_constant(value);
+    map_put(seen, value, value);
+    const Op *op = value->kind == VALUE_RESULT ? value->op : value->block->parent;
+    if (!op || op->code == OP_MAP)
+        return false;
+    if (op->regions[0])
+        return may_pass_none(s, op, value->index, false, seen);
+    return op->callee || op->code == OP_LIST_GET || op->code == OP_UNPACK || op->code == OP_STOP_GRADIENT;
+}
+
 static void split_results(Scalariser *s, Op *op)
 {
     for (int k = 0, count = op->results.count; k < count; k++) {
-        bool is_built = false, may_be_absent = false;
-        for (int r = 0; r < 2 && op->regions[r]; r++) {
-            const Value *yielded = op->regions[r]->last->operands.at[k];
-            is_built |= value_op(yielded, OP_TENSOR) != NULL;
-            may_be_absent |= value_op(yielded, OP_LIST_GET) != NULL;
-        }
-        if (is_built && !may_be_absent && is_within(op->results.at[k]->type, TINY_IN_LOOP))
+        bool is_built = false;
+        for (int r = 0; r < 2 && op->regions[r]; r++)
+            is_built |= value_op(op->regions[r]->last->operands.at[k], OP_TENSOR) != NULL;
+        if (is_built && is_within(op->results.at[k]->type, TINY_IN_LOOP) &&
+            !may_pass_none(s, op, k, true, &(Map){.arena = s->replaced.arena}))
             split_result(s, op, k);
     }
 }

@@ -18,11 +18,12 @@ NEEDS_POSITIVE = {"log", "pow", "rsqrt", "sqrt"}
 
 NO_DERIVATIVE = {
     "it gives no float": """and or xor shl shr eq ne lt le bound dim iota is_none list.len string args argsort str_of
-        str_quote str_format str_join str_equal file_open file_has file_create random_get replica_id replica_count""",
+        str_quote str_format str_join str_equal file_open file_has file_create random_get replica_id replica_count
+        format_part""",
     "it gives nothing": "debug print progress fail_assert file_add file_close random_set",
     "its result depends on no float": "clock str_parse file_read",
     "no differentiated value may be stored in a variable": "var.new var.named var.read var.write var.peek",
-    "it is placed after autodiff": "send recv retain release unique",
+    "it is placed after autodiff": "send recv retain release unique count_tape",
     "it ends a derivative": "stop_gradient",
 }
 IN_EVERY_CASE = {"yield", "vjp", "pullback", "jvp"}

@@ -57,11 +57,12 @@ static void reverse_window(Reverser *r, Builder *b, const Op *op, Value *d)
 {
     Value *x = op->operands.at[0], *so_far = adjoint_get(r, b, x);
     int axis = (int)op->ints.at[0];
-    assert(axis >= 0 && axis + 1 < MAX_RANK);
+    assert(axis >= 0 && axis < MAX_RANK - 1);
     Index from = leading_axes(b, d, axis + 1), to = from;
     Op *loop = build_loop(b, op->operands.at[2]);
     Value *sum = loop_carry(r->module, loop, so_far, x->type), *offset = loop->regions[0]->args.at[0];
-    from.at[from.count++] = (Subscript){.start = offset};
+    from.at[axis + 1] = (Subscript){.start = offset};
+    from.count++;
     to.at[axis] = (Subscript){offset, op->operands.at[1], op->ints.at[1]};
     Builder body = builder_inside(b, loop->regions[0]);
     loop_set_next(loop, sum, build_update(&body, OP_ACCUMULATE, sum, build_extract(&body, d, &from), &to));

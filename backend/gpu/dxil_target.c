@@ -39,9 +39,10 @@ static void begin(GpuTarget *t, Emitter *e, int word_count, Loc loc)
     e->builder = d->b.llvm;
 }
 
-static void finish(GpuTarget *t, Kernel *kernel)
+static void finish(GpuTarget *t, Kernel *kernel, int threads)
 {
     DxilTarget *d = (DxilTarget *)t;
+    LLVMAddTargetDependentFunctionAttr(d->b.entry, "hlsl.numthreads", arena_printf(d->arena, "%d,1,1", threads));
     LLVMModuleRef module = dxil_end(&d->b);
     DxilContainer container = {0};
     if (!kernel->obstacle)

@@ -232,7 +232,7 @@ static void begin_kernel(Writer *w, const Op *op)
 
 Kernel *gpu_compile(Arena *arena, GpuTarget *target, const Op *op, const bool *in_memory)
 {
-    static const Target scalar_machine = {.arch = ARCH_OTHER};
+    Target scalar_machine = {.arch = ARCH_OTHER, .has_fma = target->is_exact};
     Kernel *kernel = arena_new(arena, Kernel);
     *kernel = (Kernel){.inputs = kernel_inputs(arena, op), .most_groups = target->most_groups};
     for (int i = 0; i < kernel->inputs.count; i++) {
@@ -245,7 +245,7 @@ Kernel *gpu_compile(Arena *arena, GpuTarget *target, const Op *op, const bool *i
         return kernel;
 
     Arena scratch = {0};
-    Writer w = {.target = target, .kernel = kernel, .status = NO_BUFFER};
+    Writer w = {.target = target, .kernel = kernel, .status = NO_BUFFER, .threads = GROUP_THREADS};
     w.e = (Emitter){.target = &scalar_machine, .arena = arena, .optimise = true, .check = gpu_check, .libm = gpu_libm};
     w.views = w.destinations = w.quantities = w.spine = (Map){.arena = &scratch};
     begin_kernel(&w, op);
@@ -255,7 +255,7 @@ Kernel *gpu_compile(Arena *arena, GpuTarget *target, const Op *op, const bool *i
     LLVMBuildRetVoid(w.e.builder);
     LLVMReplaceAllUsesWith(w.group_limit, llvm_i64(&w.e, kernel->most_groups));
     LLVMInstructionEraseFromParent(w.group_limit);
-    target->finish(target, kernel);
+    target->finish(target, kernel, w.threads);
     arena_free(&scratch);
     return kernel;
 }

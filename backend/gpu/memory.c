@@ -79,7 +79,9 @@ void write_variable(Writer *w, LLVMValueRef variable, LLVMValueRef x)
 static LLVMValueRef byte_offset(Writer *w, const View *view)
 {
     LLVMValueRef offset = LLVMBuildTrunc(w->e.builder, view->offset, w->e.i32, "");
-    return LLVMBuildMul(w->e.builder, offset, llvm_i32(&w->e, dtype_bytes(view->dtype)), "");
+    if (w->target->has_pointers)
+        offset = LLVMBuildZExt(w->e.builder, offset, w->e.i64, "");
+    return LLVMBuildMul(w->e.builder, offset, llvm_int(LLVMTypeOf(offset), dtype_bytes(view->dtype)), "");
 }
 
 /* Where an element of at most 32 bits lies. */
@@ -96,9 +98,15 @@ static WordPart word_part(Writer *w, const View *view)
     return (WordPart){start, LLVMBuildMul(b, within, llvm_i32(&w->e, 8), "")};
 }
 
-static bool is_native_half(const Writer *w, DType dtype)
+/* Whether the target can access an element of a narrow type without the rest of its word. */
+static bool stands_alone(const Writer *w, DType dtype)
 {
-    return dtype_is_half(dtype) && w->target->has_16bit_access;
+    return w->target->has_pointers || (dtype_is_half(dtype) && w->target->has_16bit_access);
+}
+
+static LLVMTypeRef bits_type(const Writer *w, DType dtype)
+{
+    return LLVMIntTypeInContext(w->e.context, 8 * dtype_bytes(dtype));
 }
 
 LLVMValueRef load_element(Writer *w, View view)
@@ -109,8 +117,8 @@ LLVMValueRef load_element(Writer *w, View view)
         return view.scalar;
     if (dtype_bytes(view.dtype) >= WORD_BYTES)
         return t->load(t, view.buffer, byte_offset(w, &view), register_type(w, view.dtype));
-    if (is_native_half(w, view.dtype)) {
-        LLVMValueRef bits = t->load(t, view.buffer, byte_offset(w, &view), llvm_type(e, view.dtype, 1));
+    if (stands_alone(w, view.dtype)) {
+        LLVMValueRef bits = t->load(t, view.buffer, byte_offset(w, &view), bits_type(w, view.dtype));
         return from_bits(w, view.dtype, LLVMBuildZExt(e->builder, bits, e->i32, ""));
     }
     WordPart part = word_part(w, &view);
@@ -148,7 +156,7 @@ void store_element(Writer *w, Destination to, LLVMValueRef x)
     DType dtype = to.view.dtype;
     if (to.view.buffer == NO_BUFFER) {
         note_obstacle(w, "it updates a tensor that has no memory");
-    } else if (dtype_bytes(dtype) < WORD_BYTES && !is_native_half(w, dtype)) {
+    } else if (dtype_bytes(dtype) < WORD_BYTES && !stands_alone(w, dtype)) {
         update_word(w, to, x);
     } else if (to.lost) {
         View errors = to.view;
@@ -159,15 +167,18 @@ void store_element(Writer *w, Destination to, LLVMValueRef x)
     } else {
         if (to.combiner != COMBINE_STACK)
             x = gpu_combine(w, to.combiner, dtype, load_element(w, to.view), x);
-        if (dtype_is_half(dtype))
-            x = LLVMBuildTrunc(w->e.builder, to_bits(w, dtype, x), llvm_type(&w->e, dtype, 1), "");
+        if (dtype_bytes(dtype) < WORD_BYTES)
+            x = LLVMBuildTrunc(w->e.builder, to_bits(w, dtype, x), bits_type(w, dtype), "");
         w->target->store(w->target, to.view.buffer, byte_offset(w, &to.view), x);
     }
 }
 
 void add_atomically(Writer *w, View view, LLVMValueRef x)
 {
-    update_word(w, (Destination){.view = view, .combiner = COMBINE_SUM}, x);
+    if (w->target->atomic_add)
+        w->target->atomic_add(w->target, view.buffer, byte_offset(w, &view), x);
+    else
+        update_word(w, (Destination){.view = view, .combiner = COMBINE_SUM}, x);
 }
 
 LLVMValueRef shared_element(Writer *w, LLVMValueRef array, LLVMValueRef index)

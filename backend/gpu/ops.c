@@ -88,12 +88,13 @@ static void write_view(Writer *w, const Op *op)
 
 /* ---- Updates and copies ---- */
 
-/* Index tensors may repeat an element. Sums of a word are then atomic, and anything else is one thread's work. */
+/* Index tensors may repeat an element. Sums are then atomic if they can be, and the rest is one thread's work. */
 static void write_scatter(Writer *w, const Op *op, Destination to, int gathered_at)
 {
     Index index = op_index(op);
     View whole = view_of(w, op->operands.at[0]), value = view_of(w, op->operands.at[1]), once = {0};
-    bool is_atomic = w->scope != SCOPE_THREAD && op->code == OP_ACCUMULATE && dtype_bytes(whole.dtype) == 4;
+    bool has_atomic = dtype_bytes(whole.dtype) == 4 || (dtype_bytes(whole.dtype) == 8 && w->target->atomic_add);
+    bool is_atomic = w->scope != SCOPE_THREAD && op->code == OP_ACCUMULATE && has_atomic;
     Sweep alone = is_atomic ? (Sweep){0} : begin_sweep(w, &once), sweep = begin_sweep(w, &to.view);
 
     to.view = subview(w, to.view, sweep.indices, to.view.rank);

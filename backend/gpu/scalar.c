@@ -36,7 +36,7 @@ static LLVMValueRef choose(Writer *w, LLVMValueRef condition, LLVMValueRef x, LL
     return LLVMBuildSelect(w->e.builder, condition, x, y, "");
 }
 
-/* ---- Stored forms. A GPU's own conversion to f16 need not round to nearest, so these use integers. ---- */
+/* ---- Stored forms. Where a GPU's conversion to f16 need not round to nearest, these use integers. ---- */
 
 enum { F16_REBIAS = (127 - 15) << 23, F16_DROPPED_BITS = 13, F16_INFINITY = 0x7c00, F16_NAN = 0x7e00 };
 
@@ -81,6 +81,8 @@ static LLVMValueRef f16_to_bits(Writer *w, LLVMValueRef x)
 LLVMValueRef from_bits(Writer *w, DType dtype, LLVMValueRef bits)
 {
     LLVMBuilderRef b = w->e.builder;
+    if (dtype == DT_F16 && w->target->is_exact)
+        return emit_convert(&w->e, LLVMBuildTrunc(b, bits, llvm_type(&w->e, dtype, 1), ""), dtype, DT_F32);
     switch (dtype) {
     case DT_BOOL: return LLVMBuildIsNotNull(b, with(w, LLVMAnd, bits, 0xff), "");
     case DT_U8: return with(w, LLVMAnd, bits, 0xff);
@@ -92,6 +94,8 @@ LLVMValueRef from_bits(Writer *w, DType dtype, LLVMValueRef bits)
 
 LLVMValueRef to_bits(Writer *w, DType dtype, LLVMValueRef x)
 {
+    if (dtype_is_half(dtype) && w->target->is_exact)
+        return LLVMBuildZExt(w->e.builder, emit_convert(&w->e, x, DT_F32, dtype), w->e.i32, "");
     if (dtype == DT_F16)
         return f16_to_bits(w, x);
     LLVMValueRef bits = LLVMBuildZExtOrBitCast(w->e.builder, x, w->e.i32, "");
@@ -123,6 +127,8 @@ static LLVMValueRef convert(Writer *w, LLVMValueRef x, DType from, DType to)
 {
     if (dtype_is_float(from) && !dtype_is_float(to) && to != DT_BOOL)
         return saturate(w, x, to);
+    if (dtype_is_half(to) && w->target->is_exact)
+        return emit_convert(&w->e, emit_convert(&w->e, x, register_dtype(from), to), to, DT_F32);
     bool rounds_twice = from == DT_F64 || (to == DT_BF16 && (from == DT_I32 || from == DT_I64));
     if (dtype_is_half(to) && rounds_twice)
         note_obstacle(w, "the device cannot convert %s to %s", dtype_name(from), dtype_name(to));

@@ -18,10 +18,15 @@ void unflatten(Writer *w, const View *shape, LLVMValueRef position, LLVMValueRef
 {
     LLVMBuilderRef b = w->e.builder;
     assert(shape->rank >= 0 && shape->rank <= MAX_RANK);
+    int64_t count; /* a GPU divides 32 bits far faster than 64 */
+    bool is_short = llvm_is_known(shape_count(w, shape), &count) && count >= 0 && count <= INT32_MAX;
+    LLVMTypeRef type = is_short ? w->e.i32 : w->e.i64;
     for (int axis = shape->rank - 1; axis > 0; axis--) {
         /* Nothing runs if a size is 0, but a shader may not even spell a division by it. */
         LLVMValueRef size = llvm_equals(shape->sizes[axis], 0) ? llvm_i64(&w->e, 1) : shape->sizes[axis];
-        LLVMValueRef rest = LLVMBuildUDiv(b, position, size, "");
+        LLVMValueRef rest =
+            LLVMBuildUDiv(b, LLVMBuildTrunc(b, position, type, ""), LLVMBuildTrunc(b, size, type, ""), "");
+        rest = LLVMBuildZExt(b, rest, w->e.i64, "");
         indices[axis] = LLVMBuildSub(b, position, LLVMBuildMul(b, rest, size, ""), "");
         position = rest;
     }

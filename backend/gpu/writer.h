@@ -41,6 +41,7 @@ typedef struct {
     Scope scope;
     bool has_groups; /* a thread may not stop by itself, since others would wait for it */
     int status;      /* a buffer */
+    int threads;     /* of a group: GROUP_THREADS in any kernel that has a sweep */
     LLVMValueRef group, thread, group_limit;
     LLVMValueRef partials[DT_COUNT]; /* shared arrays, for folds */
     Map views, destinations, quantities;

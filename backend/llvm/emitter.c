@@ -220,8 +220,38 @@ static LLVMValueRef to_stored(Emitter *e, DType dtype, LLVMValueRef value)
     return dtype == DT_BOOL ? LLVMBuildZExt(e->builder, value, llvm_type_like(e->i8, value), "") : value;
 }
 
+/* How many lanes a constant mask of the first few has, or else 0. Before AVX-512, a masked store is slow, and what it
+ * wrote is slow to load, so these are better accessed as a shorter vector. */
+static int known_first_lanes(Emitter *e, LLVMValueRef mask)
+{
+    enum { AVX512_BYTES = 64 };
+    bool may_gain = mask && LLVMIsConstant(mask) && e->target->vector_bytes < AVX512_BYTES;
+    for (int count = 1; may_gain && count < llvm_lanes(mask); count++)
+        if (mask == emit_first_lanes(e, llvm_i64(e, count), llvm_lanes(mask)))
+            return count;
+    return 0;
+}
+
+/* Shortens a vector or scalar, or pads it with zeros. */
+static LLVMValueRef with_lanes(Emitter *e, LLVMValueRef value, int lanes)
+{
+    int had = llvm_lanes(value);
+    if (lanes == 1)
+        return LLVMBuildExtractElement(e->builder, value, llvm_i32(e, 0), "");
+    if (had == 1)
+        return LLVMBuildInsertElement(e->builder, LLVMConstNull(in_lanes(LLVMTypeOf(value), lanes)), value,
+                                      llvm_i32(e, 0), "");
+    LLVMValueRef *picks = arena_array(e->arena, LLVMValueRef, lanes);
+    for (int lane = 0; lane < lanes; lane++)
+        picks[lane] = llvm_i32(e, lane < had ? lane : had);
+    return LLVMBuildShuffleVector(e->builder, value, LLVMConstNull(LLVMTypeOf(value)), LLVMConstVector(picks, lanes), "");
+}
+
 LLVMValueRef emit_load(Emitter *e, DType dtype, int lanes, LLVMValueRef address, LLVMValueRef mask)
 {
+    int few = known_first_lanes(e, mask);
+    if (few)
+        return with_lanes(e, emit_load(e, dtype, few, address, NULL), lanes);
     LLVMTypeRef type = stored_type(e, dtype, lanes);
     if (!mask)
         return from_stored(e, dtype, aligned_access(e, dtype, LLVMBuildLoad2(e->builder, type, address, "")));
@@ -231,8 +261,9 @@ LLVMValueRef emit_load(Emitter *e, DType dtype, int lanes, LLVMValueRef address,
 
 void emit_store(Emitter *e, DType dtype, LLVMValueRef value, LLVMValueRef address, LLVMValueRef mask)
 {
-    value = to_stored(e, dtype, value);
-    if (mask)
+    int few = known_first_lanes(e, mask);
+    value = to_stored(e, dtype, few ? with_lanes(e, value, few) : value);
+    if (mask && !few)
         emit_masked(e, "llvm.masked.store", dtype, 1, (LLVMValueRef[]){value, address, mask});
     else
         aligned_access(e, dtype, LLVMBuildStore(e->builder, value, address));

@@ -374,34 +374,36 @@ static LLVMValueRef within_mask(Emitter *e, LLVMValueRef lanes)
     return e->frame->mask ? LLVMBuildAnd(e->builder, e->frame->mask, lanes, "") : lanes;
 }
 
-/* Runs one arm of a branch if any lane takes it. Returns a variable with each value that it yields. */
-static LLVMValueRef *emit_arm(Emitter *e, const Block *arm, LLVMValueRef is_taken)
+/* Runs one arm of a branch if any lane takes it, and gives those lanes of the variables what it yields. */
+static void emit_arm(Emitter *e, const Block *arm, LLVMValueRef condition, const LLVMValueRef *variables)
 {
     const Values *yielded = &arm->last->operands;
-    LLVMValueRef *variables = arena_array(e->arena, LLVMValueRef, yielded->count), outer = e->frame->mask;
-    for (int k = 0; k < yielded->count; k++)
-        variables[k] = new_variable(e, LLVMConstNull(llvm_type(e, yielded->at[k]->type->dtype, e->frame->lanes)));
-
-    if (llvm_lanes(is_taken) > 1)
-        is_taken = e->frame->mask = within_mask(e, is_taken);
-    Conditional runs = emit_if(e, arm->first == arm->last ? llvm_int(e->i1, 1) : emit_any(e, is_taken));
+    LLVMValueRef outer = e->frame->mask, is_taken = condition;
+    bool diverges = llvm_lanes(condition) > 1, is_first = arm == arm->parent->regions[1];
+    if (diverges)
+        is_taken = e->frame->mask = within_mask(e, condition);
+    Conditional runs = emit_if(e, is_first && arm->first == arm->last ? llvm_int(e->i1, 1) : emit_any(e, is_taken));
     emit_ops(e, arm);
-    for (int k = 0; k < yielded->count; k++)
-        LLVMBuildStore(e->builder, lanes_of(e, yielded->at[k]), variables[k]);
+    for (int k = 0; k < yielded->count; k++) {
+        LLVMValueRef value = lanes_of(e, yielded->at[k]);
+        if (diverges && !is_first)
+            value = LLVMBuildSelect(e->builder, condition, value, load_variable(e, variables[k]), "");
+        LLVMBuildStore(e->builder, value, variables[k]);
+    }
     emit_end_if(e, &runs);
     e->frame->mask = outer;
-    return variables;
 }
 
 static void emit_masked_branch(Emitter *e, const Op *op)
 {
     LLVMValueRef condition = value_of(e, op->operands.at[0]);
-    LLVMValueRef *if_true = emit_arm(e, op->regions[0], condition);
-    LLVMValueRef *if_false = emit_arm(e, op->regions[1], LLVMBuildNot(e->builder, condition, ""));
-    for (int k = 0; k < op->results.count; k++) {
-        LLVMValueRef x = load_variable(e, if_true[k]), y = load_variable(e, if_false[k]);
-        bind_value(e, op->results.at[k], LLVMBuildSelect(e->builder, condition, x, y, ""));
-    }
+    LLVMValueRef *variables = arena_array(e->arena, LLVMValueRef, op->results.count);
+    for (int k = 0; k < op->results.count; k++)
+        variables[k] = new_variable(e, LLVMConstNull(llvm_type(e, op->results.at[k]->type->dtype, e->frame->lanes)));
+    emit_arm(e, op->regions[1], LLVMBuildNot(e->builder, condition, ""), variables);
+    emit_arm(e, op->regions[0], condition, variables);
+    for (int k = 0; k < op->results.count; k++)
+        bind_value(e, op->results.at[k], load_variable(e, variables[k]));
 }
 
 /* Lanes go round together, so the trip is uniform. Where they may stop apart, one that has stopped keeps its values. */

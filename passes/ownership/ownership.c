@@ -136,6 +136,8 @@ void pass_ownership(PassContext *context)
             continue;
         Arena arena = {0};
         copy_views(module, &arena, func);
+        if (context->optimise && context->device == DEVICE_CPU)
+            make_folded_rows_twice(module, &arena, func);
         vacate_slots(module, &arena, func);
         count_block(module, &arena, func->body, (Values){0});
         place_unique(module, &arena, func);

@@ -69,6 +69,30 @@ void copy_views(Module *module, Arena *arena, Func *func)
     }
 }
 
+/* ---- Rows that a map folds ---- */
+
+void make_folded_rows_twice(Module *module, Arena *arena, Func *func)
+{
+    Map uses = {.arena = arena};
+    FOR_EACH_NESTED_OP (op, func->body)
+        for (int i = 0; i < op->operands.count; i++)
+            if (value_op(op->operands.at[i], OP_MAP))
+                map_put_int(&uses, op->operands.at[i], map_get_int(&uses, op->operands.at[i]) + 1);
+
+    FOR_EACH_NESTED_OP (op, func->body) {
+        for (int k = 0; op->code == OP_MAP && k < op->results.count; k++) {
+            Value **row = &op->regions[0]->last->operands.at[k];
+            Op *maker = value_op(*row, OP_MAP);
+            if (op->ints.at[k] == COMBINE_STACK || map_get_int(&uses, *row) < 2 || (*row)->type->rank != 1 ||
+                maker->block != op->regions[0] || maker->ints.at[(*row)->index] != COMBINE_STACK)
+                continue;
+            map_put_int(&uses, *row, map_get_int(&uses, *row) - 1);
+            *row = map_add_result(module, maker, COMBINE_STACK, maker->regions[0]->last->operands.at[(*row)->index],
+                                  &(Shape){0});
+        }
+    }
+}
+
 /* ---- Slots ---- */
 
 typedef struct {

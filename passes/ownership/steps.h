@@ -6,6 +6,9 @@
 
 /* Copies the views that are used after an update of their base, or where row-major elements are needed. */
 void copy_views(Module *module, Arena *arena, Func *func);
+/* Where a map folds a row that has other uses, the row's maker gives it twice, so that each goes straight to its place.
+ */
+void make_folded_rows_twice(Module *module, Arena *arena, Func *func);
 /* Makes a list or variable let go of an element as early as it can before replacing it, so that it can be updated. */
 void vacate_slots(Module *module, Arena *arena, Func *func);
 /* After counts are placed: tests for sharing before each update, unless it can be disproved or hoisted. */

@@ -1,8 +1,8 @@
 /* Carries out a contraction's plan. A task packs what it needs for itself, so tasks never wait for each other.
  *
  * In a task of tiles, a block of `b` stays in the second-level cache, and six rows of `a` stay in the first while a
- * kernel sweeps them across that block. The kernel finds `a` through a pointer for each row and an offset for each
- * term, which is how a convolution reads its windows in place. */
+ * kernel sweeps them across that block. The kernel finds `a` through an offset for each row and one for each run
+ * of terms, which is how a convolution reads its windows in place. */
 #include "runtime/contract.h"
 
 #include "runtime/contract_plan.h"
@@ -11,7 +11,7 @@
 
 #include <string.h>
 
-enum { STRIPS_AHEAD = 2 }; /* how far prefetching runs ahead */
+enum { ROW_GROUP = 8 * RT_TILE_ROWS }; /* rows that are packed together, and that one call of a kernel takes */
 
 /* A plan, and what it works on. */
 typedef struct {
@@ -33,24 +33,16 @@ typedef struct {
     Range sum, batch, rows, columns;
 } Parts;
 
-/* The rows of one sweep across the columns. */
-typedef struct {
-    RtTileRows rows;
-    int height;          /* one of the RT_TILE_HEIGHTS */
-    int packed_rows;     /* unless 0, so many rows of `a` must be packed first, */
-    int64_t packed_from; /* from this offset */
-} Strip;
-
 /* A task of tiles, and its scratch memory. */
 typedef struct {
     const ContractPlan *plan;
     const RtContractKernels *kernels;
     const Parts *parts;
-    int64_t vector_bytes, vectors; /* vectors: how many cover the columns */
-    int64_t panel_bytes;
+    int64_t vector_bytes, vectors;    /* vectors: how many cover the columns */
+    int64_t a_row_bytes, panel_bytes; /* in the packed operands */
     char *packed_a, *packed_b, *staged_c;
-    int64_t *a_offsets;
-    Strip *strips, *strips_end;
+    RtRow *rows;
+    RtRun *runs;
 } Task;
 
 /* ---- Walking ranges and axes ---- */
@@ -80,6 +72,15 @@ static Range take_block(Range *range, int64_t limit)
         length = least(limit, divide_up(length, 16 * divide_up(length, limit)) * 16);
     range->start += length;
     return (Range){range->start - length, range->start};
+}
+
+/* Takes the next group from the front of a range of rows. A few that would be left over join it. */
+static Range take_group(Range *rows)
+{
+    int64_t length = length_of(*rows) < ROW_GROUP + RT_TILE_ROWS ? length_of(*rows) : ROW_GROUP;
+
+    rows->start += length;
+    return (Range){rows->start - length, rows->start};
 }
 
 /* A place in a range of a group's elements. */
@@ -156,46 +157,94 @@ static void copy_elements(int64_t element_bytes, char *to, const char *from, Swe
     }
 }
 
-/* What the packing kernels do, for any strides. With fewer columns than a vector has lanes, the others become 0. */
-static void gather_pack(const Task *task, const RtPack *pack, int64_t columns)
+/* Whether the transposing kernel can read vectors `across` and write them one for each step `along`. */
+static bool transposes(const RtContractKernels *kernels, Sweep across, Sweep along)
 {
-    int64_t element = task->kernels->element_bytes, lanes = task->kernels->lanes;
-    Sweep terms = {pack->depth, task->vector_bytes, pack->step};
-    Sweep across = {least(columns, lanes), element, pack->stride};
+    int64_t element = kernels->element_bytes;
 
-    if (columns < lanes)
-        memset(pack->to, 0, pack->depth * task->vector_bytes);
-    for (int64_t vector = 0; vector < pack->vectors; vector++) {
-        const char *from = pack->from + least(vector * lanes * pack->stride, pack->last);
-        copy_elements(element, pack->to + vector * pack->panel, from, across, terms);
+    return across.to == element && across.count >= kernels->lanes && along.from == element &&
+           along.count * element >= RT_TRANSPOSE_BYTES;
+}
+
+/* For a destination that is dense `across`. */
+static RtPack dense_pack(const Task *task, char *to, const char *from, Sweep across, Sweep along)
+{
+    int64_t last = greatest(0, across.count - task->kernels->lanes);
+
+    return (RtPack){
+        .to = to,
+        .to_step = along.to,
+        .to_vector = task->vector_bytes,
+        .from = from,
+        .depth = along.count,
+        .step = along.from,
+        .vectors = divide_up(across.count, task->kernels->lanes),
+        .stride = across.from,
+        .to_last = last * across.to,
+        .last = last * across.from,
+    };
+}
+
+static void copy_matrix(const Task *task, char *to, const char *from, Sweep x, Sweep y)
+{
+    const RtContractKernels *kernels = task->kernels;
+    bool turns = y.to == kernels->element_bytes;
+    Sweep across = turns ? y : x, along = turns ? x : y;
+
+    if (transposes(kernels, across, along)) {
+        RtPack pack = dense_pack(task, to, from, across, along);
+        kernels->at[RT_TRANSPOSED_PACK](&pack);
+    } else {
+        copy_elements(kernels->element_bytes, to, from, x.count < y.count ? x : y, x.count < y.count ? y : x);
     }
 }
 
-/* Copies `columns` elements, `stride` apart, for each term of a block of the sum, from one operand to panels. */
-static void pack_operand(const Task *task, char *to, const char *from, int operand, Range block, int64_t columns,
-                         int64_t stride)
+/* Copies a group of rows, so that the terms of each are adjacent. */
+static void pack_a(const Task *task, const char *a, Range group, Range block)
+{
+    const ContractPlan *plan = task->plan;
+    Sweep rows = {0, task->a_row_bytes, plan->rows.at[0].strides[RT_A]};
+    Sweep terms = {0, task->kernels->element_bytes, plan->sum.at[0].strides[RT_A]};
+
+    FOR_EACH_RUN(row, rows.count, &plan->rows, group)
+    {
+        char *to = task->packed_a + (length_of(group) - row.left) * rows.to;
+
+        FOR_EACH_RUN(term, terms.count, &plan->sum, block)
+        {
+            copy_matrix(task, to, a + row.offsets[RT_A] + term.offsets[RT_A], terms, rows);
+            to += terms.count * terms.to;
+        }
+    }
+}
+
+/* Copies the task's columns to panels that are one vector wide. Lanes that have no column become 0. */
+static void pack_b(const Task *task, const char *b, Range block)
 {
     const RtContractKernels *kernels = task->kernels;
-    int64_t element = kernels->element_bytes;
-    RtPack pack = {
-        .to = to,
-        .panel = task->panel_bytes,
-        .step = task->plan->sum.at[0].strides[operand],
-        .vectors = divide_up(columns, kernels->lanes),
-        .stride = stride,
-        .last = greatest(0, columns - kernels->lanes) * stride,
-    };
+    int64_t element = kernels->element_bytes, lanes = kernels->lanes;
+    Sweep columns = {length_of(task->parts->columns), element, task->plan->columns.strides[RT_B]};
+    Sweep terms = {0, task->vector_bytes, task->plan->sum.at[0].strides[RT_B]};
+    char *to = task->packed_b;
 
-    FOR_EACH_RUN(term, pack.depth, &task->plan->sum, block)
+    if (columns.count < lanes)
+        memset(to, 0, task->panel_bytes);
+    FOR_EACH_RUN(term, terms.count, &task->plan->sum, block)
     {
-        pack.from = from + term.offsets[operand];
-        if (columns >= kernels->lanes && stride == element)
+        RtPack pack = dense_pack(task, to, b + term.offsets[RT_B], columns, terms);
+
+        pack.to_vector = task->panel_bytes;
+        pack.to_last = (pack.vectors - 1) * task->panel_bytes;
+        if (columns.count >= lanes && columns.from == element) {
             kernels->at[RT_COPY_PACK](&pack);
-        else if (columns >= kernels->lanes && pack.step == element && pack.depth * element >= RT_TRANSPOSE_BYTES)
+        } else if (transposes(kernels, columns, terms)) {
             kernels->at[RT_TRANSPOSED_PACK](&pack);
-        else
-            gather_pack(task, &pack, columns);
-        pack.to += pack.depth * task->vector_bytes;
+        } else {
+            for (int64_t i = 0; i < pack.vectors; i++)
+                copy_elements(element, to + i * pack.to_vector, pack.from + least(i * lanes * pack.stride, pack.last),
+                              (Sweep){least(columns.count, lanes), element, pack.stride}, terms);
+        }
+        to += terms.count * terms.to;
     }
 }
 
@@ -212,169 +261,138 @@ static void copy_stage(const Task *task, char *first, bool back)
     FOR_EACH_RUN(row, rows.count, &task->plan->rows, task->parts->rows)
     {
         char *c = first + row.offsets[RT_C];
-        bool along_rows = rows.count > 1 && (c_row < c_column || columns.count < task->kernels->lanes);
 
-        copy_elements(element, back ? c : stage, back ? stage : c, along_rows ? columns : rows,
-                      along_rows ? rows : columns);
+        copy_matrix(task, back ? c : stage, back ? stage : c, rows, columns);
         stage += rows.count * row_bytes;
     }
 }
 
 /* ---- Laying out a task of tiles ---- */
 
+/* An odd number of cache lines, so that neighbours fall in different sets of the cache. */
+static int64_t padded(int64_t bytes)
+{
+    return (divide_up(bytes, CACHE_LINE) | 1) * CACHE_LINE;
+}
+
 static void reserve_scratch(Task *task, const RtSite *site)
 {
     const ContractPlan *plan = task->plan;
     int64_t rows = length_of(task->parts->rows), depth = least(length_of(task->parts->sum), plan->depth);
 
-    /* An odd number of cache lines, so that the panels fall in different sets of the cache. */
-    task->panel_bytes = (divide_up(depth * task->vector_bytes, CACHE_LINE) | 1) * CACHE_LINE;
+    task->a_row_bytes = padded(depth * task->kernels->element_bytes);
+    task->panel_bytes = padded(depth * task->vector_bytes);
 
-    int64_t a_bytes = plan->packs_a ? PACKED_ROWS / task->kernels->lanes * task->panel_bytes : 0;
+    int64_t a_bytes = plan->packs_a ? (ROW_GROUP + RT_TILE_ROWS) * task->a_row_bytes : 0;
     int64_t b_bytes = plan->packs_b ? task->vectors * task->panel_bytes : 0;
     int64_t c_bytes = plan->stages_c ? rows * task->vectors * task->vector_bytes : 0;
-    int64_t table_bytes = depth * (int64_t)sizeof(int64_t) + rows * (int64_t)sizeof(Strip);
+    int64_t table_bytes = (rows + RT_TILE_ROWS) * (int64_t)sizeof(RtRow) + depth * (int64_t)sizeof(RtRun);
 
     task->packed_a = rt_scratch(site, a_bytes + b_bytes + c_bytes + table_bytes);
     task->packed_b = task->packed_a + a_bytes;
     task->staged_c = task->packed_b + b_bytes;
-    task->a_offsets = (int64_t *)(task->staged_c + c_bytes);
-    task->strips = task->strips_end = (Strip *)(task->a_offsets + depth);
+    task->rows = (RtRow *)(task->staged_c + c_bytes);
+    task->runs = (RtRun *)(task->rows + rows + RT_TILE_ROWS);
 }
 
-/* Adds a strip for the next of `count` rows, and returns how many it takes. */
-static int add_strip(Task *task, Cursor *row, int64_t count)
+static void list_rows(const Task *task)
 {
     const ContractPlan *plan = task->plan;
-    Strip *strip = task->strips_end++;
-    int taken = count == 7 || count == 8 ? 4 : (int)least(count, RT_TILE_ROWS); /* 4 + 4 wastes less than 6 + 2 */
-    int64_t a = 0, c = 0, a_next = plan->rows.at[0].strides[RT_A], c_next = plan->rows.at[0].strides[RT_C];
-    int i = 0;
+    RtRow step = {plan->rows.at[0].strides[RT_A], plan->rows.at[0].strides[RT_C]}, *next = task->rows;
+    int64_t run = 0, count = length_of(task->parts->rows);
 
-    if (plan->stages_c)
-        c_next = task->vectors * task->vector_bytes;
-    while (i < taken) {
-        int64_t run = least(cursor_run(row), taken - i);
-
-        a = row->offsets[RT_A];
-        c = plan->stages_c ? (length_of(task->parts->rows) - row->left) * c_next : row->offsets[RT_C];
-        for (int64_t end = i + run; i < end; i++, a += a_next, c += c_next) {
-            strip->rows.a[i] = a;
-            strip->rows.c[i] = c;
-        }
-        cursor_advance(row, run);
-    }
-    for (; i < RT_TILE_ROWS; i++) {
-        strip->rows.a[i] = a - a_next;
-        strip->rows.c[i] = c - c_next;
-    }
-    strip->height = plan->rows.size == 1 ? RT_ONE_ROW : taken <= 4 ? RT_FOUR_ROWS : RT_SIX_ROWS;
-    strip->packed_rows = 0;
-    return taken;
-}
-
-/* Where pack_operand puts the first term of one of `count` rows. */
-static int64_t packed_offset(const Task *task, int64_t row, int64_t count)
-{
-    int64_t lanes = task->kernels->lanes, panel = row / lanes;
-    int64_t first_row = greatest(0, least(panel * lanes, count - lanes));
-
-    return panel * task->panel_bytes + (row - first_row) * task->kernels->element_bytes;
-}
-
-/* Adds the strips of as many rows as can be packed together. */
-static void add_packed_strips(Task *task, Cursor *row)
-{
-    Strip *first = task->strips_end;
-    int64_t count = least(cursor_run(row), PACKED_ROWS), from = row->offsets[RT_A];
-
-    for (int64_t done = 0; done < count;) {
-        Strip *strip = task->strips_end;
-        int taken = add_strip(task, row, count - done);
-
-        for (int i = 0; i < RT_TILE_ROWS; i++)
-            strip->rows.a[i] = packed_offset(task, done + least(i, taken - 1), count);
-        done += taken;
-    }
-    first->packed_rows = (int)count;
-    first->packed_from = from;
-}
-
-static void list_strips(Task *task)
-{
-    for (Cursor row = cursor_over(&task->plan->rows, task->parts->rows); row.left > 0;) {
-        if (task->plan->packs_a)
-            add_packed_strips(task, &row);
-        else
-            add_strip(task, &row, row.left);
-    }
-}
-
-static void list_a_offsets(const Task *task, Range block)
-{
-    const ContractPlan *plan = task->plan;
-    int64_t *next = task->a_offsets, run = 0;
-    int64_t step = plan->packs_a ? task->vector_bytes : plan->sum.at[0].strides[RT_A];
-
-    FOR_EACH_RUN(term, run, &plan->sum, block)
+    FOR_EACH_RUN(row, run, &plan->rows, task->parts->rows)
     {
-        int64_t offset = plan->packs_a ? (next - task->a_offsets) * step : term.offsets[RT_A];
-        for (const int64_t *end = next + run; next < end; offset += step)
-            *next++ = offset;
+        RtRow at = {row.offsets[RT_A], row.offsets[RT_C]};
+        for (const RtRow *end = next + run; next < end; at.a += step.a, at.c += step.c)
+            *next++ = at;
     }
+    for (Range rest = {0, count}; plan->packs_a && length_of(rest) > 0;) {
+        Range group = take_group(&rest);
+        for (int64_t i = group.start; i < group.end; i++)
+            task->rows[i].a = (i - group.start) * task->a_row_bytes;
+    }
+    for (int64_t i = 0; plan->stages_c && i < count; i++)
+        task->rows[i].c = i * task->vectors * task->vector_bytes;
+    for (int i = 0; i + 1 < RT_TILE_ROWS; i++)
+        next[i] = next[-1];
+}
+
+/* Joins the runs that follow on from each other in both operands. */
+static void list_runs(const Task *task, RtTiles *tiles, Range block)
+{
+    const ContractPlan *plan = task->plan;
+    RtRun *next = task->runs;
+    int64_t length = 0, a_end = 0;
+
+    FOR_EACH_RUN(term, length, &plan->sum, block)
+    {
+        int64_t done = length_of(block) - term.left;
+        int64_t a = plan->packs_a ? done * tiles->a_step : term.offsets[RT_A];
+        int64_t b = plan->packs_b ? done * tiles->b_step : term.offsets[RT_B];
+
+        if (done == 0 || a != a_end || b != next[-1].b_end)
+            *next++ = (RtRun){a, b, 0};
+        next[-1].b_end += length * tiles->b_step;
+        next[-1].b_start -= length * tiles->b_step;
+        a_end = a + length * tiles->a_step;
+    }
+    tiles->runs = task->runs;
+    tiles->runs_end = next;
 }
 
 /* ---- Running tiles ---- */
 
-/* The widest tiles come last, so that a final vector overlaps one of its own tile. */
-static void run_strip(const Task *task, RtTiles *tiles, const Strip *strip)
+/* The widest tiles take the last columns, so that a final vector overlaps one of its own tile. They run first, since
+ * they have the most work with which to hide the fetching of `a`. */
+static void run_rows(const Task *task, RtTiles *tiles, Range rows, int height)
 {
-    RtKernel *const *kernels = &task->kernels->at[RT_TILES + strip->height * RT_TILE_WIDTHS];
+    RtKernel *const *kernels = &task->kernels->at[RT_TILES + height * RT_TILE_WIDTHS];
     int64_t widest = widest_tile(task->plan, task->kernels);
 
-    tiles->rows = &strip->rows;
-    for (int64_t order = 0, done = 0; done < task->vectors; order++) {
-        int64_t count = vectors_in_tiles(task->vectors, 1 << order, widest);
-        if (count == 0)
-            continue;
-        tiles->first = done;
-        tiles->end = done += count;
-        kernels[order](tiles);
+    tiles->rows = task->rows + rows.start;
+    tiles->rows_end = task->rows + rows.end;
+    tiles->end = length_of(rows) > 0 ? task->vectors : 0;
+    for (int order = RT_TILE_WIDTHS - 1; order >= 0 && tiles->end > 0; order--, tiles->end = tiles->first) {
+        tiles->first = tiles->end - vectors_in_tiles(task->vectors, 1 << order, widest);
+        if (tiles->first < tiles->end)
+            kernels[order](tiles);
     }
 }
 
-/* Inlined by force, since GCC takes a function that only prefetches for one that does nothing, and drops its calls. */
-__attribute__((always_inline)) static inline void prefetch_rows(const char *tensor, const int64_t *rows, int64_t bytes)
+static void run_group(const Task *task, RtTiles *tiles, Range group)
 {
-    for (int row = 0; row < RT_TILE_ROWS && bytes > 0; row++) {
-        for (int64_t offset = 0; offset < bytes + CACHE_LINE - 1; offset += CACHE_LINE)
-            __builtin_prefetch(tensor + rows[row] + offset);
-    }
+    int64_t spare = length_of(group) % RT_TILE_ROWS;
+
+    if (spare == RT_TILE_ROWS - 1)
+        spare = 0;
+    else if ((spare == 1 || spare == 2) && length_of(group) > RT_TILE_ROWS)
+        spare += RT_TILE_ROWS; /* 4 + 4 wastes less than 6 + 2 */
+    run_rows(task, tiles, (Range){group.start, group.end - spare}, RT_SIX_ROWS);
+    run_rows(task, tiles, (Range){group.end - spare, group.end},
+             task->plan->rows.size == 1 ? RT_ONE_ROW : RT_FOUR_ROWS);
 }
 
 /* One block of the sum, for one batch item. */
 static void run_block(const Task *task, RtTiles *tiles, Range block, const char *a, const char *b, char *c)
 {
     const ContractPlan *plan = task->plan;
+    int64_t first_row = task->parts->rows.start;
 
     if (plan->packs_b)
-        pack_operand(task, task->packed_b, b, RT_B, block, length_of(task->parts->columns),
-                     plan->columns.strides[RT_B]);
+        pack_b(task, b, block);
     if (plan->stages_c && tiles->add)
         copy_stage(task, c, false);
 
     tiles->a = plan->packs_a ? task->packed_a : a;
-    tiles->b = plan->packs_b ? task->packed_b : b + block.start * tiles->b_step;
+    tiles->b = plan->packs_b ? task->packed_b : b;
     tiles->c = plan->stages_c ? task->staged_c : c;
-    for (const Strip *strip = task->strips; strip < task->strips_end; strip++) {
-        if (strip->packed_rows > 0)
-            pack_operand(task, task->packed_a, a + strip->packed_from, RT_A, block, strip->packed_rows,
-                         task->kernels->element_bytes);
-        if (strip + STRIPS_AHEAD < task->strips_end) {
-            prefetch_rows(a, strip[STRIPS_AHEAD].rows.a, plan->a_prefetch);
-            prefetch_rows(c, strip[STRIPS_AHEAD].rows.c, plan->c_prefetch);
-        }
-        run_strip(task, tiles, strip);
+    for (Range rest = {0, length_of(task->parts->rows)}; length_of(rest) > 0;) {
+        Range group = take_group(&rest);
+
+        if (plan->packs_a)
+            pack_a(task, a, (Range){first_row + group.start, first_row + group.end}, block);
+        run_group(task, tiles, group);
     }
     if (plan->stages_c)
         copy_stage(task, c, true);
@@ -395,9 +413,9 @@ static void run_tiles(const Job *job, const Parts *parts, char *c)
     task.vector_bytes = kernels->lanes * kernels->element_bytes;
     task.vectors = divide_up(length_of(parts->columns), kernels->lanes);
     reserve_scratch(&task, job->site);
-    list_strips(&task);
+    list_rows(&task);
 
-    tiles.a_offsets = task.a_offsets;
+    tiles.a_step = plan->packs_a ? kernels->element_bytes : plan->sum.at[0].strides[RT_A];
     tiles.c_last = greatest(0, length_of(parts->columns) - kernels->lanes) * kernels->element_bytes;
     tiles.b_step = plan->packs_b ? task.vector_bytes : plan->sum.at[0].strides[RT_B];
     tiles.b_vector = plan->packs_b ? task.panel_bytes : task.vector_bytes;
@@ -406,8 +424,7 @@ static void run_tiles(const Job *job, const Parts *parts, char *c)
     for (Range rest = parts->sum; length_of(rest) > 0; tiles.add = true) {
         Range block = take_block(&rest, plan->depth);
 
-        tiles.depth = length_of(block);
-        list_a_offsets(&task, block);
+        list_runs(&task, &tiles, block);
         for (Cursor item = cursor_over(&plan->batch, parts->batch); item.left > 0; cursor_advance(&item, 1))
             run_block(&task, &tiles, block, job->a + item.offsets[RT_A], b + item.offsets[RT_B],
                       c + item.offsets[RT_C]);
@@ -501,8 +518,7 @@ static void run_job(Job job)
         job.a = job.b;
         job.b = a;
     }
-    rt_parallel(run_task, &job,
-                plan->sum_split.parts * plan->batch_split.parts * plan->row_split.parts * plan->column_split.parts);
+    rt_parallel(run_task, &job, count_tasks(plan));
 }
 
 void rt_contract(const RtSite *site, const RtAxis *axes, int32_t kept, int32_t summed, const void *a, const void *b,

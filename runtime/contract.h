@@ -18,24 +18,28 @@ typedef struct {
 
 enum { RT_TILE_ROWS = 6 };
 
-/* The offsets of a tile's rows. A tile with fewer repeats its last one. */
+/* Where a row starts. */
 typedef struct {
-    int64_t a[RT_TILE_ROWS], c[RT_TILE_ROWS];
-} RtTileRows;
+    int64_t a, c;
+} RtRow;
 
-/* A strip of register tiles: c[row][column] is, or gains, the sum over k of a[row][k] * b[k][column]. Each element of
- * `a` is broadcast, so it may lie anywhere, and the columns of `b` and `c` are read as vectors. */
+/* Terms of a sum that are evenly spaced in both operands. */
+typedef struct {
+    int64_t a;              /* where they start */
+    int64_t b_end, b_start; /* where they end, and their start from there, which is negative */
+} RtRun;
+
+/* Register tiles: c[row][column] is, or gains, the sum over k of a[row][k] * b[k][column]. Each element of `a` is
+ * broadcast, so it may lie anywhere, and the columns of `b` and `c` are read as vectors. No range is empty. */
 typedef struct {
     const char *a, *b;
     char *c;
-    const RtTileRows *rows;
-    const int64_t *a_offsets; /* for each k */
-    int64_t depth;            /* how many k; at least 1 */
-    int64_t b_step;           /* from one k to the next */
-    int64_t b_vector;         /* from one vector of columns to the next */
-    int64_t first, end;       /* the vectors to compute: a whole number of tiles */
-    int64_t b_last,
-        c_last; /* the final vector's offsets: where the columns do not fill it, it overlaps its neighbour */
+    const RtRow *rows, *rows_end; /* copies of the last must follow, if it does not end a tile */
+    const RtRun *runs, *runs_end;
+    int64_t a_step, b_step; /* from one k to the next */
+    int64_t b_vector;       /* from one vector of columns to the next */
+    int64_t first, end;     /* the vectors to compute: a whole number of tiles */
+    int64_t b_last, c_last; /* the final vector's offsets: it overlaps its neighbour unless the columns fill it */
     int64_t add;
 } RtTiles;
 
@@ -48,14 +52,14 @@ typedef struct {
     int64_t add;
 } RtDots;
 
-/* Copies from[k][column] to `vectors` panels, each of which is one vector wide and `depth` long. */
+/* Copies from[k][column] to to[k][column], where it is in vectors. */
 typedef struct {
     char *to;
-    int64_t panel; /* from one panel to the next */
+    int64_t to_step, to_vector; /* from one k to the next, and from one vector to the next */
     const char *from;
     int64_t depth, step;
     int64_t vectors, stride; /* stride: from one column to the next */
-    int64_t last;            /* the final vector's offset in `from` */
+    int64_t to_last, last;   /* the final vector's offsets */
 } RtPack;
 
 enum { RT_ONE_ROW, RT_FOUR_ROWS, RT_SIX_ROWS, RT_TILE_HEIGHTS };

@@ -6,11 +6,14 @@
 
 enum {
     BLOCK_BYTES = 256 << 10, /* of `b`, which stays in the second-level cache while the rows of `a` pass by */
-    TILE_DEPTH = 384,        /* terms that a tile adds up before the sum goes to memory */
+    NEAR_BYTES = 16 << 10,   /* stay in the first-level cache, however they lie */
+    TILE_DEPTH = 512,        /* terms that a tile adds up before the sum goes to memory */
     STREAMS = 16,            /* runs of memory that the processor can prefetch at once */
     TASK_ROWS = 512,         /* enough to make packing `b` for each task negligible */
     STAGED_COLUMNS = 128,    /* with TASK_ROWS, this bounds the scratch memory for `c` */
-    TASKS_PER_THREAD = 6,    /* so many balance well enough even if they do not divide evenly */
+    LONG_TASK_CYCLES = 16 * TASK_CYCLES,
+    TASKS_PER_THREAD = 6, /* so many balance well enough even if they do not divide evenly */
+    PART_DEPTH = 256,     /* the fewest terms in a partial sum */
     MAX_PARTIAL_SUMS = 64,
 };
 
@@ -107,23 +110,10 @@ static bool batch_interleaves_sum(const ContractPlan *plan)
            (next_item[RT_B] > 0 && is_scattered(&plan->sum.at[0], RT_B, next_item[RT_B]));
 }
 
-static void plan_prefetching(ContractPlan *plan, int64_t element_bytes)
-{
-    int64_t a_bytes = plan->sum.size * element_bytes, c_bytes = plan->columns.size * element_bytes;
-    bool a_has_rows = plan->sum.count == 1 && plan->sum.at[0].strides[RT_A] == element_bytes;
-
-    plan->a_prefetch = a_has_rows && is_scattered(&plan->rows.at[0], RT_A, a_bytes) ? a_bytes : 0;
-    plan->c_prefetch = !plan->stages_c && is_scattered(&plan->rows.at[0], RT_C, c_bytes) ? c_bytes : 0;
-}
-
 static bool b_has_vectors(const ContractPlan *plan, const RtContractKernels *kernels)
 {
-    for (int i = 1; i < plan->sum.count; i++) {
-        const RtAxis *inner = &plan->sum.at[i - 1];
-        if (plan->sum.at[i].strides[RT_B] != inner->strides[RT_B] * inner->size)
-            return false;
-    }
-    return plan->columns.strides[RT_B] == kernels->element_bytes && plan->columns.size >= kernels->lanes;
+    return plan->columns.strides[RT_B] == kernels->element_bytes && plan->columns.size >= kernels->lanes &&
+           plan->sum.at[0].strides[RT_B] > 0;
 }
 
 /* With few rows the time goes to fetching a large `b`, which is quickest in a few long runs. */
@@ -142,7 +132,8 @@ static bool should_pack_b(const ContractPlan *plan, const RtContractKernels *ker
 
     if (!b_has_vectors(plan, kernels))
         return true;
-    if (plan->rows.size == 1 || streams_b(plan, kernels) || step <= 2L * CACHE_LINE)
+    if (plan->rows.size == 1 || streams_b(plan, kernels) || step <= 2L * CACHE_LINE ||
+        plan->sum.size * step <= NEAR_BYTES)
         return false;
     return plan->rows.size >= 8L * RT_TILE_ROWS || least(plan->sum.size, plan->depth) * step > BLOCK_BYTES;
 }
@@ -214,7 +205,6 @@ static void plan_tiles(ContractPlan *plan, const AxisGroup *kept, const AxisGrou
     plan->depth = streams_b(plan, kernels) || batch_interleaves_sum(plan) ? STREAMS : TILE_DEPTH;
     plan->packs_a = should_pack_a(plan, kernels);
     plan->packs_b = should_pack_b(plan, kernels);
-    plan_prefetching(plan, kernels->element_bytes);
     plan->cycles = tile_cycles(plan, kernels);
 }
 
@@ -271,15 +261,28 @@ static void plan_dots(ContractPlan *plan, const AxisGroup *kept, const AxisGroup
 
 /* ---- Tasks ---- */
 
-/* Into how many parts to split the sum, so that there is work for many threads although the result is small. */
+/* The rows or the columns of the product, whichever are more. */
+static int64_t longer_side(const AxisGroup *kept)
+{
+    int64_t rows = 1, columns = 1;
+
+    for (const RtAxis *axis = kept->at; axis < kept->at + kept->count; axis++) {
+        rows *= axis->strides[RT_B] == 0 ? axis->size : 1;
+        columns *= axis->strides[RT_A] == 0 ? axis->size : 1;
+    }
+    return greatest(rows, columns);
+}
+
+/* Into how many parts to split the sum. Where that is the longest side, threads then read no element twice, and mostly
+ * read what they have themselves just written. */
 static int64_t count_partial_sums(const AxisGroup *kept, const AxisGroup *summed, const RtContractKernels *kernels)
 {
     /* A part must outweigh both its hand-over and the adding up of its result, and all the results must fit a cache. */
-    int64_t part_depth = greatest(2L * TILE_DEPTH, TASK_CYCLES * kernels->lanes / kept->size);
-    if (summed->size < 2 * part_depth)
+    if (summed->size < 2L * PART_DEPTH)
         return 1;
 
-    int64_t room = 2L * BLOCK_BYTES / kernels->element_bytes / kept->size;
+    int64_t part_depth = greatest(greatest(PART_DEPTH, longer_side(kept)), TASK_CYCLES * kernels->lanes / kept->size);
+    int64_t room = 4L * BLOCK_BYTES / kernels->element_bytes / kept->size;
     int64_t limit = least(least(summed->size / part_depth, room), MAX_PARTIAL_SUMS);
     int64_t parts = 1;
     while (2 * parts <= limit)
@@ -297,13 +300,28 @@ static bool can_split_further(const Split *split)
     return (split->parts + 1) * split->unit <= split->size;
 }
 
+/* Cores differ in speed, so long tasks are halved where that repeats little packing, for a quick thread to steal. */
+static void refine(ContractPlan *plan, int64_t threads)
+{
+    Split *rows = &plan->row_split, *columns = &plan->column_split;
+
+    while (count_tasks(plan) < 4 * threads && plan->cycles > (double)(LONG_TASK_CYCLES * count_tasks(plan))) {
+        if (rows->size >= (plan->packs_b ? 256 : 96) * rows->parts)
+            rows->parts *= 2;
+        else if (!plan->packs_a && columns->size >= 8 * columns->unit * columns->parts)
+            columns->parts *= 2;
+        else
+            return;
+    }
+}
+
 /* Splits rows or columns, whichever are longer in a task, until the threads have equal shares. */
 static void balance(ContractPlan *plan, int64_t threads)
 {
     Split *rows = &plan->row_split, *columns = &plan->column_split;
 
     for (;;) {
-        int64_t tasks = plan->sum_split.parts * plan->batch_split.parts * rows->parts * columns->parts;
+        int64_t tasks = count_tasks(plan);
         if (tasks % threads == 0 || tasks >= TASKS_PER_THREAD * threads)
             return;
 
@@ -335,8 +353,10 @@ static void plan_tasks(ContractPlan *plan, int64_t partial_sums, const RtContrac
     plan->batch_split = split_into(plan->batch.size, plan->method == BY_DOTS ? kernels->lanes : 1, batch_parts);
     plan->row_split = split_into(plan->rows.size, 2L * RT_TILE_ROWS, divide_up(plan->rows.size, task_rows));
     plan->column_split = split_into(plan->columns.size, tile_columns, divide_up(plan->columns.size, block_columns));
-    if (useful_threads > 1)
+    if (useful_threads > 1) {
+        refine(plan, useful_threads);
         balance(plan, useful_threads);
+    }
 }
 
 /* ---- The whole ---- */
@@ -426,8 +446,8 @@ static uint32_t kernels_of(const ContractPlan *plan, const RtContractKernels *ke
         if ((height == RT_ONE_ROW) == (plan->rows.size == 1))
             needs |= widths << (RT_TILES + height * RT_TILE_WIDTHS);
     }
-    if (plan->packs_a)
-        needs |= 1U << RT_COPY_PACK;
+    if (plan->packs_a || (plan->stages_c && plan->rows.at[0].strides[RT_C] == kernels->element_bytes))
+        needs |= 1U << RT_TRANSPOSED_PACK;
     if (plan->packs_b && plan->columns.size >= kernels->lanes)
         needs |= 1U << (plan->columns.strides[RT_B] == kernels->element_bytes ? RT_COPY_PACK : RT_TRANSPOSED_PACK);
     return needs;

@@ -5,7 +5,6 @@
 #include "runtime/dtype.h"
 
 enum { CACHE_LINE = 64 };
-enum { PACKED_ROWS = 48 };    /* rows of `a` that are packed together */
 enum { TASK_CYCLES = 10000 }; /* the least work that is worth handing to another thread */
 
 /* Axes that are walked as one flat range. There is at least one, and the first varies fastest. */
@@ -34,12 +33,11 @@ typedef struct {
     AxisGroup batch, rows, sum;
     RtAxis columns;
 
-    bool packs_a, packs_b; /* the operand is copied to panels, a block at a time */
+    bool packs_a, packs_b; /* the operand is copied, a block at a time */
     bool stages_c;         /* tiles are stored in scratch memory, since the columns of `c` do not make vectors */
-    int64_t a_prefetch, c_prefetch; /* bytes of each row to fetch ahead of the tiles, or 0 */
-    RtKernelId dots;                /* the kernel for all but the edges, if the method is BY_DOTS */
-    int64_t depth;                  /* the most terms in a block of the sum */
-    double cycles;                  /* a rough estimate, for one thread */
+    RtKernelId dots;       /* the kernel for all but the edges, if the method is BY_DOTS */
+    int64_t depth;         /* the most terms in a block of the sum */
+    double cycles;         /* a rough estimate, for one thread */
 
     /* A task takes one part of each. */
     Split sum_split, batch_split, row_split, column_split;
@@ -57,6 +55,11 @@ typedef struct {
 /* `threads` shapes the splits of the batch, the rows and the columns, and nothing else. */
 void rt_plan_contraction(ContractPlans *plans, const RtAxis *axes, int kept, int summed,
                          const RtContractKernels *kernels, int threads);
+
+static inline int64_t count_tasks(const ContractPlan *plan)
+{
+    return plan->sum_split.parts * plan->batch_split.parts * plan->row_split.parts * plan->column_split.parts;
+}
 
 /* Tiles of one row are for products of one row alone, since they are quickest at another width. */
 static inline int64_t widest_tile(const ContractPlan *plan, const RtContractKernels *kernels)

@@ -7,8 +7,9 @@
 enum {
     MAX_LANES = 16,
     MAX_TILE_VECTORS = 1 << (RT_TILE_WIDTHS - 1),
-    ROWS_AHEAD = 8, /* the processor does not prefetch from one page to the next, so packing does */
-    DOT_CHAINS = 4, /* independent sums, which hide the latency of an addition */
+    ROWS_AHEAD = 8,  /* the processor does not prefetch from one page to the next, so packing does */
+    ROWS_COPIED = 4, /* at a time */
+    DOT_CHAINS = 4,  /* independent sums, which hide the latency of an addition */
 };
 
 typedef struct {
@@ -60,14 +61,17 @@ static LLVMValueRef at_index(Emitter *e, LLVMValueRef address, LLVMValueRef inde
     return at_byte(e, address, emit_mul(e, index, stride));
 }
 
-static LLVMValueRef load_field(Emitter *e, LLVMTypeRef type, size_t offset)
+static LLVMValueRef load_member(Emitter *e, LLVMTypeRef type, LLVMValueRef address, size_t offset)
 {
-    return LLVMBuildLoad2(e->builder, type, at_byte(e, LLVMGetParam(e->function, 0), llvm_i64(e, (int64_t)offset)), "");
+    return LLVMBuildLoad2(e->builder, type, at_byte(e, address, llvm_i64(e, (int64_t)offset)), "");
 }
 
+#define MEMBER(Struct, array, index, field)                                                                            \
+    load_member(e, e->i64, (array), (index) * sizeof(Struct) + offsetof(Struct, field))
+
 /* A field of the struct that the kernel takes. */
-#define NUMBER(Struct, field) load_field(e, e->i64, offsetof(Struct, field))
-#define POINTER(Struct, field) load_field(e, e->ptr, offsetof(Struct, field))
+#define NUMBER(Struct, field) load_member(e, e->i64, LLVMGetParam(e->function, 0), offsetof(Struct, field))
+#define POINTER(Struct, field) load_member(e, e->ptr, LLVMGetParam(e->function, 0), offsetof(Struct, field))
 
 static LLVMValueRef load(Emitter *e, const Kernel *kernel, LLVMValueRef address)
 {
@@ -124,6 +128,32 @@ static CountedLoop repeat(Emitter *e, LLVMValueRef count)
     return emit_for(e, llvm_i64(e, 0), count, llvm_i64(e, 1));
 }
 
+/* A loop that runs at least once. Its variable is an address or a number. */
+typedef struct {
+    LLVMValueRef variable, value;
+    LLVMBasicBlockRef body;
+} DoLoop;
+
+static DoLoop begin_do(Emitter *e, LLVMValueRef start)
+{
+    DoLoop loop = {.variable = new_variable(e, start), .body = emit_block(e, "do")};
+
+    LLVMBuildBr(e->builder, loop.body);
+    LLVMPositionBuilderAtEnd(e->builder, loop.body);
+    loop.value = value_of(e, loop.variable);
+    return loop;
+}
+
+/* Goes on with `next` while that compares so with `end`. */
+static void end_do(Emitter *e, const DoLoop *loop, LLVMValueRef next, LLVMIntPredicate compares, LLVMValueRef end)
+{
+    LLVMBasicBlockRef exit = emit_block(e, "do.end");
+
+    LLVMBuildStore(e->builder, next, loop->variable);
+    LLVMBuildCondBr(e->builder, LLVMBuildICmp(e->builder, compares, next, end, ""), loop->body, exit);
+    LLVMPositionBuilderAtEnd(e->builder, exit);
+}
+
 /* The lanes of x, and then those of y. */
 static LLVMValueRef join(Emitter *e, LLVMValueRef x, LLVMValueRef y)
 {
@@ -136,13 +166,6 @@ typedef struct {
     LLVMValueRef at[RT_TILE_ROWS][MAX_TILE_VECTORS];
 } Tile;
 
-/* Where a row starts. `offsets` says which array of RtTileRows to use. */
-static LLVMValueRef row_start(Emitter *e, LLVMValueRef tensor, size_t offsets, int row)
-{
-    LLVMValueRef entry = llvm_i64(e, (int64_t)(offsets + row * sizeof(int64_t)));
-    return at_byte(e, tensor, emit_load(e, DT_I64, 1, at_byte(e, POINTER(RtTiles, rows), entry), NULL));
-}
-
 /* The offset of one vector of a tile that starts at vector `first`. Only a tile's last one can be the final vector. */
 static LLVMValueRef column_offset(Emitter *e, const Kernel *kernel, LLVMValueRef first, int vector, LLVMValueRef stride,
                                   LLVMValueRef last)
@@ -151,85 +174,98 @@ static LLVMValueRef column_offset(Emitter *e, const Kernel *kernel, LLVMValueRef
     return vector + 1 == kernel->vectors ? emit_min(e, offset, last) : offset;
 }
 
-static Tile c_addresses(Emitter *e, const Kernel *kernel, LLVMValueRef first)
+/* Where a core runs two threads, the count of instructions in the inner loop bounds its speed. So the offset in `b` is
+ * also the loop's counter, and runs up to 0. */
+static void sum_run(Emitter *e, const Kernel *kernel, const Tile *sums, const LLVMValueRef *a, const LLVMValueRef *b,
+                    LLVMValueRef run)
 {
-    LLVMValueRef offsets[MAX_TILE_VECTORS], last = NUMBER(RtTiles, c_last);
-    Tile addresses;
+    LLVMValueRef a_step = NUMBER(RtTiles, a_step);
+    LLVMValueRef b_step = NUMBER(RtTiles, b_step);
+    LLVMValueRef a_offset = new_variable(e, MEMBER(RtRun, run, 0, a));
+    LLVMValueRef b_end = MEMBER(RtRun, run, 0, b_end);
+    LLVMValueRef ends[MAX_TILE_VECTORS], columns[MAX_TILE_VECTORS];
 
     for (int vector = 0; vector < kernel->vectors; vector++)
-        offsets[vector] = column_offset(e, kernel, first, vector, vector_bytes(e, kernel), last);
+        ends[vector] = at_byte(e, b[vector], b_end);
+
+    DoLoop b_offset = begin_do(e, MEMBER(RtRun, run, 0, b_start));
+    for (int vector = 0; vector < kernel->vectors; vector++)
+        columns[vector] = load(e, kernel, at_byte(e, ends[vector], b_offset.value));
     for (int row = 0; row < kernel->rows; row++) {
-        LLVMValueRef start = row_start(e, POINTER(RtTiles, c), offsetof(RtTileRows, c), row);
+        LLVMValueRef element = emit_load(e, kernel->dtype, 1, at_byte(e, a[row], value_of(e, a_offset)), NULL);
+        LLVMValueRef factor = emit_splat(e, element, kernel->lanes);
         for (int vector = 0; vector < kernel->vectors; vector++)
-            addresses.at[row][vector] = at_byte(e, start, offsets[vector]);
+            add_product(e, kernel, sums->at[row][vector], factor, columns[vector]);
     }
-    return addresses;
+    LLVMBuildStore(e->builder, emit_add(e, value_of(e, a_offset), a_step), a_offset);
+    end_do(e, &b_offset, emit_add(e, b_offset.value, b_step), LLVMIntNE, llvm_i64(e, 0));
 }
 
-static Tile sum_tile(Emitter *e, const Kernel *kernel, LLVMValueRef first)
+static Tile sum_tile(Emitter *e, const Kernel *kernel, const LLVMValueRef *a, LLVMValueRef first)
 {
-    LLVMValueRef a[RT_TILE_ROWS], b[MAX_TILE_VECTORS], columns[MAX_TILE_VECTORS];
-    LLVMValueRef b_row = new_variable(e, POINTER(RtTiles, b));
-    LLVMValueRef b_step = NUMBER(RtTiles, b_step);
     LLVMValueRef b_vector = NUMBER(RtTiles, b_vector);
     LLVMValueRef b_last = NUMBER(RtTiles, b_last);
-    LLVMValueRef depth = NUMBER(RtTiles, depth);
-    LLVMValueRef a_offsets_end = emit_offset(e, DT_I64, POINTER(RtTiles, a_offsets), depth);
+    LLVMValueRef b[MAX_TILE_VECTORS];
     Tile sums;
 
-    for (int vector = 0; vector < kernel->vectors; vector++)
-        b[vector] = column_offset(e, kernel, first, vector, b_vector, b_last);
-    for (int row = 0; row < kernel->rows; row++) {
-        a[row] = row_start(e, POINTER(RtTiles, a), offsetof(RtTileRows, a), row);
-        for (int vector = 0; vector < kernel->vectors; vector++)
+    for (int vector = 0; vector < kernel->vectors; vector++) {
+        LLVMValueRef offset = column_offset(e, kernel, first, vector, b_vector, b_last);
+        b[vector] = at_byte(e, POINTER(RtTiles, b), offset);
+        for (int row = 0; row < kernel->rows; row++)
             sums.at[row][vector] = new_sum(e, kernel);
     }
 
-    /* Counting up to 0 saves a register. The widest tile needs all that x86 has, and a spill there upsets LLVM's
-     * scheduler so much that it spills sums too. */
-    CountedLoop k = emit_for(e, LLVMBuildNeg(e->builder, depth, ""), llvm_i64(e, 0), llvm_i64(e, 1));
-    LLVMValueRef a_offset = emit_load(e, DT_I64, 1, emit_offset(e, DT_I64, a_offsets_end, k.index), NULL);
-    for (int vector = 0; vector < kernel->vectors; vector++)
-        columns[vector] = load(e, kernel, at_byte(e, value_of(e, b_row), b[vector]));
-    LLVMBuildStore(e->builder, at_byte(e, value_of(e, b_row), b_step), b_row);
-    for (int row = 0; row < kernel->rows; row++) {
-        LLVMValueRef element = emit_load(e, kernel->dtype, 1, at_byte(e, a[row], a_offset), NULL);
-        LLVMValueRef factor = emit_splat(e, element, kernel->lanes);
-        for (int vector = 0; vector < kernel->vectors; vector++)
-            add_product(e, kernel, sums.at[row][vector], factor, columns[vector]);
-    }
-    emit_end_for(e, &k);
+    DoLoop run = begin_do(e, POINTER(RtTiles, runs));
+    sum_run(e, kernel, &sums, a, b, run.value);
+    LLVMValueRef next = at_byte(e, run.value, llvm_i64(e, sizeof(RtRun)));
+    end_do(e, &run, next, LLVMIntNE, POINTER(RtTiles, runs_end));
     return sums;
 }
 
 /* Every load of `c` precedes every store, so a repeated row or an overlapping vector is just written twice. */
-static void store_tile(Emitter *e, const Kernel *kernel, const Tile *sums, LLVMValueRef first)
+static void store_tile(Emitter *e, const Kernel *kernel, const Tile *sums, LLVMValueRef rows, LLVMValueRef first)
 {
-    Tile c = c_addresses(e, kernel, first);
+    LLVMValueRef c[MAX_TILE_VECTORS], last = NUMBER(RtTiles, c_last);
+
+    for (int vector = 0; vector < kernel->vectors; vector++) {
+        LLVMValueRef offset = column_offset(e, kernel, first, vector, vector_bytes(e, kernel), last);
+        c[vector] = at_byte(e, POINTER(RtTiles, c), offset);
+    }
 
     Conditional adding = emit_if(e, is_set(e, NUMBER(RtTiles, add)));
     for (int row = 0; row < kernel->rows; row++) {
+        LLVMValueRef offset = MEMBER(RtRow, rows, row, c);
         for (int vector = 0; vector < kernel->vectors; vector++)
-            add_element(e, kernel, sums->at[row][vector], c.at[row][vector]);
+            add_element(e, kernel, sums->at[row][vector], at_byte(e, c[vector], offset));
     }
     emit_end_if(e, &adding);
 
     for (int row = 0; row < kernel->rows; row++) {
+        LLVMValueRef offset = MEMBER(RtRow, rows, row, c);
         for (int vector = 0; vector < kernel->vectors; vector++)
-            emit_store(e, kernel->dtype, value_of(e, sums->at[row][vector]), c.at[row][vector], NULL);
+            emit_store(e, kernel->dtype, value_of(e, sums->at[row][vector]), at_byte(e, c[vector], offset), NULL);
     }
 }
 
 static void write_tiles(Emitter *e, const void *argument)
 {
     const Kernel *kernel = argument;
-    LLVMValueRef first = NUMBER(RtTiles, first);
-    LLVMValueRef end = NUMBER(RtTiles, end);
+    LLVMValueRef a[RT_TILE_ROWS];
 
-    CountedLoop vector = emit_for(e, first, end, llvm_i64(e, kernel->vectors));
-    Tile sums = sum_tile(e, kernel, vector.index);
-    store_tile(e, kernel, &sums, vector.index);
-    emit_end_for(e, &vector);
+    DoLoop rows = begin_do(e, POINTER(RtTiles, rows));
+    for (int row = 0; row < kernel->rows; row++) {
+        LLVMValueRef offset = MEMBER(RtRow, rows.value, row, a);
+        a[row] = at_byte(e, POINTER(RtTiles, a), offset);
+    }
+
+    DoLoop vector = begin_do(e, NUMBER(RtTiles, first));
+    Tile sums = sum_tile(e, kernel, a, vector.value);
+    store_tile(e, kernel, &sums, rows.value, vector.value);
+    LLVMValueRef next = emit_add(e, vector.value, llvm_i64(e, kernel->vectors));
+    end_do(e, &vector, next, LLVMIntNE, NUMBER(RtTiles, end));
+
+    next = at_byte(e, rows.value, llvm_i64(e, kernel->rows * (int64_t)sizeof(RtRow)));
+    end_do(e, &rows, next, LLVMIntULT, POINTER(RtTiles, rows_end));
     LLVMBuildRetVoid(e->builder);
 }
 
@@ -320,7 +356,7 @@ static void write_dots(Emitter *e, const void *argument)
 /* ---- Packing ---- */
 
 typedef struct {
-    LLVMValueRef to, panel, from, depth, step, vectors, stride, last;
+    LLVMValueRef to, to_step, to_vector, from, depth, step, vectors, stride, to_last, last;
 } Pack;
 
 static Pack load_pack(Emitter *e)
@@ -328,44 +364,55 @@ static Pack load_pack(Emitter *e)
     Pack pack;
 
     pack.to = POINTER(RtPack, to);
-    pack.panel = NUMBER(RtPack, panel);
+    pack.to_step = NUMBER(RtPack, to_step);
+    pack.to_vector = NUMBER(RtPack, to_vector);
     pack.from = POINTER(RtPack, from);
     pack.depth = NUMBER(RtPack, depth);
     pack.step = NUMBER(RtPack, step);
     pack.vectors = NUMBER(RtPack, vectors);
     pack.stride = NUMBER(RtPack, stride);
+    pack.to_last = NUMBER(RtPack, to_last);
     pack.last = NUMBER(RtPack, last);
     return pack;
 }
 
-/* It reads in the order of memory. */
+/* It reads a few rows at a time, in the order of memory. Where they run out, it repeats the last. */
 static void write_copy_pack(Emitter *e, const void *argument)
 {
     const Kernel *kernel = argument;
     Pack pack = load_pack(e);
+    LLVMValueRef from[ROWS_COPIED], to[ROWS_COPIED];
 
-    CountedLoop k = repeat(e, pack.depth);
-    LLVMValueRef from = at_index(e, pack.from, k.index, pack.step);
-    LLVMValueRef ahead = at_byte(e, from, times(e, pack.step, ROWS_AHEAD));
-    LLVMValueRef to = at_index(e, pack.to, k.index, vector_bytes(e, kernel));
+    CountedLoop k = emit_for(e, llvm_i64(e, 0), pack.depth, llvm_i64(e, ROWS_COPIED));
+    for (int i = 0; i < ROWS_COPIED; i++) {
+        LLVMValueRef term = emit_add(e, k.index, llvm_i64(e, i));
+        term = emit_min(e, term, emit_sub(e, pack.depth, llvm_i64(e, 1)));
+        from[i] = at_index(e, pack.from, term, pack.step);
+        to[i] = at_index(e, pack.to, term, pack.to_step);
+    }
     CountedLoop vector = repeat(e, pack.vectors);
     LLVMValueRef offset = emit_min(e, emit_mul(e, vector.index, vector_bytes(e, kernel)), pack.last);
-    LLVMValueRef columns = load(e, kernel, at_byte(e, from, offset));
-    prefetch(e, at_byte(e, ahead, offset));
-    emit_store(e, kernel->dtype, columns, at_index(e, to, vector.index, pack.panel), NULL);
+    LLVMValueRef ahead = emit_add(e, offset, times(e, pack.step, ROWS_AHEAD));
+    LLVMValueRef panel = emit_mul(e, vector.index, pack.to_vector);
+    for (int i = 0; i < ROWS_COPIED; i++) {
+        LLVMValueRef columns = load(e, kernel, at_byte(e, from[i], offset));
+        prefetch(e, at_byte(e, from[i], ahead));
+        emit_store(e, kernel->dtype, columns, at_byte(e, to[i], panel), NULL);
+    }
     emit_end_for(e, &vector);
     emit_end_for(e, &k);
     LLVMBuildRetVoid(e->builder);
 }
 
-/* `count` pieces of `side` elements, `stride` bytes apart, joined into one vector. */
-static LLVMValueRef load_pieces(Emitter *e, DType dtype, int side, LLVMValueRef from, LLVMValueRef stride, int count)
+/* `count` pieces of `side` elements, joined into one vector. */
+static LLVMValueRef load_pieces(Emitter *e, DType dtype, int side, LLVMValueRef from, const LLVMValueRef *offsets,
+                                int count)
 {
     if (count == 1)
-        return emit_load(e, dtype, side, from, NULL);
+        return emit_load(e, dtype, side, at_byte(e, from, offsets[0]), NULL);
 
-    LLVMValueRef low = load_pieces(e, dtype, side, from, stride, count / 2);
-    LLVMValueRef high = load_pieces(e, dtype, side, at_byte(e, from, times(e, stride, count / 2)), stride, count / 2);
+    LLVMValueRef low = load_pieces(e, dtype, side, from, offsets, count / 2);
+    LLVMValueRef high = load_pieces(e, dtype, side, from, offsets + count / 2, count / 2);
     return join(e, low, high);
 }
 
@@ -396,28 +443,26 @@ static void transpose_squares(Emitter *e, LLVMValueRef *vectors, int side)
 static void write_transposed_pack(Emitter *e, const void *argument)
 {
     const Kernel *kernel = argument;
-    int side = RT_TRANSPOSE_BYTES / dtype_bytes(kernel->dtype);
+    int element = dtype_bytes(kernel->dtype), side = RT_TRANSPOSE_BYTES / element, pieces = kernel->lanes / side;
     Pack pack = load_pack(e);
     LLVMValueRef last_term = emit_sub(e, pack.depth, llvm_i64(e, side));
-    LLVMValueRef vectors[MAX_LANES];
+    LLVMValueRef offsets[MAX_LANES], vectors[MAX_LANES];
 
     CountedLoop vector = repeat(e, pack.vectors);
     LLVMValueRef offset = emit_mul(e, times(e, vector.index, kernel->lanes), pack.stride);
     LLVMValueRef from = at_byte(e, pack.from, emit_min(e, offset, pack.last));
-    LLVMValueRef to = at_index(e, pack.to, vector.index, pack.panel);
+    LLVMValueRef to = at_byte(e, pack.to, emit_min(e, emit_mul(e, vector.index, pack.to_vector), pack.to_last));
 
     CountedLoop k = emit_for(e, llvm_i64(e, 0), pack.depth, llvm_i64(e, side));
     LLVMValueRef term = emit_min(e, k.index, last_term);
-    for (int i = 0; i < side; i++) {
-        LLVMValueRef column = at_byte(e, from, times(e, pack.stride, i));
-        LLVMValueRef start = emit_offset(e, kernel->dtype, column, term);
-        vectors[i] = load_pieces(e, kernel->dtype, side, start, times(e, pack.stride, side), kernel->lanes / side);
-    }
+    for (int i = 0; i < pieces; i++)
+        offsets[i] = emit_add(e, times(e, term, element), times(e, pack.stride, (int64_t)i * side));
+    for (int i = 0; i < side; i++)
+        vectors[i] = load_pieces(e, kernel->dtype, side, at_byte(e, from, times(e, pack.stride, i)), offsets, pieces);
     transpose_squares(e, vectors, side);
-    for (int i = 0; i < side; i++) {
-        LLVMValueRef address = at_index(e, to, emit_add(e, term, llvm_i64(e, i)), vector_bytes(e, kernel));
-        emit_store(e, kernel->dtype, vectors[i], address, NULL);
-    }
+    LLVMValueRef row = at_index(e, to, term, pack.to_step);
+    for (int i = 0; i < side; i++)
+        emit_store(e, kernel->dtype, vectors[i], at_byte(e, row, times(e, pack.to_step, i)), NULL);
     emit_end_for(e, &k);
     emit_end_for(e, &vector);
     LLVMBuildRetVoid(e->builder);

@@ -72,6 +72,9 @@ static const char *describe_x86(Target *target, Arena *arena, bool is_host)
         return arena_printf(arena, "unknown processor '%s'; the choices are native, %s", target->cpu, names);
     }
     choose_x86_features(target, arena, level, is_host);
+    /* Keeps a loop's last addition next to its branch, so that they run as one. LLVM doubts that AMD's cores can. */
+    target->features =
+        arena_printf(arena, "-branchfusion,+macrofusion%s%s", *target->features ? "," : "", target->features);
     target->vector_bytes = level <= 2 ? 16 : 32 << (level - 3);
     target->vector_registers = level == 4 ? 32 : 16;
     target->has_fma = target->has_masks = level >= 3;

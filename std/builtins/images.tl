@@ -29,7 +29,8 @@ func _slide(x, w, rows, columns) { return einsum("bikjlc,klco->bijo", _patches(_
 @derivative(of: _slide)
 func _slide_vjp(x, w, rows, columns) {
   return (_slide(x, w, rows, columns), |dy| {
-    let turned = transpose(flip(flip(w, axis: 0), axis: 1))
+    let backwards = |n| n - 1 - __iota(n)
+    let turned = transpose(w)[backwards(w.shape[0])[:, newaxis], backwards(w.shape[1])]
     let dx = _slide(dy, turned, w.shape[0] - 1 - rows, w.shape[1] - 1 - columns)
     let dw = einsum("bikjlc,bijo->klco", _patches(_frame(x, rows, columns), w), dy)
     return (__reshape(dx, x.shape), __reshape(dw, w.shape), (), ())

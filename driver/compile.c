@@ -121,6 +121,7 @@ static bool read_source(Job *job)
     begin_step(job, "check");
     Action action = job->options->action;
     CheckOptions options = {.debug = job->options->debug, .checks_nan = job->options->check_nan};
+    options.is_for_gpu = job->options->device != DEVICE_CPU;
     job->interface.allocates_results = job->options->allocate_results;
     if (action == ACTION_OBJECT || action == ACTION_EMIT_DXIL || action_needs_exports(action))
         options.interface = &job->interface;

@@ -9,6 +9,7 @@
 typedef struct {
     bool debug;           /* emit a `debug` op wherever a variable is bound or assigned */
     bool checks_nan;      /* see Module */
+    bool is_for_gpu;      /* std/ may then choose a parallel algorithm */
     Interface *interface; /* unless NULL, to be filled in, in the module's arena */
 } CheckOptions;
 

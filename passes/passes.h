@@ -35,6 +35,7 @@ void pass_erase_transfers(PassContext *context);
 void pass_split_rows(PassContext *context);
 void pass_lower(PassContext *context);
 void pass_fuse(PassContext *context);
+void pass_split_folds(PassContext *context);
 void pass_unroll_rows(PassContext *context);
 void pass_form_fma(PassContext *context);
 void pass_ownership(PassContext *context);

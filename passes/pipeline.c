@@ -25,6 +25,7 @@ const Pass all_passes[] = {
     {"split-rows", "turn contractions and concatenations into maps over rows, for fusion", pass_split_rows},
     {"lower", "turn tensor ops into maps", pass_lower},
     {"fuse", "merge maps that share data", pass_fuse},
+    {"split-folds", "cut long folds into parts, for a GPU's many threads", pass_split_folds},
     {"unroll-rows", "unroll maps over short axes, and split their columns", pass_unroll_rows},
     {"form-fma", "fuse products into sums", pass_form_fma},
     {"ownership", "place retains, releases and tests for sharing", pass_ownership},
@@ -72,6 +73,7 @@ static const Step partitioning[] = {
 static const Step to_kernels[] = {
     {"lower",             ALWAYS},
     {"fuse",              WITH_O},
+    {"split-folds",       ALWAYS},
     {"partition",         ALWAYS},
     {"ownership",         ALWAYS},
     {0},

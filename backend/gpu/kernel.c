@@ -190,6 +190,13 @@ static void add_result(Writer *w, const Op *op, int index)
     map_put(&w->destinations, op->results.at[index], destination);
 }
 
+void store_scalar_results(Writer *w, const Op *op)
+{
+    for (int i = 0; i < op->results.count; i++)
+        if (op->results.at[i]->type->rank == 0)
+            copy_to(w, *(Destination *)map_get(&w->destinations, op->results.at[i]), view_of(w, op->results.at[i]));
+}
+
 static void write_root(Writer *w, const Op *op)
 {
     for (int i = 0; i < op->results.count && !op_has(op, UPDATES); i++)
@@ -247,7 +254,7 @@ Kernel *gpu_compile(Arena *arena, GpuTarget *target, const Op *op, const bool *i
     Arena scratch = {0};
     Writer w = {.target = target, .kernel = kernel, .status = NO_BUFFER, .threads = GROUP_THREADS};
     w.e = (Emitter){.target = &scalar_machine, .arena = arena, .optimise = true, .check = gpu_check, .libm = gpu_libm};
-    w.views = w.destinations = w.quantities = w.spine = (Map){.arena = &scratch};
+    w.views = w.destinations = w.quantities = (Map){.arena = &scratch};
     begin_kernel(&w, op);
     for (int i = 0; i < kernel->inputs.count; i++)
         bind_input(&w, op, i, in_memory);

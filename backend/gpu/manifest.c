@@ -421,7 +421,7 @@ static void plan_call(Planner *p, const Op *op)
 }
 
 /* A loop over elements, as long as a size says, which one thread can run. */
-static bool is_scan(Planner *p, const Op *loop)
+static bool is_serial_kernel(Planner *p, const Op *loop)
 {
     Expression limit = symbol_of(p, loop->operands.at[0]).scalar;
     if (!loop_is_counted(loop) || !limit || json_is_integer(limit))
@@ -486,7 +486,7 @@ static void plan_op(Planner *p, const Op *op)
     case OP_RECV: bind(p, result, symbol_of(p, map_get_bytes(&p->sent, op->ints.at, sizeof *op->ints.at))); break;
     case OP_CALL: plan_call(p, op); break;
     case OP_IF: plan_region(p, op, op->regions[fixed_value(p, op->operands.at[0]) ? 0 : 1]); break;
-    case OP_LOOP: (is_scan(p, op) ? dispatch : plan_loop)(p, op); break;
+    case OP_LOOP: (is_serial_kernel(p, op) ? dispatch : plan_loop)(p, op); break;
     case OP_PACK: plan_pack(p, op); break;
     case OP_UNPACK: plan_unpack(p, op); break;
     case OP_EMPTY: plan_empty(p, op); break;

@@ -1,7 +1,7 @@
 /* Elements in buffers, which are laid out as on the host; temporaries; and the record of a failed check. */
 #include "backend/gpu/writer.h"
 
-enum { WORD_BYTES = 4, MOST_GROUPS_WITH_SCRATCH = 256 };
+enum { WORD_BYTES = 4 };
 
 /* ---- Views ---- */
 
@@ -31,18 +31,6 @@ View laid_out(Writer *w, View shape, int buffer)
     return shape;
 }
 
-View new_temporary(Writer *w, View shape)
-{
-    Emitter *e = &w->e;
-    int copies = w->scope == SCOPE_THREAD ? GROUP_THREADS : 1;
-    KernelBuffer scratch = {BUFFER_SCRATCH, 0, copies, shape.dtype, extent_of(w, shape.rank, shape.sizes)};
-    View view = laid_out(w, shape, add_buffer(w, scratch));
-    LLVMValueRef owner = copies == 1 ? w->group : emit_add(e, emit_mul(e, w->group, llvm_i64(e, copies)), w->thread);
-    view.offset = emit_mul(e, owner, shape_count(w, &shape));
-    w->kernel->most_groups = MOST_GROUPS_WITH_SCRATCH;
-    return view;
-}
-
 View subview(Writer *w, View view, const LLVMValueRef *indices, int count)
 {
     View part = view;
@@ -58,20 +46,91 @@ View subview(Writer *w, View view, const LLVMValueRef *indices, int count)
 
 /* ---- Variables. A bool is a word there, since LLVM would otherwise make it a byte. ---- */
 
+static LLVMTypeRef variable_type(Writer *w, DType dtype)
+{
+    return register_type(w, dtype == DT_BOOL ? DT_I32 : dtype);
+}
+
 LLVMValueRef new_variable(Writer *w, DType dtype)
 {
-    return emit_variable(&w->e, register_type(w, dtype == DT_BOOL ? DT_I32 : dtype));
+    return emit_variable(&w->e, variable_type(w, dtype));
 }
 
 LLVMValueRef read_variable(Writer *w, DType dtype, LLVMValueRef variable)
 {
-    LLVMValueRef x = LLVMBuildLoad2(w->e.builder, LLVMGetAllocatedType(variable), variable, "");
+    LLVMValueRef x = LLVMBuildLoad2(w->e.builder, variable_type(w, dtype), variable, "");
     return dtype == DT_BOOL ? LLVMBuildIsNotNull(w->e.builder, x, "") : x;
 }
 
 void write_variable(Writer *w, LLVMValueRef variable, LLVMValueRef x)
 {
-    LLVMBuildStore(w->e.builder, LLVMBuildZExtOrBitCast(w->e.builder, x, LLVMGetAllocatedType(variable), ""), variable);
+    LLVMBuildStore(w->e.builder, LLVMTypeOf(x) == w->e.i1 ? LLVMBuildZExt(w->e.builder, x, w->e.i32, "") : x, variable);
+}
+
+/* ---- Temporaries. Small ones are arrays of variables, a thread's own or shared; the rest lie in scratch buffers. ----
+ */
+
+static LLVMValueRef array_of(const Writer *w, int buffer)
+{
+    return buffer < NO_BUFFER ? w->arrays.at[NO_BUFFER - 1 - buffer] : NULL;
+}
+
+static LLVMTypeRef array_type(LLVMValueRef array)
+{
+    return LLVMIsAAllocaInst(array) ? LLVMGetAllocatedType(array) : LLVMGlobalGetValueType(array);
+}
+
+/* As harmless out of bounds as a buffer. */
+static LLVMValueRef array_element(Writer *w, View view)
+{
+    LLVMValueRef array = array_of(w, view.buffer), index = LLVMBuildTrunc(w->e.builder, view.offset, w->e.i32, "");
+    LLVMValueRef last = llvm_i32(&w->e, (int)LLVMGetArrayLength2(array_type(array)) - 1);
+    return shared_element(w, array, emit_intrinsic(&w->e, "llvm.umin", ARGS(index, last)));
+}
+
+static int add_array(Writer *w, Scope owner, DType dtype, int64_t count)
+{
+    LLVMTypeRef element = variable_type(w, dtype);
+    LLVMValueRef array = owner == SCOPE_THREAD ? emit_variable(&w->e, LLVMArrayType2(element, count))
+                                               : w->target->shared_array(w->target, element, (int)count);
+    w->array_bytes[owner] += count * (dtype_bytes(dtype) > WORD_BYTES ? dtype_bytes(dtype) : WORD_BYTES);
+    vec_push(w->views.arena, &w->arrays, array);
+    return NO_BUFFER - w->arrays.count;
+}
+
+View new_temporary(Writer *w, View shape)
+{
+    /* Both leave room for many groups on a multiprocessor. Fewer groups bound the scratch buffers. */
+    static const struct {
+        int64_t longest_array, array_bytes;
+        int most_groups;
+    } limits[] = {[SCOPE_GROUP] = {1024, 4096, 2048}, [SCOPE_THREAD] = {64, 1024, 256}};
+
+    Emitter *e = &w->e;
+    int64_t count;
+    if (llvm_is_known(shape_count(w, &shape), &count) && count > 0 && count <= limits[w->scope].longest_array &&
+        w->array_bytes[w->scope] < limits[w->scope].array_bytes)
+        return laid_out(w, shape, add_array(w, w->scope, shape.dtype, count));
+
+    int copies = w->scope == SCOPE_THREAD ? GROUP_THREADS : 1;
+    KernelBuffer scratch = {BUFFER_SCRATCH, 0, copies, shape.dtype, extent_of(w, shape.rank, shape.sizes)};
+    View view = laid_out(w, shape, add_buffer(w, scratch));
+    LLVMValueRef owner = copies == 1 ? w->group : emit_add(e, emit_mul(e, w->group, llvm_i64(e, copies)), w->thread);
+    view.offset = emit_mul(e, owner, shape_count(w, &shape));
+    if (w->kernel->most_groups > limits[w->scope].most_groups)
+        w->kernel->most_groups = limits[w->scope].most_groups;
+    return view;
+}
+
+int new_twin(Writer *w, const View *view)
+{
+    LLVMValueRef array = array_of(w, view->buffer);
+    if (array)
+        return add_array(w, LLVMIsAAllocaInst(array) ? SCOPE_THREAD : SCOPE_GROUP, view->dtype,
+                         (int64_t)LLVMGetArrayLength2(array_type(array)));
+    KernelBuffer twin = w->kernel->buffers.at[view->buffer];
+    twin.role = BUFFER_SCRATCH;
+    return add_buffer(w, twin);
 }
 
 /* ---- Elements ---- */
@@ -115,6 +174,8 @@ LLVMValueRef load_element(Writer *w, View view)
     GpuTarget *t = w->target;
     if (view.buffer == NO_BUFFER)
         return view.scalar;
+    if (array_of(w, view.buffer))
+        return read_variable(w, view.dtype, array_element(w, view));
     if (dtype_bytes(view.dtype) >= WORD_BYTES)
         return t->load(t, view.buffer, byte_offset(w, &view), register_type(w, view.dtype));
     if (stands_alone(w, view.dtype)) {
@@ -154,9 +215,10 @@ static void update_word(Writer *w, Destination to, LLVMValueRef x)
 void store_element(Writer *w, Destination to, LLVMValueRef x)
 {
     DType dtype = to.view.dtype;
+    LLVMValueRef array = array_of(w, to.view.buffer);
     if (to.view.buffer == NO_BUFFER) {
         note_obstacle(w, "it updates a tensor that has no memory");
-    } else if (dtype_bytes(dtype) < WORD_BYTES && !stands_alone(w, dtype)) {
+    } else if (!array && dtype_bytes(dtype) < WORD_BYTES && !stands_alone(w, dtype)) {
         update_word(w, to, x);
     } else if (to.lost) {
         View errors = to.view;
@@ -167,9 +229,12 @@ void store_element(Writer *w, Destination to, LLVMValueRef x)
     } else {
         if (to.combiner != COMBINE_STACK)
             x = gpu_combine(w, to.combiner, dtype, load_element(w, to.view), x);
-        if (dtype_bytes(dtype) < WORD_BYTES)
+        if (!array && dtype_bytes(dtype) < WORD_BYTES)
             x = LLVMBuildTrunc(w->e.builder, to_bits(w, dtype, x), bits_type(w, dtype), "");
-        w->target->store(w->target, to.view.buffer, byte_offset(w, &to.view), x);
+        if (array)
+            write_variable(w, array_element(w, to.view), x);
+        else
+            w->target->store(w->target, to.view.buffer, byte_offset(w, &to.view), x);
     }
 }
 
@@ -184,12 +249,39 @@ void add_atomically(Writer *w, View view, LLVMValueRef x)
 LLVMValueRef shared_element(Writer *w, LLVMValueRef array, LLVMValueRef index)
 {
     LLVMValueRef path[] = {llvm_i32(&w->e, 0), LLVMBuildTrunc(w->e.builder, index, w->e.i32, "")};
-    return LLVMBuildInBoundsGEP2(w->e.builder, LLVMGlobalGetValueType(array), array, path, 2, "");
+    return LLVMBuildInBoundsGEP2(w->e.builder, array_type(array), array, path, 2, "");
 }
 
 /* ---- Checks ---- */
 
-/* The first thread to fail leaves a record. A thread that others wait for goes on, and what it computes is not used. */
+/* The flag is cleared where the kernel starts, which is before the barrier of any sweep. */
+static LLVMValueRef failure_flag(Writer *w)
+{
+    Emitter *e = &w->e;
+    if (!w->failure) {
+        LLVMBasicBlockRef here = LLVMGetInsertBlock(e->builder);
+        LLVMMetadataRef line = LLVMGetCurrentDebugLocation2(e->builder);
+        LLVMPositionBuilderBefore(e->builder, LLVMGetLastInstruction(LLVMGetEntryBasicBlock(e->function)));
+        w->failure = shared_element(w, w->target->shared_array(w->target, e->i32, 1), llvm_i64(e, 0));
+        write_variable(w, w->failure, llvm_i32(e, 0));
+        LLVMPositionBuilderAtEnd(e->builder, here);
+        LLVMSetCurrentDebugLocation2(e->builder, line);
+    }
+    return w->failure;
+}
+
+void stop_after_failure(Writer *w)
+{
+    if (w->may_have_failed) {
+        Conditional failed = emit_if(&w->e, read_variable(w, DT_BOOL, w->failure));
+        LLVMBuildRetVoid(w->e.builder);
+        emit_end_if(&w->e, &failed);
+    }
+    w->may_have_failed = false;
+    w->sweep_exit = NULL;
+}
+
+/* The first thread to fail leaves a record. */
 void gpu_check(Emitter *e, LLVMValueRef holds, const char *message, const LLVMValueRef *shown, int count)
 {
     Writer *w = (Writer *)e;
@@ -211,7 +303,12 @@ void gpu_check(Emitter *e, LLVMValueRef holds, const char *message, const LLVMVa
     for (int i = 0; i < count; i++)
         t->store(t, w->status, llvm_i32(e, (1 + i) * (int)sizeof(int64_t)), shown[i]);
     emit_end_if(e, &first);
-    if (!w->has_groups)
+    if (w->sweep_exit) {
+        w->may_have_failed = true;
+        write_variable(w, failure_flag(w), llvm_i32(e, 1));
+        LLVMBuildBr(e->builder, w->sweep_exit);
+    } else {
         LLVMBuildRetVoid(e->builder);
+    }
     emit_end_if(e, &failure);
 }

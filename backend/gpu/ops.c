@@ -94,7 +94,7 @@ static void write_scatter(Writer *w, const Op *op, Destination to, int gathered_
     Index index = op_index(op);
     View whole = view_of(w, op->operands.at[0]), value = view_of(w, op->operands.at[1]), once = {0};
     bool has_atomic = dtype_bytes(whole.dtype) == 4 || (dtype_bytes(whole.dtype) == 8 && w->target->atomic_add);
-    bool is_atomic = w->scope != SCOPE_THREAD && op->code == OP_ACCUMULATE && has_atomic;
+    bool is_atomic = w->scope != SCOPE_THREAD && op->code == OP_ACCUMULATE && has_atomic && whole.buffer > NO_BUFFER;
     Sweep alone = is_atomic ? (Sweep){0} : begin_sweep(w, &once), sweep = begin_sweep(w, &to.view);
 
     to.view = subview(w, to.view, sweep.indices, to.view.rank);
@@ -106,7 +106,7 @@ static void write_scatter(Writer *w, const Op *op, Destination to, int gathered_
         to.view.offset = emit_add(&w->e, to.view.offset, times(w, whole.strides[axis], at));
     }
     LLVMValueRef element = load_element(w, subview(w, value, sweep.indices, value.rank));
-    if (is_atomic && whole.buffer != NO_BUFFER)
+    if (is_atomic)
         add_atomically(w, to.view, element);
     else
         store_element(w, to, element);
@@ -161,6 +161,12 @@ static void write_literal(Writer *w, const Op *op)
 }
 
 /* ---- Control flow. A value that crosses it has a home: a variable for a scalar, and a temporary for an array. ---- */
+
+static void write_block(Writer *w, const Block *block)
+{
+    for (const Op *op = block->first; op != block->last; op = op->next)
+        write_op(w, op);
+}
 
 static View new_home(Writer *w, View shape)
 {
@@ -292,10 +298,4 @@ void write_op(Writer *w, const Op *op)
         else
             note_obstacle(w, "a kernel cannot hold '%s'", op_info[op->code].name);
     }
-}
-
-void write_block(Writer *w, const Block *block)
-{
-    for (const Op *op = block->first; op != block->last; op = op->next)
-        write_op(w, op);
 }

@@ -19,7 +19,8 @@ void unflatten(Writer *w, const View *shape, LLVMValueRef position, LLVMValueRef
     LLVMBuilderRef b = w->e.builder;
     assert(shape->rank >= 0 && shape->rank <= MAX_RANK);
     int64_t count; /* a GPU divides 32 bits far faster than 64 */
-    bool is_short = llvm_is_known(shape_count(w, shape), &count) && count >= 0 && count <= INT32_MAX;
+    bool is_short =
+        shape->fits_buffer || (llvm_is_known(shape_count(w, shape), &count) && (uint64_t)count <= INT32_MAX);
     LLVMTypeRef type = is_short ? w->e.i32 : w->e.i64;
     for (int axis = shape->rank - 1; axis > 0; axis--) {
         /* Nothing runs if a size is 0, but a shader may not even spell a division by it. */
@@ -55,6 +56,8 @@ Sweep begin_sweep(Writer *w, const View *shape)
     }
     Sweep sweep = {.outer = w->scope, .loop = emit_for(e, first, shape_count(w, shape), step)};
     unflatten(w, shape, sweep.loop.index, sweep.indices);
+    if (w->scope == SCOPE_GROUP)
+        w->sweep_exit = sweep.loop.exit;
     w->scope = SCOPE_THREAD;
     return sweep;
 }
@@ -62,14 +65,19 @@ Sweep begin_sweep(Writer *w, const View *shape)
 Sweep begin_groups(Writer *w, LLVMValueRef count)
 {
     w->scope = SCOPE_GROUP;
-    w->has_groups = true;
     return (Sweep){.outer = SCOPE_GRID, .loop = emit_for(&w->e, w->group, count, w->group_limit)};
 }
 
 Sweep begin_group_sweep(Writer *w, const View *shape)
 {
-    add_to_grid(w, shape, 1);
-    Sweep sweep = begin_groups(w, shape_count(w, shape));
+    Emitter *e = &w->e;
+    Sweep sweep = {.outer = SCOPE_GROUP};
+    if (w->scope == SCOPE_GRID) {
+        add_to_grid(w, shape, 1);
+        sweep = begin_groups(w, shape_count(w, shape));
+    } else {
+        sweep.loop = emit_for(e, llvm_i64(e, 0), shape_count(w, shape), llvm_i64(e, 1));
+    }
     unflatten(w, shape, sweep.loop.index, sweep.indices);
     return sweep;
 }
@@ -77,9 +85,11 @@ Sweep begin_group_sweep(Writer *w, const View *shape)
 void end_sweep(Writer *w, const Sweep *sweep)
 {
     emit_end_for(&w->e, &sweep->loop);
-    w->scope = sweep->outer;
-    if (w->scope == SCOPE_GROUP)
+    if (w->scope == SCOPE_THREAD && sweep->outer == SCOPE_GROUP) {
         w->target->barrier(w->target);
+        stop_after_failure(w);
+    }
+    w->scope = sweep->outer;
 }
 
 void copy_to(Writer *w, Destination to, View from)
@@ -114,10 +124,8 @@ Destination begin_folding(Writer *w, Destination to, Combiner combiner, LLVMValu
         to.combiner = combiner;
     }
     if (!to.lost && needs_compensation(combiner, to.view.dtype, terms)) {
-        KernelBuffer twin = w->kernel->buffers.at[to.view.buffer];
-        twin.role = BUFFER_SCRATCH;
         View errors = to.view;
-        to.lost = errors.buffer = add_buffer(w, twin);
+        to.lost = errors.buffer = new_twin(w, &to.view);
         fill_with_identity(w, errors, COMBINE_SUM);
     }
     return to;

@@ -3,6 +3,7 @@
 
 #include "backend/gpu/gpu.h"
 
+/* Buffers are numbered from 0 up, and the arrays of a thread or group from below this down. */
 enum { NO_BUFFER = -1 };
 
 /* An IR value. A scalar has rank 0, and like an array that repeats one, no buffer. In a register, f16 and bf16 are
@@ -10,6 +11,7 @@ enum { NO_BUFFER = -1 };
 typedef struct {
     DType dtype;
     int rank, buffer;
+    bool fits_buffer; /* so its element count has 32 bits */
     LLVMValueRef scalar, offset;
     LLVMValueRef sizes[MAX_RANK], strides[MAX_RANK];
 } View;
@@ -31,6 +33,7 @@ typedef enum {
     SCOPE_GRID,   /* nobody yet: the next sweep is spread over all threads */
     SCOPE_GROUP,  /* the threads of a group, all alike; they share each sweep */
     SCOPE_THREAD, /* one thread */
+    SCOPE_COUNT
 } Scope;
 
 typedef struct {
@@ -39,13 +42,18 @@ typedef struct {
     Kernel *kernel;
     Loc loc; /* of the latest op that has one */
     Scope scope;
-    bool has_groups; /* a thread may not stop by itself, since others would wait for it */
-    int status;      /* a buffer */
-    int threads;     /* of a group: GROUP_THREADS in any kernel that has a sweep */
+    int status;  /* a buffer */
+    int threads; /* of a group: GROUP_THREADS in any kernel that has a sweep */
     LLVMValueRef group, thread, group_limit;
     LLVMValueRef partials[DT_COUNT]; /* shared arrays, for folds */
     Map views, destinations, quantities;
-    Map spine; /* a map that is spread over the grid -> its index */
+    Vec(LLVMValueRef) arrays;         /* temporaries that are in no buffer */
+    int64_t array_bytes[SCOPE_COUNT]; /* what those of each scope take */
+
+    /* A thread that fails a check may not stop while its group would wait for it. It leaves the sweep, and says so. */
+    LLVMBasicBlockRef sweep_exit;
+    LLVMValueRef failure; /* a shared flag */
+    bool may_have_failed;
 } Writer;
 
 /* ---- kernel.c ---- */
@@ -55,6 +63,7 @@ void note_obstacle(Writer *w, const char *format, ...) __attribute__((format(pri
 int add_buffer(Writer *w, KernelBuffer buffer);
 bool is_known_at_launch(const Writer *w, LLVMValueRef size);
 Extent extent_of(Writer *w, int rank, const LLVMValueRef *sizes);
+void store_scalar_results(Writer *w, const Op *op); /* of the kernel's own op */
 
 View view_of(Writer *w, const Value *value);
 LLVMValueRef register_of(Writer *w, const Value *value);
@@ -82,6 +91,8 @@ View shape_of(DType dtype, int rank, const LLVMValueRef *sizes);
 View laid_out(Writer *w, View shape, int buffer);
 /* Memory of this shape for the current thread, or group. */
 View new_temporary(Writer *w, View shape);
+/* Another buffer or array of the same size and owner. */
+int new_twin(Writer *w, const View *view);
 void add_axis(View *view, LLVMValueRef size, LLVMValueRef stride);
 /* Without its first `count` axes. A scalar stays as it is. */
 View subview(Writer *w, View view, const LLVMValueRef *indices, int count);
@@ -95,6 +106,8 @@ void store_element(Writer *w, Destination to, LLVMValueRef x);
 void add_atomically(Writer *w, View view, LLVMValueRef x);
 LLVMValueRef shared_element(Writer *w, LLVMValueRef array, LLVMValueRef index);
 void gpu_check(Emitter *e, LLVMValueRef holds, const char *message, const LLVMValueRef *shown, int count);
+/* Ends the group if one of its threads has failed in the last sweep. */
+void stop_after_failure(Writer *w);
 
 /* ---- sweep.c ---- */
 
@@ -106,7 +119,7 @@ typedef struct {
 } Sweep;
 
 Sweep begin_sweep(Writer *w, const View *shape);
-/* The same from SCOPE_GRID, with a group for each element. */
+/* The same with a whole group at each element: one for each from SCOPE_GRID, and else the current one, in turn. */
 Sweep begin_group_sweep(Writer *w, const View *shape);
 void end_sweep(Writer *w, const Sweep *sweep);
 /* A loop over `count` pieces of work, whose groups the caller has put in the kernel's grid. */
@@ -138,7 +151,6 @@ LLVMValueRef fold_over_group(Writer *w, Combiner combiner, DType dtype, LLVMValu
 /* Where an op writes a result of this shape: a place that was set for it, or a new temporary. Binds the value. */
 Destination destination_of(Writer *w, const Value *result, View shape);
 void write_op(Writer *w, const Op *op);
-void write_block(Writer *w, const Block *block); /* but for its yield */
 
 View map_result_shape(Writer *w, const Op *map, int index);
 void write_map(Writer *w, const Op *map);

@@ -239,6 +239,15 @@ static Val *run_stack(Checker *c, Call *call)
     return stack_tensors(c, parts->items, parts->count);
 }
 
+static Val *run_element(Checker *c, Call *call)
+{
+    Val *x = settle(c, arg(call, 0), SETTLE_STORED);
+    Index index = {.count = x->type->rank};
+    for (int axis = 0; axis < index.count; axis++)
+        index.at[axis].start = expect_integer(c, element_of(c, arg(call, 1), axis), "an index")->ir;
+    return tensor_of(c, build_extract(&c->b, x->ir, &index), &(Dims){0});
+}
+
 static Val *run_iota(Checker *c, Call *call)
 {
     Dims dims = dims_from_shape(c, stack_tensors(c, VALS(expect_integer(c, arg(call, 0), "a size"))));
@@ -357,6 +366,12 @@ static Val *run_is_known(Checker *c, Call *call)
     return known_bool(c, is_wholly_known(arg(call, 0)));
 }
 
+static Val *run_is_for_gpu(Checker *c, Call *call)
+{
+    (void)call;
+    return known_bool(c, c->options.is_for_gpu);
+}
+
 static Val *run_type(Checker *c, Call *call)
 {
     return known_string(c, describe(c, arg(call, 0)));
@@ -429,6 +444,7 @@ const Native intrinsic_natives[] = {
     {"__window", "x axis count width step", run_window, false},
     {"__concat", "parts axis", run_concat, false},
     {"__stack", "parts", run_stack, false},
+    {"__element", "x indices", run_element, false},
     {"__iota", "n", run_iota, false},
     {"__empty", "shape dtype", run_empty, false},
     {"__unroll", "n f", run_unroll, false},
@@ -440,6 +456,7 @@ const Native intrinsic_natives[] = {
     {"__is_float", "x", run_is_float, false},
     {"__is_constant", "x", run_is_constant, false},
     {"__is_known", "x", run_is_known, false},
+    {"__is_for_gpu", "", run_is_for_gpu, false},
     {"__type", "v", run_type, false},
     {"__error", "message ...", run_error, false},
     {"__check", "x condition message ...", run_check, false},

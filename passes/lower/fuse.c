@@ -3,6 +3,7 @@
  * row, and within a row, in as few sweeps as its reductions allow. What no longer leaves a map is then dead. */
 #include "ir/ownership.h"
 #include "passes/lower/element.h"
+#include "passes/lower/nests.h"
 #include "passes/passes.h"
 
 enum {
@@ -13,18 +14,19 @@ enum {
 typedef struct {
     Module *module;
     Arena *arena;
-    Map inputs; /* op to its Values, worked out once */
+    Map *inputs;     /* op to its Values, worked out once */
+    bool at_kernels; /* the maps of this block are launches on a GPU */
 } Fuser;
 
 static Values inputs_of(Fuser *f, const Op *op)
 {
     if (!op->regions[0])
         return op->operands;
-    Values *inputs = map_get(&f->inputs, op);
+    Values *inputs = map_get(f->inputs, op);
     if (!inputs) {
         inputs = arena_new(f->arena, Values);
         *inputs = op_inputs(f->arena, op);
-        map_put(&f->inputs, op, inputs);
+        map_put(f->inputs, op, inputs);
     }
     return *inputs;
 }
@@ -107,7 +109,7 @@ static void merge(Fuser *f, Op *into, Op *map)
     for (int i = 1; i < map->operands.count; i++)
         op_add_operand(module, into, map->operands.at[i]);
     op_remove(map);
-    map_put(&f->inputs, into, NULL);
+    map_put(f->inputs, into, NULL);
 }
 
 /* Making a large tensor before it is wanted costs more than reading a sibling's input again. */
@@ -127,6 +129,8 @@ static bool should_merge(Fuser *f, const Op *earlier, const Op *map, const Map *
 {
     if (earlier->code != OP_MAP || earlier->operands.at[0] != map->operands.at[0] ||
         earlier->results.count + map->results.count > MOST_RESULTS)
+        return false;
+    if (f->at_kernels && merging_starves_gpu(earlier, map))
         return false;
     if (defines_any(earlier, inputs))
         return reads_only_own_rows(map, earlier);
@@ -182,9 +186,12 @@ static void fuse_block(Fuser *f, Block *block)
     FOR_EACH_OP (op, block)
         for (Op *map = op->code == OP_MAP ? op : NULL; map;)
             map = fuse_upwards(f, map);
-    FOR_EACH_OP (op, block)
+    FOR_EACH_OP (op, block) {
+        Fuser inner = *f;
+        inner.at_kernels &= op->code != OP_MAP;
         for (int r = 0; r < 2 && op->regions[r]; r++)
-            fuse_block(f, op->regions[r]);
+            fuse_block(&inner, op->regions[r]);
+    }
 }
 
 static bool strip_mine_block(Module *module, Block *block, Map *replaced)
@@ -213,7 +220,7 @@ void pass_fuse(PassContext *context)
     if (replaced.count)
         pass_simplify(context);
 
-    Fuser f = {module, context->scratch, {.arena = context->scratch}};
+    Fuser f = {module, context->scratch, &(Map){.arena = context->scratch}, context->device != DEVICE_CPU};
     for (int i = 0; i < module->funcs.count; i++)
         fuse_block(&f, module->funcs.at[i]->body);
     pass_simplify(context);

@@ -1,7 +1,7 @@
 // The built-ins that work along one axis, and keep the shape.
 
 // Floats accumulate in f64, so that a long running sum does not stall.
-func _running_sums(lines, backward) {
+func _sums_in_order(lines, backward) {
   let (count, n, width) = (lines.shape[0], lines.shape[1], lines.shape[2])
   let wide = __is_float(lines) ? f64 : i64
   var sums = __empty(lines.shape, lines.dtype)
@@ -16,6 +16,32 @@ func _running_sums(lines, backward) {
     }
   }
   return sums
+}
+
+let _BLOCK = 32
+
+// Each element adds the terms before it in its block, and the running sum of the blocks before that, so that a GPU
+// computes all at once. `depth` is how many times the blocks are blocked again.
+func _sums_in_blocks(lines, backward, depth) {
+  let (count, n, width) = (lines.shape[0], lines.shape[1], lines.shape[2])
+  let place = |k| backward ? n - 1 - k : k
+  let terms = |i, j, first, last, most| sum([
+    _select(first + s <= last, _widen(__element(lines, [i, place(min(first + s, last)), j])), 0) for s in 0..most])
+  if depth == 0 || (__is_known(n) && n <= _BLOCK) {
+    return [lines.dtype(terms(i, j, 0, place(k), n)) for i in 0..count, k in 0..n, j in 0..width]
+  }
+  let blocks = (n + _BLOCK - 1) / _BLOCK
+  let totals = [terms(i, j, b * _BLOCK, n - 1, _BLOCK) for i in 0..count, b in 0..blocks, j in 0..width]
+  let before = _sums_in_blocks(totals, false, depth - 1)
+  let up_to = |i, j, k| {
+    let b = k / _BLOCK
+    return _select(b > 0, __element(before, [i, max(b - 1, 0), j]), 0) + terms(i, j, b * _BLOCK, k, _BLOCK)
+  }
+  return [lines.dtype(up_to(i, j, place(k))) for i in 0..count, k in 0..n, j in 0..width]
+}
+
+func _running_sums(lines, backward) {
+  return __is_for_gpu() ? _sums_in_blocks(lines, backward, 3) : _sums_in_order(lines, backward)
 }
 
 @derivative(of: _running_sums)

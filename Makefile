@@ -47,10 +47,12 @@ RUNTIME_OBJECTS := $(patsubst %.c,$(BUILD)/obj/%.o,$(call find,runtime,%.c))
 
 CPPFLAGS += -D_GNU_SOURCE -I. -I$(BUILD)/gen
 LLVM_CPPFLAGS = -isystem $(shell $(LLVM_CONFIG) --includedir)
+DIRECTX_CPPFLAGS ?= -isystem /usr/include/wsl/stubs
 LANGUAGE := -std=gnu11 -Wall -Wextra -ffp-contract=off
 COMPILE = $(CC) $(CPPFLAGS) $(LANGUAGE) $(OPT) -g -MMD -MP $(CFLAGS) -c $< -o $@
 
 $(BUILD)/obj/driver/%.o $(BUILD)/obj/backend/%.o: CPPFLAGS += $(LLVM_CPPFLAGS)
+$(BUILD)/obj/runtime/devices/%.o: CPPFLAGS += $(DIRECTX_CPPFLAGS)
 # Compiled programs run this code, so it is optimised however the compiler is built.
 $(RUNTIME_OBJECTS): override OPT := -O2 -fPIC -ffunction-sections -fdata-sections
 
@@ -140,7 +142,7 @@ lint-scripts: $(BUILD)/venv/lint
 
 $(BUILD)/tidy/%.ok: %.c $(filter %.h,$(C_FILES)) ir/ops.def .clang-tidy | $(GENERATED_HEADERS)
 	@echo clang-tidy $<
-	@clang-tidy-22 --quiet $< -- $(CPPFLAGS) $(LLVM_CPPFLAGS) $(LANGUAGE) -fno-caret-diagnostics
+	@clang-tidy-22 --quiet $< -- $(CPPFLAGS) $(LLVM_CPPFLAGS) $(DIRECTX_CPPFLAGS) $(LANGUAGE) -fno-caret-diagnostics
 	@mkdir -p $(@D) && touch $@
 
 format: $(BUILD)/venv/lint
@@ -150,7 +152,7 @@ format: $(BUILD)/venv/lint
 # ---- Packages ----
 
 BUILD_PACKAGES := gcc libc6-dev bison flex zlib1g-dev libpng-dev libjansson-dev libcsv-dev libffi-dev libmd-dev \
-                  $(if $(filter llvm-config-22,$(LLVM_CONFIG)),llvm-22-dev llvm-22-tools)
+                  directx-headers-dev $(if $(filter llvm-config-22,$(LLVM_CONFIG)),llvm-22-dev llvm-22-tools)
 PACKAGES_run := $(BUILD_PACKAGES) dataset-fashion-mnist
 PACKAGES_bench := $(BUILD_PACKAGES) python3
 PACKAGES_install := $(BUILD_PACKAGES)

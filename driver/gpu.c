@@ -5,6 +5,7 @@
 #include "backend/gpu/dxil_target.h"
 #include "backend/gpu/manifest.h"
 #include "driver/shader_file.h"
+#include "runtime/devices/d3d12.h"
 #include "runtime/stats.h"
 
 #include <stdlib.h>
@@ -101,6 +102,7 @@ typedef struct {
     Arena *arena;
     Diagnostics *diags;
     GpuTarget *target;
+    void (*close)(RtDevice *device);
 } DxilAccelerator;
 
 static const Kernel *compile_for_launch(Accelerator *accelerator, const RtSite *site, const Op *op)
@@ -115,19 +117,33 @@ static const Kernel *compile_for_launch(Accelerator *accelerator, const RtSite *
     return kernel;
 }
 
+static void open_device(void *context)
+{
+    DxilAccelerator *d = context;
+    d->close = rt_d3d12_close;
+    d->accelerator.device = rt_d3d12_open(NULL);
+    if (d->accelerator.device)
+        return;
+    rt_stats_set_device("executor");
+    d->close = executor_free;
+    d->accelerator.device = executor_new();
+    if (!d->accelerator.device)
+        rt_fail(NULL, "LLVM cannot run shaders on this machine");
+}
+
 Accelerator *accelerator_open(Arena *arena, Diagnostics *diags, const Options *options)
 {
-    RtDevice *executor = executor_new();
-    if (!executor) {
-        diag_error(diags, (Loc){0}, "LLVM cannot run shaders on this machine");
-        return NULL;
-    }
     DxilAccelerator *d = arena_new(arena, DxilAccelerator);
-    *d = (DxilAccelerator){{executor, compile_for_launch}, arena, diags, dxil_target_new(arena, diags, &options->dxil)};
-    return &d->accelerator;
+    *d = (DxilAccelerator){
+        {NULL, compile_for_launch}, arena, diags, dxil_target_new(arena, diags, &options->dxil), NULL};
+    char *error = rt_catch(open_device, d);
+    if (error)
+        diag_error(diags, (Loc){0}, "%s", error + strlen("error: "));
+    rt_error_free(error);
+    return d->accelerator.device ? &d->accelerator : NULL;
 }
 
 void accelerator_close(Accelerator *accelerator)
 {
-    executor_free(accelerator->device);
+    ((DxilAccelerator *)accelerator)->close(accelerator->device);
 }

@@ -64,7 +64,8 @@ static const Flag flags[] = {
     {"", NULL, FLAG_HEADING, 0, "Compute shaders"},
     {"emit-dxil", NULL, FLAG_ACTION, ACTION_EMIT_DXIL, "DXIL containers, in the folder that -o names"},
     {"Fo", " FILE", FLAG_CONTAINER, ACTION_EMIT_DXIL, "one DXIL container"},
-    {"T", " cs_6_N", FLAG_SHADER_MODEL, 0, "the shader model, from cs_6_0 to cs_6_6; default: cs_6_2"},
+    {"T", " cs_6_N", FLAG_SHADER_MODEL, 0,
+     "the shader model, from cs_6_0 to cs_6_6; default: cs_6_2, or to run, the least that serves"},
     {"E", " NAME", FLAG_STRING, FIELD(entry), "only this exported function; for .ll input, the entry point"},
     {"enable-16bit-types", NULL, FLAG_ON, FIELD(dxil.native_16bit), "native 16-bit types; needs cs_6_2"},
     {"Vd", NULL, FLAG_OFF, FIELD(dxil.validate), "skip the validator, and leave the container unsigned"},
@@ -307,6 +308,10 @@ static void settle_shaders(Reader *reader)
     Options *options = reader->options;
     options->dxil.optimise = options->optimise;
     options->dxil.legalise |= !options->input_is_llvm;
+    /* A program's own shaders ask no more of its device than they must. */
+    bool is_run = options->action != ACTION_EMIT_DXIL && !options->input_is_llvm;
+    if (options->dxil.model < 0)
+        options->dxil.model = is_run && !options->dxil.native_16bit ? 0 : DXIL_DEFAULT_MODEL;
     if (options->dxil.native_16bit && options->dxil.model < 2)
         refuse(reader, "-enable-16bit-types needs -T cs_6_2 or later");
     if (options->action != ACTION_EMIT_DXIL)
@@ -374,7 +379,7 @@ static void refuse_conflicts(Reader *reader)
 
 bool options_parse(Options *options, Arena *arena, Diagnostics *diags, int argc, char **argv)
 {
-    *options = (Options){.dxil = {.model = DXIL_DEFAULT_MODEL, .validate = true}};
+    *options = (Options){.dxil = {.model = -1, .validate = true}};
     Reader reader = {options, arena, diags, argv + 1, argv + argc, NULL, NULL};
 
     while (reader.next < reader.end) {

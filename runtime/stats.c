@@ -7,6 +7,7 @@
 bool rt_stats_enabled;
 
 static _Atomic int64_t counters[RT_STAT_COUNT];
+static const char *device_name;
 
 void rt_stat_add(RtStat stat, int64_t amount)
 {
@@ -20,6 +21,11 @@ void rt_stat_add(RtStat stat, int64_t amount)
     int64_t peak = *most;
     while (total > peak && !atomic_compare_exchange_weak(most, &peak, total))
         continue;
+}
+
+void rt_stats_set_device(const char *name)
+{
+    device_name = name;
 }
 
 void rt_stats_start(bool enabled)
@@ -40,4 +46,6 @@ void rt_stats_report(void)
 
     for (int stat = 0; rt_stats_enabled && names[stat]; stat++)
         fprintf(stderr, "stat %s %lld\n", names[stat], (long long)counters[stat]);
+    if (rt_stats_enabled && device_name)
+        fprintf(stderr, "stat device_%s 1\n", device_name);
 }

@@ -23,6 +23,9 @@ extern bool rt_stats_enabled;
 /* From any thread. It does nothing unless the counters are enabled. */
 void rt_stat_add(RtStat stat, int64_t amount);
 
+/* Names what runs the kernels, for a line `stat device_NAME 1`. */
+void rt_stats_set_device(const char *name);
+
 /* Zeroes the counters, and turns them on or off. */
 void rt_stats_start(bool enabled);
 /* Writes `stat NAME VALUE` lines to standard error, if the counters are enabled. */

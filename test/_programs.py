@@ -25,7 +25,7 @@ MARK = re.compile(r"// (compile error|run error|warning):(.*)")
 TOLERANCE = re.compile(r"// tolerance: (\S+) (\S+)")
 
 MODES = ["-O", "-O0", "-interpret"]
-DEVICE_MODES = ["-O -device=dxil"]  # in a full run only, for the conformance programs
+DEVICE_MODES = ["-O -device=dxil", "-O -device=dxil -T cs_6_2"]  # in a full run only, for the conformance programs
 DEBUG_MODES = ["-O -g -verify-each", "-O0 -g -verify-each"]  # in a full run only
 LARGE = {"scale", "cost"}  # folders whose programs are too long for the interpreter
 SAMPLED_ONE_IN = 4  # of the programs, this share runs in every mode even in a quick run
@@ -81,13 +81,14 @@ def run_fault(run: subprocess.CompletedProcess[str], program: Path, source: str,
     return None if status else f"the program has no RUN line, no error mark and no {expected.name}"
 
 
-def run_in_scratch(command: list[str], files: Path) -> subprocess.CompletedProcess[str]:
+def run_in_scratch(command: list[str], files: Path, environment: dict[str, str]) -> subprocess.CompletedProcess[str]:
     with tempfile.TemporaryDirectory() as scratch:
         if files.is_dir():
             shutil.copytree(files, scratch, dirs_exist_ok=True)
         return subprocess.run(
             command,
             cwd=scratch,
+            env=environment,
             stdin=subprocess.DEVNULL,
             capture_output=True,
             encoding="utf-8",
@@ -97,7 +98,7 @@ def run_in_scratch(command: list[str], files: Path) -> subprocess.CompletedProce
         )
 
 
-def program_fault(tfcc: Path, program: Path, flags: str) -> str | None:
+def program_fault(tfcc: Path, program: Path, flags: str, environment: dict[str, str]) -> str | None:
     source = program.read_text(encoding="utf-8-sig")
     found = ((line, MARK.search(text)) for line, text in enumerate(source.splitlines(), 1))
     marks = [Mark(line, match[1], match[2].split()) for line, match in found if match]
@@ -106,7 +107,7 @@ def program_fault(tfcc: Path, program: Path, flags: str) -> str | None:
         command.append("-check")
 
     try:
-        run = run_in_scratch(command, program.with_suffix(".files"))
+        run = run_in_scratch(command, program.with_suffix(".files"), environment)
     except subprocess.TimeoutExpired:
         return f"{shlex.join(command)}\nno result in {TIMEOUT_SECONDS} s"
     fault = run_fault(run, program, source, marks)
@@ -138,6 +139,6 @@ class TestFormat(lit.formats.ShTest):
         if path.suffix != ".tl" or b"RUN:" in path.read_bytes():
             return super().execute(test, lit_config)
         for flags in self.modes(path):
-            if fault := program_fault(self.tfcc, path, flags):
+            if fault := program_fault(self.tfcc, path, flags, test.config.environment):
                 return lit.Test.Result(lit.Test.FAIL, fault)
         return lit.Test.Result(lit.Test.PASS)

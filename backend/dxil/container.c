@@ -85,11 +85,12 @@ static int put_parameter(Packer *p, uint32_t type)
 
 static void put_table(Packer *p, const DxilBindings *bindings)
 {
+    enum { DESCRIPTORS_VOLATILE = 1 }; /* a driver need not check the bounds of a static one */
     put(p, (uint32_t)bindings->buffer_count);
     fill(p, reserve(p), p->part_start);
     for (int i = 0; i < bindings->buffer_count; i++) {
         DxilBuffer buffer = bindings->buffers[i];
-        PUT(p, buffer.class, 1 /* descriptor */, buffer.index, buffer.space, NO_FLAGS, (uint32_t)i);
+        PUT(p, buffer.class, 1 /* descriptor */, buffer.index, buffer.space, DESCRIPTORS_VOLATILE, (uint32_t)i);
     }
 }
 

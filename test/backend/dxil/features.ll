@@ -20,6 +20,7 @@
 ; CHECK-NEXT: BaseShaderRegister: 4
 ; CHECK-NEXT: RegisterSpace: 7
 ; CHECK-NEXT: OffsetInDescriptorsFromTableStart: 1
+; CHECK-NEXT: DESCRIPTORS_VOLATILE: true
 ; CHECK:      %dx.types.ResBind { i32 4, i32 4, i32 7, i8 1 }
 ; CHECK:      fmul half %{{.*}}, 0xH3E00
 ; CHECK:      "fp32-denorm-mode"="preserve"

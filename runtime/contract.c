@@ -75,9 +75,10 @@ static Range take_block(Range *range, int64_t limit)
 }
 
 /* Takes the next group from the front of a range of rows. A few that would be left over join it. */
-static Range take_group(Range *rows)
+static Range take_group(const ContractPlan *plan, Range *rows)
 {
-    int64_t length = length_of(*rows) < ROW_GROUP + RT_TILE_ROWS ? length_of(*rows) : ROW_GROUP;
+    int64_t usual = plan->a_prefetch || plan->c_prefetch ? RT_TILE_ROWS : ROW_GROUP;
+    int64_t length = length_of(*rows) < usual + RT_TILE_ROWS ? length_of(*rows) : usual;
 
     rows->start += length;
     return (Range){rows->start - length, rows->start};
@@ -308,7 +309,7 @@ static void list_rows(const Task *task)
             *next++ = at;
     }
     for (Range rest = {0, count}; plan->packs_a && length_of(rest) > 0;) {
-        Range group = take_group(&rest);
+        Range group = take_group(plan, &rest);
         for (int64_t i = group.start; i < group.end; i++)
             task->rows[i].a = (i - group.start) * task->a_row_bytes;
     }
@@ -373,6 +374,13 @@ static void run_group(const Task *task, RtTiles *tiles, Range group)
              task->plan->rows.size == 1 ? RT_ONE_ROW : RT_FOUR_ROWS);
 }
 
+/* Inlined by force, since GCC takes a function that only prefetches for one that does nothing, and drops its calls. */
+__attribute__((always_inline)) static inline void prefetch(const char *start, int64_t bytes)
+{
+    for (int64_t offset = 0; offset < bytes + CACHE_LINE - 1; offset += CACHE_LINE)
+        __builtin_prefetch(start + offset);
+}
+
 /* One block of the sum, for one batch item. */
 static void run_block(const Task *task, RtTiles *tiles, Range block, const char *a, const char *b, char *c)
 {
@@ -388,10 +396,15 @@ static void run_block(const Task *task, RtTiles *tiles, Range block, const char 
     tiles->b = plan->packs_b ? task->packed_b : b;
     tiles->c = plan->stages_c ? task->staged_c : c;
     for (Range rest = {0, length_of(task->parts->rows)}; length_of(rest) > 0;) {
-        Range group = take_group(&rest);
+        Range group = take_group(plan, &rest);
 
         if (plan->packs_a)
             pack_a(task, a, (Range){first_row + group.start, first_row + group.end}, block);
+        Range ahead = {group.end + RT_TILE_ROWS, least(group.end + 2L * RT_TILE_ROWS, rest.end)};
+        for (int64_t i = ahead.start; i < ahead.end && plan->a_prefetch; i++)
+            prefetch(a + task->rows[i].a, plan->a_prefetch);
+        for (int64_t i = ahead.start; i < ahead.end && plan->c_prefetch; i++)
+            prefetch(c + task->rows[i].c, plan->c_prefetch);
         run_group(task, tiles, group);
     }
     if (plan->stages_c)

@@ -17,6 +17,7 @@ typedef struct {
 /* Each kernel takes one struct of 64-bit fields. */
 
 enum { RT_TILE_ROWS = 6 };
+enum { CACHE_LINE = 64 };
 
 /* Where a row starts. */
 typedef struct {

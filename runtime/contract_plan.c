@@ -110,6 +110,16 @@ static bool batch_interleaves_sum(const ContractPlan *plan)
            (next_item[RT_B] > 0 && is_scattered(&plan->sum.at[0], RT_B, next_item[RT_B]));
 }
 
+static void plan_prefetching(ContractPlan *plan, int64_t element_bytes)
+{
+    int64_t a_bytes = plan->sum.size * element_bytes, c_bytes = plan->columns.size * element_bytes;
+    bool a_has_rows = plan->sum.count == 1 && plan->sum.at[0].strides[RT_A] == element_bytes;
+
+    plan->a_prefetch = a_has_rows && is_scattered(&plan->rows.at[0], RT_A, a_bytes) ? a_bytes : 0;
+    plan->c_prefetch =
+        !plan->stages_c && !plan->packs_a && is_scattered(&plan->rows.at[0], RT_C, c_bytes) ? c_bytes : 0;
+}
+
 static bool b_has_vectors(const ContractPlan *plan, const RtContractKernels *kernels)
 {
     return plan->columns.strides[RT_B] == kernels->element_bytes && plan->columns.size >= kernels->lanes &&
@@ -205,6 +215,7 @@ static void plan_tiles(ContractPlan *plan, const AxisGroup *kept, const AxisGrou
     plan->depth = streams_b(plan, kernels) || batch_interleaves_sum(plan) ? STREAMS : TILE_DEPTH;
     plan->packs_a = should_pack_a(plan, kernels);
     plan->packs_b = should_pack_b(plan, kernels);
+    plan_prefetching(plan, kernels->element_bytes);
     plan->cycles = tile_cycles(plan, kernels);
 }
 
@@ -237,6 +248,7 @@ static void plan_dots(ContractPlan *plan, const AxisGroup *kept, const AxisGroup
 {
     plan->method = BY_DOTS;
     plan->swapped = plan->packs_a = plan->packs_b = plan->stages_c = false;
+    plan->a_prefetch = plan->c_prefetch = 0;
     plan->dots = choose_dots(kept, summed, kernels);
     plan->batch = *kept;
     plan->sum = *summed;
@@ -349,6 +361,11 @@ static void plan_tasks(ContractPlan *plan, int64_t partial_sums, const RtContrac
     int64_t task_rows = gathers_b(plan, kernels) && !plan->stages_c ? 8 * TASK_ROWS : TASK_ROWS;
     int64_t tile_columns = widest_tile(plan, kernels) * kernels->lanes;
 
+    /* Scattered rows are taken a few at a time, so that the next batch item finds their pages still at hand. */
+    if (plan->c_prefetch && plan->batch.size > 1) {
+        task_rows = TASK_ROWS / 4;
+        batch_parts = divide_up(batch_parts, divide_up(plan->rows.size, task_rows));
+    }
     plan->sum_split = (Split){plan->sum.size, kernels->lanes, partial_sums};
     plan->batch_split = split_into(plan->batch.size, plan->method == BY_DOTS ? kernels->lanes : 1, batch_parts);
     plan->row_split = split_into(plan->rows.size, 2L * RT_TILE_ROWS, divide_up(plan->rows.size, task_rows));

@@ -4,7 +4,6 @@
 #include "runtime/contract.h"
 #include "runtime/dtype.h"
 
-enum { CACHE_LINE = 64 };
 enum { TASK_CYCLES = 10000 }; /* the least work that is worth handing to another thread */
 
 /* Axes that are walked as one flat range. There is at least one, and the first varies fastest. */
@@ -35,9 +34,10 @@ typedef struct {
 
     bool packs_a, packs_b; /* the operand is copied, a block at a time */
     bool stages_c;         /* tiles are stored in scratch memory, since the columns of `c` do not make vectors */
-    RtKernelId dots;       /* the kernel for all but the edges, if the method is BY_DOTS */
-    int64_t depth;         /* the most terms in a block of the sum */
-    double cycles;         /* a rough estimate, for one thread */
+    int64_t a_prefetch, c_prefetch; /* bytes of each row to fetch ahead of the tiles, or 0 */
+    RtKernelId dots;                /* the kernel for all but the edges, if the method is BY_DOTS */
+    int64_t depth;                  /* the most terms in a block of the sum */
+    double cycles;                  /* a rough estimate, for one thread */
 
     /* A task takes one part of each. */
     Split sum_split, batch_split, row_split, column_split;

@@ -2,6 +2,7 @@
  * Where the elements do not fill the last vector, it moves back to overlap the one before. */
 #include "backend/llvm/contract_kernels.h"
 
+#include <llvm-c/DebugInfo.h>
 #include <string.h>
 
 enum {
@@ -144,14 +145,30 @@ static DoLoop begin_do(Emitter *e, LLVMValueRef start)
     return loop;
 }
 
-/* Goes on with `next` while that compares so with `end`. */
-static void end_do(Emitter *e, const DoLoop *loop, LLVMValueRef next, LLVMIntPredicate compares, LLVMValueRef end)
+/* Goes on with `next` while that compares so with `end`. Returns the branch. */
+static LLVMValueRef end_do(Emitter *e, const DoLoop *loop, LLVMValueRef next, LLVMIntPredicate compares,
+                           LLVMValueRef end)
 {
     LLVMBasicBlockRef exit = emit_block(e, "do.end");
 
     LLVMBuildStore(e->builder, next, loop->variable);
-    LLVMBuildCondBr(e->builder, LLVMBuildICmp(e->builder, compares, next, end, ""), loop->body, exit);
+    LLVMValueRef branch =
+        LLVMBuildCondBr(e->builder, LLVMBuildICmp(e->builder, compares, next, end, ""), loop->body, exit);
     LLVMPositionBuilderAtEnd(e->builder, exit);
+    return branch;
+}
+
+/* Starts the loop that a branch closes on a cache line. LLVM wants a loop's description to begin with itself. */
+static void align_loop(Emitter *e, LLVMValueRef branch)
+{
+    LLVMMetadataRef hint[] = {LLVMMDStringInContext2(e->context, "llvm.loop.align", strlen("llvm.loop.align")),
+                              LLVMValueAsMetadata(llvm_i32(e, CACHE_LINE))};
+    LLVMMetadataRef parts[] = {LLVMTemporaryMDNode(e->context, NULL, 0), LLVMMDNodeInContext2(e->context, hint, 2)};
+    LLVMMetadataRef loop = LLVMMDNodeInContext2(e->context, parts, 2);
+
+    LLVMMetadataReplaceAllUsesWith(parts[0], loop);
+    LLVMSetMetadata(branch, LLVMGetMDKindIDInContext(e->context, "llvm.loop", strlen("llvm.loop")),
+                    LLVMMetadataAsValue(e->context, loop));
 }
 
 /* The lanes of x, and then those of y. */
@@ -174,8 +191,8 @@ static LLVMValueRef column_offset(Emitter *e, const Kernel *kernel, LLVMValueRef
     return vector + 1 == kernel->vectors ? emit_min(e, offset, last) : offset;
 }
 
-/* Where a core runs two threads, the count of instructions in the inner loop bounds its speed. So the offset in `b` is
- * also the loop's counter, and runs up to 0. */
+/* On a core that runs two threads, fetching the inner loop's instructions bounds its speed. So the loop is aligned,
+ * which gains a tenth on Zen 3, and its counter is the offset in `b`, which runs up to 0. */
 static void sum_run(Emitter *e, const Kernel *kernel, const Tile *sums, const LLVMValueRef *a, const LLVMValueRef *b,
                     LLVMValueRef run)
 {
@@ -198,7 +215,7 @@ static void sum_run(Emitter *e, const Kernel *kernel, const Tile *sums, const LL
             add_product(e, kernel, sums->at[row][vector], factor, columns[vector]);
     }
     LLVMBuildStore(e->builder, emit_add(e, value_of(e, a_offset), a_step), a_offset);
-    end_do(e, &b_offset, emit_add(e, b_offset.value, b_step), LLVMIntNE, llvm_i64(e, 0));
+    align_loop(e, end_do(e, &b_offset, emit_add(e, b_offset.value, b_step), LLVMIntNE, llvm_i64(e, 0)));
 }
 
 static Tile sum_tile(Emitter *e, const Kernel *kernel, const LLVMValueRef *a, LLVMValueRef first)

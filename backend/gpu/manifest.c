@@ -580,6 +580,7 @@ json_t *plan_export(ShaderSet *set, const Module *module, const Export *export)
 
     json_t *entry = json_pack("{ss so so so so so}", "name", export->name, "parameters", parameters, "results", results,
                               "requires", p.requirements, "buffers", p.buffers, "dispatches", p.dispatches);
+    reuse_buffers(&scratch, entry);
     json_decref(p.held);
     arena_free(&scratch);
     if (!p.has_failed)

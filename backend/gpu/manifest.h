@@ -25,3 +25,6 @@ const char *shader_set_add(ShaderSet *set, const char *stem, const Kernel *kerne
 
 /* Adds the shaders of an export, and returns its entry in the manifest; or NULL after an error. */
 json_t *plan_export(ShaderSet *set, const Module *module, const Export *export);
+
+/* Rewrites such an entry, so that buffers are used again once their contents are dead. */
+void reuse_buffers(Arena *arena, json_t *function);

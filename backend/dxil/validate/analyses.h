@@ -21,4 +21,4 @@ typedef struct {
 Remainders find_remainders(const Shader *shader);
 
 /* `divisor` is 1, 2, 4 or 8. */
-bool may_be_multiple(const Remainders *remainders, LLVMValueRef value, unsigned divisor);
+bool is_multiple(const Remainders *remainders, LLVMValueRef value, unsigned divisor);

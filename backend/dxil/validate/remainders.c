@@ -1,8 +1,8 @@
 /* Follows the low three bits of integers, as a set of the eight remainders. Sets start empty and grow until they hold.
- */
+ * A thread's id takes every remainder. What cannot be followed, such as a root constant, is trusted to be aligned. */
 #include "backend/dxil/validate/analyses.h"
 
-enum { MODULUS = 8, ANY = (1 << MODULUS) - 1 };
+enum { MODULUS = 8, ALIGNED = 1, ZERO_OR_ONE = 3, ANY = (1 << MODULUS) - 1 };
 
 typedef unsigned Set;
 
@@ -10,7 +10,7 @@ static Set set_of(const Remainders *remainders, LLVMValueRef value)
 {
     if (LLVMIsAConstantInt(value))
         return 1U << LLVMConstIntGetZExtValue(value) % MODULUS;
-    return LLVMIsAInstruction(value) ? (Set)map_get_int(&remainders->sets, value) : ANY;
+    return LLVMIsAInstruction(value) ? (Set)map_get_int(&remainders->sets, value) : ALIGNED;
 }
 
 static unsigned apply(LLVMOpcode opcode, unsigned a, unsigned b)
@@ -44,10 +44,16 @@ static Set evaluate_shift(const Remainders *remainders, LLVMValueRef shift)
 {
     LLVMValueRef count = LLVMGetOperand(shift, 1);
     if (!LLVMIsAConstantInt(count))
-        return ANY;
+        return ALIGNED;
     uint64_t bits = LLVMConstIntGetZExtValue(count);
     unsigned factor = bits < 3 ? 1U << bits : 0;
     return combine(LLVMMul, operand_set(remainders, shift, 0), 1U << factor);
+}
+
+static bool is_id(DxilOp op)
+{
+    return op == DXIL_THREAD_ID || op == DXIL_GROUP_ID || op == DXIL_THREAD_ID_IN_GROUP || op == DXIL_FLAT_THREAD_ID ||
+           op == DXIL_WAVE_LANE_INDEX;
 }
 
 static Set evaluate(const Remainders *remainders, LLVMValueRef instruction)
@@ -71,7 +77,7 @@ static Set evaluate(const Remainders *remainders, LLVMValueRef instruction)
         for (unsigned i = 0; i < LLVMCountIncoming(instruction); i++)
             result |= operand_set(remainders, instruction, i);
         return result;
-    default: return ANY;
+    default: return is_id(dxil_op_of(instruction)) ? ANY : ALIGNED;
     }
 }
 
@@ -82,7 +88,7 @@ Remainders find_remainders(const Shader *shader)
         changed = false;
         FOR_EACH_INSTRUCTION (instruction, &shader->flow) {
             bool has_three_bits = dxil_scalar_bits(LLVMTypeOf(instruction)) >= 3;
-            Set set = has_three_bits ? evaluate(&remainders, instruction) : ANY;
+            Set set = has_three_bits ? evaluate(&remainders, instruction) : ZERO_OR_ONE;
             changed |= set != set_of(&remainders, instruction);
             map_put_int(&remainders.sets, instruction, set);
         }
@@ -90,11 +96,10 @@ Remainders find_remainders(const Shader *shader)
     return remainders;
 }
 
-bool may_be_multiple(const Remainders *remainders, LLVMValueRef value, unsigned divisor)
+bool is_multiple(const Remainders *remainders, LLVMValueRef value, unsigned divisor)
 {
-    for (unsigned multiple = 0; multiple < MODULUS; multiple += divisor) {
-        if (set_of(remainders, value) >> multiple & 1)
-            return true;
-    }
-    return false;
+    for (unsigned remainder = 0; remainder < MODULUS; remainder++)
+        if (remainder % divisor != 0 && set_of(remainders, value) >> remainder & 1)
+            return false;
+    return true;
 }

@@ -129,8 +129,8 @@ static void check_stored_values(Validator *v, LLVMValueRef store)
 static void check_offset(Validator *v, LLVMValueRef call, int index)
 {
     unsigned bytes = stored_bytes(dxil_overload_of(call));
-    if (!may_be_multiple(&v->remainders, op_argument(call, index), bytes))
-        refuse(v, call, "misaligned access: this offset is never a multiple of %u", bytes);
+    if (!is_multiple(&v->remainders, op_argument(call, index), bytes))
+        refuse(v, call, "misaligned access: this offset is not always a multiple of %u", bytes);
 }
 
 static void check_stated_alignment(Validator *v, LLVMValueRef call)

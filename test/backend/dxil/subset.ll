@@ -54,9 +54,12 @@ body:
   call double @dx.op.unary.f64(i32 24, double 2.0) ; // expected-error {{'dx.op.unary.f64' is not a name and type of operation 24}}
   %handle = call %dx.types.Handle @dx.op.createHandleFromBinding(i32 217, %dx.types.ResBind zeroinitializer, i32 0, i1 false) ; // expected-error {{6.2 has no}}
   call %dx.types.ResRet.f64 @dx.op.rawBufferLoad.f64(i32 139, %dx.types.Handle %handle, i32 0, i32 undef, i8 1, i32 8) ; // expected-error {{6.2 has no}}
+  call i64 @dx.op.atomicBinOp.i64(i32 78, %dx.types.Handle %handle, i32 0, i32 0, i32 undef, i32 undef, i64 1) ; // expected-error {{6.2 has no}}
+  call float @dx.op.tertiary.f32(i32 47, float 1.0, float 2.0, float 3.0) ; // expected-error {{not a name and type of operation 47}}
   br label %end
 end:
   %same = phi %dx.types.Handle [ %handle, %body ] ; // expected-error {{no 'phi' of '%dx.types.Handle'}}
+  %place = phi ptr addrspace(3) [ %word, %body ] ; // expected-error {{no 'phi' of 'ptr addrspace(3)'}}
   ret void
 }
 
@@ -68,3 +71,5 @@ declare %dx.types.Handle @dx.op.createHandleFromBinding(i32, %dx.types.ResBind, 
 declare i32 @dx.op.threadId.i32(i32, i32)
 declare %dx.types.ResRet.f64 @dx.op.rawBufferLoad.f64(i32, %dx.types.Handle, i32, i32, i8, i32)
 declare double @dx.op.unary.f64(i32, double)
+declare float @dx.op.tertiary.f32(i32, float, float, float)
+declare i64 @dx.op.atomicBinOp.i64(i32, %dx.types.Handle, i32, i32, i32, i32, i64)

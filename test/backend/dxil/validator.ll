@@ -82,7 +82,7 @@ declare %dx.types.ResRet.i32 @dx.op.bufferLoad.i32(i32, %dx.types.Handle, i32, i
 declare void @dx.op.bufferStore.i32(i32, %dx.types.Handle, i32, i32, i32, i32, i32, i32, i8)
 declare i32 @dx.op.atomicBinOp.i32(i32, %dx.types.Handle, i32, i32, i32, i32, i32)
 // -----
-; An offset is followed through arithmetic and loops. One that may be aligned passes.
+; An offset is followed through arithmetic and loops. What is read from memory is trusted.
 %dx.types.Handle = type { ptr }
 %dx.types.ResRet.i32 = type { i32, i32, i32, i32, i32 }
 define void @main() "hlsl.numthreads"="64,1,1" {
@@ -95,9 +95,16 @@ entry:
 loop:
   %at = phi i32 [ %odd, %entry ], [ %next, %loop ]
   %mended = add i32 %at, 6
-  call %dx.types.ResRet.i32 @dx.op.bufferLoad.i32(i32 68, %dx.types.Handle %in, i32 6, i32 undef) ; // expected-error {{never a multiple of 4}}
-  call %dx.types.ResRet.i32 @dx.op.bufferLoad.i32(i32 68, %dx.types.Handle %in, i32 %at, i32 undef) ; // expected-error {{never a multiple of 4}}
+  call %dx.types.ResRet.i32 @dx.op.bufferLoad.i32(i32 68, %dx.types.Handle %in, i32 6, i32 undef) ; // expected-error {{not always a multiple of 4}}
+  call %dx.types.ResRet.i32 @dx.op.bufferLoad.i32(i32 68, %dx.types.Handle %in, i32 %at, i32 undef) ; // expected-error {{not always a multiple of 4}}
   call %dx.types.ResRet.i32 @dx.op.bufferLoad.i32(i32 68, %dx.types.Handle %in, i32 %mended, i32 undef)
+  %halves = shl i32 %id, 1
+  call %dx.types.ResRet.i32 @dx.op.bufferLoad.i32(i32 68, %dx.types.Handle %in, i32 %id, i32 undef) ; // expected-error {{not always a multiple of 4}}
+  call %dx.types.ResRet.i32 @dx.op.bufferLoad.i32(i32 68, %dx.types.Handle %in, i32 %halves, i32 undef) ; // expected-error {{not always a multiple of 4}}
+  %stored = call %dx.types.ResRet.i32 @dx.op.bufferLoad.i32(i32 68, %dx.types.Handle %in, i32 0, i32 undef)
+  %base = extractvalue %dx.types.ResRet.i32 %stored, 0
+  %from_base = add i32 %base, %aligned
+  call %dx.types.ResRet.i32 @dx.op.bufferLoad.i32(i32 68, %dx.types.Handle %in, i32 %from_base, i32 undef)
   %next = add i32 %at, 4
   %more = icmp ult i32 %next, 100
   br i1 %more, label %loop, label %done
@@ -118,10 +125,13 @@ define void @main() "hlsl.numthreads"="64,1,1" {
   %id = call i32 @dx.op.threadId.i32(i32 93, i32 0)
   call i32 @dx.op.threadId.i32(i32 93, i32 3) ; // expected-error {{an axis is from 0 to 2}}
   call i32 @dx.op.waveActiveOp.i32(i32 119, i32 %id, i8 4, i8 0) ; // expected-error {{from 0 to 3, not 4}}
+  call i32 @dx.op.waveActiveOp.i32(i32 119, i32 %id, i8 0, i8 2) ; // expected-error {{signedness is from 0 to 1}}
   call void @dx.op.barrier(i32 80, i32 1) ; // expected-error {{1 is no barrier mode}}
   call void @dx.op.barrier(i32 80, i32 7) ; // expected-error {{7 is no barrier mode}}
   call float @dx.op.unary.f32(i32 23, float 0x7FF0000000000000) ; // expected-error {{a constant infinity}}
   add i32 %id, undef ; // expected-error {{can take 'undef'}}
+  select i1 true, i32 %id, i32 undef ; // expected-error {{can take 'undef'}}
+  sdiv i32 %id, 0 ; // expected-error {{division by a constant 0}}
   urem i32 %id, 0 ; // expected-error {{division by a constant 0}}
   frem double 1.0, 2.0 ; // expected-error {{cannot take doubles}}
   atomicrmw add ptr @private, i32 1 seq_cst ; // expected-error {{needs groupshared memory}}

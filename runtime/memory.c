@@ -11,10 +11,8 @@
 #include <sys/mman.h>
 
 /* AddressSanitizer must see each block come and go, at its exact size. */
-#if defined(__SANITIZE_ADDRESS__)
+#ifdef __SANITIZE_ADDRESS__
 #define POOLED false
-#elif defined(__has_feature)
-#define POOLED (!__has_feature(address_sanitizer))
 #else
 #define POOLED true
 #endif

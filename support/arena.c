@@ -6,6 +6,16 @@
 #include <stdlib.h>
 #include <string.h>
 
+/* AddressSanitizer is told which bytes have been handed out, and gets a gap after each allocation. */
+#ifdef __SANITIZE_ADDRESS__
+#include <sanitizer/asan_interface.h>
+#define GAP_BYTES 16
+#else
+#define ASAN_POISON_MEMORY_REGION(start, bytes)
+#define ASAN_UNPOISON_MEMORY_REGION(start, bytes)
+#define GAP_BYTES 0
+#endif
+
 enum { CHUNK_BYTES = 64 * 1024 };
 
 struct ArenaChunk {
@@ -27,15 +37,17 @@ static char *add_chunk(Arena *arena, size_t bytes)
 
 void *arena_alloc(Arena *arena, size_t bytes)
 {
-    bytes = (bytes + alignof(max_align_t) - 1) & ~(alignof(max_align_t) - 1);
     if (bytes > CHUNK_BYTES / 4)
         return add_chunk(arena, bytes);
-    if (!arena->next || bytes > (size_t)(arena->end - arena->next)) {
+    size_t room = (bytes + GAP_BYTES + alignof(max_align_t) - 1) & ~(alignof(max_align_t) - 1);
+    if (!arena->next || room > (size_t)(arena->end - arena->next)) {
         arena->next = add_chunk(arena, CHUNK_BYTES);
         arena->end = arena->next + CHUNK_BYTES;
+        ASAN_POISON_MEMORY_REGION(arena->next, CHUNK_BYTES);
     }
-    arena->next += bytes;
-    return arena->next - bytes;
+    ASAN_UNPOISON_MEMORY_REGION(arena->next, bytes);
+    arena->next += room;
+    return arena->next - room;
 }
 
 void arena_free(Arena *arena)

@@ -160,7 +160,7 @@ void rt_trim_spaces(const char **text, int64_t *length)
         --*length;
 }
 
-NumberStatus rt_number_parse(const char *text, int64_t length, bool decimal_comma, DType dtype, Scalar *value)
+static NumberStatus parse_ascii(const char *text, int64_t length, bool decimal_comma, DType dtype, Scalar *value)
 {
     rt_trim_spaces(&text, &length);
 
@@ -182,4 +182,49 @@ NumberStatus rt_number_parse(const char *text, int64_t length, bool decimal_comm
     }
     value->f = decimal.negative ? -magnitude : magnitude;
     return dtype_is_float(dtype) ? NUMBER_OK : NUMBER_UNFIT;
+}
+
+/* ---- Other scripts ---- */
+
+/* The zero of each set of decimal digits in Unicode 14. In UTF-8 the other nine differ from it in the last byte alone.
+ */
+static const char ZEROS[] =
+    "\u0660\u06f0\u07c0\u0966\u09e6\u0a66\u0ae6\u0b66\u0be6\u0c66\u0ce6\u0d66\u0de6\u0e50\u0ed0\u0f20\u1040\u1090\u17e0"
+    "\u1810\u1946\u19d0\u1a80\u1a90\u1b50\u1bb0\u1c40\u1c50\ua620\ua8d0\ua900\ua9d0\ua9f0\uaa50\uabf0\uff10\U000104a0"
+    "\U00010d30\U00011066\U000110f0\U00011136\U000111d0\U000112f0\U00011450\U000114d0\U00011650\U000116c0\U00011730"
+    "\U000118e0\U00011950\U00011c50\U00011d50\U00011da0\U00016a60\U00016ac0\U00016b50\U0001d7ce\U0001d7d8\U0001d7e2"
+    "\U0001d7ec\U0001d7f6\U0001e140\U0001e2f0\U0001e950\U0001fbf0";
+static const char SPACES[] = "\xc2\x85\u00a0\u1680\u2000\u2001\u2002\u2003\u2004\u2005\u2006\u2007\u2008\u2009\u200a"
+                             "\u2028\u2029\u202f\u205f\u3000";
+
+/* The next character, with any digit or space as ASCII's. No number holds what the others give. */
+static char next_in_ascii(Cursor *cursor)
+{
+    unsigned char first = *cursor->at, character[4];
+    int length = first >= 0xf0 ? 4 : first >= 0xe0 ? 3 : 2;
+
+    if (first < 0xc0 || length > cursor->end - cursor->at)
+        return *cursor->at++;
+    memcpy(character, cursor->at, length);
+    cursor->at += length;
+    if (memmem(SPACES, sizeof SPACES, character, length))
+        return ' ';
+    for (char digit = '0'; digit <= '9'; digit++, character[length - 1]--)
+        if (memmem(ZEROS, sizeof ZEROS, character, length))
+            return digit;
+    return 0;
+}
+
+NumberStatus rt_number_parse(const char *text, int64_t length, bool decimal_comma, DType dtype, Scalar *value)
+{
+    NumberStatus status = parse_ascii(text, length, decimal_comma, dtype, value);
+    if (status != NUMBER_INVALID)
+        return status;
+
+    Cursor cursor = {text, text + length};
+    char ascii[MOST_DIGITS];
+    int count = 0;
+    while (cursor.at < cursor.end && count < MOST_DIGITS)
+        ascii[count++] = next_in_ascii(&cursor);
+    return cursor.at < cursor.end ? NUMBER_INVALID : parse_ascii(ascii, count, decimal_comma, dtype, value);
 }

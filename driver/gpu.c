@@ -4,7 +4,7 @@
 #include "backend/executor/executor.h"
 #include "backend/gpu/dxil_target.h"
 #include "backend/gpu/manifest.h"
-#include "driver/shader_file.h"
+#include "driver/output.h"
 #include "runtime/devices/d3d12.h"
 #include "runtime/stats.h"
 
@@ -39,18 +39,19 @@ static void add_launches(ShaderSet *set, const Block *block)
 
 static void write_folder(const ShaderSet *set, const Options *options, json_t *functions)
 {
+    OutputFiles files = {0};
     for (int i = 0; i < set->shaders.count; i++) {
         const ShaderFile *shader = &set->shaders.at[i];
-        if (!write_in_folder(set->arena, set->diags, options->shader_folder, shader->file, shader->kernel->code,
-                             shader->kernel->code_bytes))
-            return;
+        vec_push(set->arena, &files,
+                 ((OutputFile){shader->file, shader->kernel->code, shader->kernel->code_bytes, false}));
     }
     json_t *manifest = json_pack("{si so sO}", "version", MANIFEST_VERSION, "shader_model",
                                  json_sprintf("cs_6_%d", options->dxil.model), "functions", functions);
     char *dumped = json_dumps(manifest, JSON_INDENT(2));
     if (dumped) {
         const char *text = arena_printf(set->arena, "%s\n", dumped);
-        write_in_folder(set->arena, set->diags, options->shader_folder, "manifest.json", text, strlen(text));
+        vec_push(set->arena, &files, ((OutputFile){"manifest.json", text, strlen(text), false}));
+        output_write_folder(set->arena, set->diags, options->shader_folder, files);
     } else {
         diag_error(set->diags, (Loc){0}, "out of memory");
     }

@@ -1,6 +1,8 @@
 /* Runs `cc` in a temporary folder. The runtime is a static library in the lib folder beside tfcc's own. */
 #include "driver/link.h"
 
+#include "runtime/signals.h"
+
 #include <errno.h>
 #include <libgen.h>
 #include <spawn.h>
@@ -170,14 +172,17 @@ void link_code(Arena *arena, Diagnostics *diags, const Options *options, const I
     const char *runtime = find_runtime(&link);
     if (!runtime)
         return;
-    if (!mkdtemp(folder)) {
+
+    rt_signals_hold();
+    if (mkdtemp(folder)) {
+        const char *output = new_file(&link, "");
+        if (link_in_folder(&link, options, interface, code, runtime, output))
+            copy_out(&link, output, out);
+        for (int i = 0; i < link.files.count; i++)
+            unlink(link.files.at[i]);
+        rmdir(folder);
+    } else {
         fail(&link, "make the folder", folder, errno);
-        return;
     }
-    const char *output = new_file(&link, "");
-    if (link_in_folder(&link, options, interface, code, runtime, output))
-        copy_out(&link, output, out);
-    for (int i = 0; i < link.files.count; i++)
-        unlink(link.files.at[i]);
-    rmdir(folder);
+    rt_signals_release();
 }

@@ -3,11 +3,11 @@
 #include "driver/fault.h"
 #include "driver/output.h"
 #include "runtime/machine.h"
+#include "runtime/signals.h"
 #include "support/file.h"
 
 #include <errno.h>
 #include <llvm/Config/llvm-config.h>
-#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -129,8 +129,8 @@ static Status compile_to_file(Command *command, Input input)
         status = STATUS_ERROR;
     }
     bool is_executable = options->action == ACTION_EXECUTABLE || options->action == ACTION_SHARED;
-    if (status == STATUS_OK &&
-        !output_write(&command->arena, command->diags, options->output, bytes, length, is_executable))
+    OutputFile file = {options->output, bytes, length, is_executable};
+    if (status == STATUS_OK && !output_write(&command->arena, command->diags, file))
         status = STATUS_ERROR;
     free(bytes);
     return status;
@@ -173,9 +173,7 @@ static void *compiler_thread(void *context)
 
 int main(int argc, char **argv)
 {
-    /* A write that fails is an error, and not a signal. */
-    signal(SIGPIPE, SIG_IGN);
-    signal(SIGXFSZ, SIG_IGN);
+    rt_signals_take_over();
     setvbuf(stderr, NULL, _IOLBF, 0);
 
     Command command = {.diags = open_diagnostics((DiagOptions){0}), .status = STATUS_USAGE};

@@ -1,67 +1,68 @@
-/* Writes beside the target and renames, so that a failure leaves what was there before. */
+/* Writes files as a program's `save` does, and turns the runtime's errors into diagnostics. */
 #include "driver/output.h"
 
+#include "runtime/files/stream.h"
+#include "runtime/signals.h"
+
 #include <errno.h>
-#include <fcntl.h>
-#include <libgen.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-/* These three return 0, or an errno value. */
+typedef struct {
+    OutputFiles files;
+    Output *outputs;
+    int opened;
+} Batch;
 
-static int write_and_close(int file, const char *bytes, size_t length)
+static void write_and_commit(void *context)
 {
-    if (file < 0)
-        return errno;
-    int cause = 0;
-    for (size_t done = 0; done < length && cause == 0;) {
-        ssize_t written = write(file, bytes + done, length - done);
-        if (written >= 0)
-            done += (size_t)written;
-        else if (errno != EINTR)
-            cause = errno;
+    Batch *batch = context;
+    while (batch->opened < batch->files.count) {
+        OutputFile file = batch->files.at[batch->opened];
+        Output *output = &batch->outputs[batch->opened++];
+        *output = (Output){.file = {NULL, "write", file.path}, .is_executable = file.is_executable};
+        rt_output_open(output, false);
+        rt_output_write(output, file.bytes, (int64_t)file.length);
+        rt_output_finish(output);
     }
-    return close(file) != 0 && cause == 0 ? errno : cause;
+    for (int i = 0; i < batch->files.count; i++)
+        rt_output_commit(&batch->outputs[i]);
 }
 
-static int replace(Arena *arena, const char *path, const char *bytes, size_t length, mode_t mode)
+static bool write_files(Arena *arena, Diagnostics *diags, OutputFiles files)
 {
-    char *temporary = arena_printf(arena, "%s/.tfcc-XXXXXX", dirname(arena_printf(arena, "%s", path)));
-    int file = mkstemp(temporary);
-    if (file < 0)
-        return errno;
-
-    mode_t mask = umask(0);
-    umask(mask);
-    fchmod(file, mode & ~mask);
-    int cause = write_and_close(file, bytes, length);
-    if (cause == 0 && rename(temporary, path) != 0)
-        cause = errno;
-    if (cause != 0)
-        unlink(temporary);
-    return cause;
+    Batch batch = {files, arena_array(arena, Output, files.count), 0};
+    char *error = rt_catch(write_and_commit, &batch);
+    for (int i = 0; i < batch.opened; i++)
+        rt_output_close(&batch.outputs[i]);
+    if (!error)
+        return true;
+    diag_error(diags, (Loc){0}, "%s", error + strlen("error: "));
+    rt_error_free(error);
+    return false;
 }
 
-static int write_file(Arena *arena, const char *path, const char *bytes, size_t length, mode_t mode)
+bool output_write(Arena *arena, Diagnostics *diags, OutputFile file)
 {
-    struct stat status;
-    if (stat(path, &status) == 0 && !S_ISREG(status.st_mode))
-        return write_and_close(open(path, O_WRONLY), bytes, length);
-
-    /* A link stays, and what it points at is replaced. */
-    char *real = realpath(path, NULL);
-    int cause = replace(arena, real ? real : path, bytes, length, mode);
-    free(real);
-    return cause;
+    return write_files(arena, diags, (OutputFiles){.at = &file, .count = 1});
 }
 
-bool output_write(Arena *arena, Diagnostics *diags, const char *path, const char *bytes, size_t length,
-                  bool is_executable)
+void output_write_folder(Arena *arena, Diagnostics *diags, const char *folder, OutputFiles files)
 {
-    int cause = write_file(arena, path, bytes, length, is_executable ? 0777 : 0666);
-    if (cause != 0)
-        diag_error(diags, (Loc){0}, "cannot write '%s': %s", path, strerror(cause));
-    return cause == 0;
+    for (OutputFile *file = files.at; file < files.at + files.count; file++) {
+        if (strchr(file->path, '/')) {
+            diag_error(diags, (Loc){0}, "'%s' cannot be the name of a file in '%s'; -Fo gives another", file->path,
+                       folder);
+            return;
+        }
+        file->path = arena_printf(arena, "%s/%s", folder, file->path);
+    }
+    rt_signals_hold();
+    bool is_new = mkdir(folder, ACCESSPERMS) == 0;
+    if (!is_new && errno != EEXIST)
+        diag_error(diags, (Loc){0}, "cannot make the folder '%s': %s", folder, strerror(errno));
+    else if (!write_files(arena, diags, files) && is_new)
+        rmdir(folder);
+    rt_signals_release();
 }

@@ -4,24 +4,7 @@
 #include "backend/dxil/read.h"
 #include "driver/output.h"
 
-#include <errno.h>
 #include <llvm-c/Core.h>
-#include <string.h>
-#include <sys/stat.h>
-
-bool write_in_folder(Arena *arena, Diagnostics *diags, const char *folder, const char *name, const void *bytes,
-                     size_t length)
-{
-    if (strchr(name, '/')) {
-        diag_error(diags, (Loc){0}, "'%s' cannot be the name of a file in '%s'; -Fo gives another", name, folder);
-        return false;
-    }
-    if (mkdir(folder, 0777) != 0 && errno != EEXIST) {
-        diag_error(diags, (Loc){0}, "cannot make the folder '%s': %s", folder, strerror(errno));
-        return false;
-    }
-    return output_write(arena, diags, arena_printf(arena, "%s/%s", folder, name), bytes, length, false);
-}
 
 void compile_shader_file(Arena *arena, Diagnostics *diags, const Options *options, Input input, FILE *out)
 {
@@ -38,9 +21,9 @@ void compile_shader_file(Arena *arena, Diagnostics *diags, const Options *option
 
     if (!container.bytes || options->action != ACTION_EMIT_DXIL)
         return;
+    OutputFile file = {arena_printf(arena, "%s.dxil", entry), container.bytes, container.length, false};
     if (options->shader_folder)
-        write_in_folder(arena, diags, options->shader_folder, arena_printf(arena, "%s.dxil", entry), container.bytes,
-                        container.length);
+        output_write_folder(arena, diags, options->shader_folder, (OutputFiles){.at = &file, .count = 1});
     else
         fwrite(container.bytes, 1, container.length, out);
 }

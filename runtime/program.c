@@ -5,9 +5,9 @@
 #include "runtime/machine.h"
 #include "runtime/parallel.h"
 #include "runtime/service.h"
+#include "runtime/signals.h"
 #include "runtime/stats.h"
 
-#include <signal.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -46,9 +46,7 @@ int rt_run(void (*body)(void *context), void *context, const RtRunOptions *optio
     Run run = {body, context, NULL};
     pthread_t thread;
 
-    /* A write that fails is an error with a location, and not a signal. */
-    signal(SIGPIPE, SIG_IGN);
-    signal(SIGXFSZ, SIG_IGN);
+    rt_signals_take_over();
     run_options = *options;
     random_state = 0;
     rt_set_thread_count(options->threads);
@@ -120,7 +118,5 @@ RT_SERVICE(rt_random_set)
 
 RT_SERVICE(rt_fail_assert)
 {
-    const char *message = rt_string_text(operands[0].object);
-
-    rt_fail(site, "assertion failed%s%s", *message ? ": " : "", message);
+    rt_fail(site, "%s", rt_string_text(operands[0].object));
 }

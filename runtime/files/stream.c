@@ -1,6 +1,8 @@
 /* Reading and replacing files. A plain file is read in place, and anything else is first brought into memory. */
 #include "runtime/files/stream.h"
 
+#include "runtime/signals.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <stdarg.h>
@@ -12,8 +14,9 @@
 
 enum {
     BUFFER_BYTES = 256 << 10,
-    MOST_AT_ONCE = 1 << 30, /* zlib counts in ints */
-    USUAL_RATIO = 16,       /* of compression, at most */
+    MOST_AT_ONCE = 1 << 30,        /* zlib counts in ints */
+    USUAL_RATIO = 16,              /* of compression, at most */
+    BYTES_BETWEEN_LOOKS = 4 << 20, /* for a signal */
     CAUSE_BYTES = 2048,
 };
 
@@ -155,19 +158,21 @@ const char *rt_input_contents(Input *input)
 
 /* ---- Output ---- */
 
-/* Beside the target, since a rename cannot leave its file system. */
+/* Beside the target, since a rename cannot leave its file system. Signals are held for as long as it exists. */
 static void open_temporary(Output *output)
 {
+    static _Atomic unsigned serial;
     const char *slash = strrchr(output->target, '/');
     int folder_length = slash ? (int)(slash + 1 - output->target) : 0;
-    char name[PATH_MAX + 64];
+    mode_t mode = output->is_executable ? ACCESSPERMS : DEFFILEMODE;
 
-    for (int attempt = 0; output->descriptor < 0; attempt++) {
-        snprintf(name, sizeof name, "%.*s.tfcc-%d-%d.tmp", folder_length, output->target, getpid(), attempt);
-        output->descriptor = open(name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, DEFFILEMODE);
-        check_call(&output->file, output->descriptor >= 0 || errno == EEXIST);
-    }
-    memcpy(output->temporary, name, strlen(name) + 1); /* it fits, or it would not have opened */
+    rt_signals_hold();
+    do {
+        snprintf(output->temporary, sizeof output->temporary, "%.*s.tfcc-%d-%u.tmp", folder_length, output->target,
+                 getpid(), serial++);
+        output->descriptor = open(output->temporary, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
+    } while (output->descriptor < 0 && errno == EEXIST);
+    check_call(&output->file, output->descriptor >= 0);
 }
 
 void rt_output_open(Output *output, bool gzipped)
@@ -184,7 +189,8 @@ void rt_output_open(Output *output, bool gzipped)
         /* A link stays a link, and permissions stay as they were. */
         check_call(file, access(file->path, W_OK) == 0 && realpath(file->path, output->target));
         open_temporary(output);
-        fchmod(output->descriptor, old.st_mode & ACCESSPERMS);
+        if (!output->is_executable)
+            fchmod(output->descriptor, old.st_mode & ACCESSPERMS);
     } else {
         /* A pipe or a device cannot be replaced. */
         output->descriptor = open(file->path, O_WRONLY | O_CLOEXEC);
@@ -195,19 +201,40 @@ void rt_output_open(Output *output, bool gzipped)
 
 void rt_output_write(Output *output, const void *bytes, int64_t count)
 {
-    if (gzfwrite(bytes, 1, count, output->stream) != (size_t)count)
-        check_zlib(&output->file, output->stream);
+    for (int64_t done = 0; done < count; done += BYTES_BETWEEN_LOOKS) {
+        int64_t piece = count - done < BYTES_BETWEEN_LOOKS ? count - done : BYTES_BETWEEN_LOOKS;
+
+        if (rt_signal_is_waiting())
+            rt_file_fail(&output->file, "interrupted");
+        if (gzwrite(output->stream, (const char *)bytes + done, piece) != piece)
+            check_zlib(&output->file, output->stream);
+    }
 }
 
-void rt_output_commit(Output *output)
+void rt_output_finish(Output *output)
 {
     int status = gzclose(output->stream);
 
     output->stream = NULL;
-    check_call(&output->file, status == Z_OK);
-    if (output->temporary[0])
-        check_call(&output->file, fsync(output->descriptor) == 0 && rename(output->temporary, output->target) == 0);
+    check_call(&output->file, status == Z_OK && (!output->temporary[0] || fsync(output->descriptor) == 0));
+    close(output->descriptor);
+    output->descriptor = -1;
+}
+
+static void forget_temporary(Output *output)
+{
     output->temporary[0] = '\0';
+    rt_signals_release();
+}
+
+void rt_output_commit(Output *output)
+{
+    if (output->stream)
+        rt_output_finish(output);
+    if (output->temporary[0]) {
+        check_call(&output->file, rename(output->temporary, output->target) == 0);
+        forget_temporary(output);
+    }
 }
 
 void rt_output_close(Output *output)
@@ -216,6 +243,8 @@ void rt_output_close(Output *output)
         gzclose(output->stream);
     if (output->descriptor >= 0)
         close(output->descriptor);
-    if (output->temporary[0])
+    if (output->temporary[0]) {
         unlink(output->temporary);
+        forget_temporary(output);
+    }
 }

@@ -9,7 +9,7 @@
 /* The base of Input and Output. */
 typedef struct {
     const RtSite *site; /* of the service in progress */
-    const char *action; /* "load" or "save" */
+    const char *action; /* such as "load" */
     const char *path;
 } File;
 
@@ -40,11 +40,14 @@ typedef struct {
     File file;
     int descriptor;
     gzFile stream;
-    char target[PATH_MAX], temporary[PATH_MAX];
+    bool is_executable;
+    char target[PATH_MAX], temporary[PATH_MAX + NAME_MAX];
 } Output;
 
 /* The same holds here. Closing discards whatever has not been committed. */
 void rt_output_open(Output *output, bool gzipped);
 void rt_output_write(Output *output, const void *bytes, int64_t count);
+/* Committing finishes too. Several files are all finished first, so that they fail or appear together. */
+void rt_output_finish(Output *output);
 void rt_output_commit(Output *output);
 void rt_output_close(Output *output);

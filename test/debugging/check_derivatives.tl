@@ -15,7 +15,7 @@ func product_vjp(a, b) { return (a @ b, |dy| (dy @ transpose(b), transpose(a) @ 
 
 func cube(x) { return x * x * x }
 // CHECK: right
-// CHECK0: check_derivatives.tl:[[@LINE+3]]:{{.*}} the @derivative of 'cube
+// CHECK0: check_derivatives.tl:[[@LINE+3]]:{{.*}} error: the @derivative of 'cube
 // CHECK1: check_derivatives.tl:[[@LINE+2]]:{{.*}} the @derivative of 'cube
 @derivative(of: cube)
 func cube_vjp(x) { return (cube(x), |dy| dy * 2.9 * x * x) }

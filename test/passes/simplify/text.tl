@@ -6,10 +6,12 @@
 // CHECK:       } else {
 // CHECK-NEXT:  str_of
 // CHECK:       str_join
-// CHECK-NEXT:  fail_assert
+// CHECK-NOT:   yield
+// CHECK:       fail_assert
 // CHECK:       str_format
 // CHECK:       } else {
-// CHECK-NEXT:  fail_assert
+// CHECK-NOT:   str_format
+// CHECK:       fail_assert
 func main() {
   let n = len(args())
   assert(n < 3, format("there are {}", n))

@@ -4,6 +4,7 @@
 #   make run        train the Fashion-MNIST example
 #   make test       the test suite; TESTS=test/frontend picks a part
 #   make test-all   the same, with every program in every mode
+#   make fuzz       libFuzzer on all that tfcc parses; also make test-sanitized, and make coverage
 #   make test-gpt2  download GPT-2, and hold examples/gpt2.tl against PyTorch for its results and its speed
 #   make bench      time tfcc against JAX and PyTorch; see bench/README.md
 #   make install    into PREFIX, under DESTDIR; also make uninstall, and make deb
@@ -18,7 +19,7 @@ LLVM_CONFIG ?= llvm-config-22
 INSTALL_PACKAGES ?= yes
 TESTS ?= test
 
-MAKEFLAGS += --no-builtin-rules --jobs=$(shell nproc)
+MAKEFLAGS += --no-builtin-rules $(if $(filter 0,$(MAKELEVEL)),--jobs=$(shell nproc))
 .DELETE_ON_ERROR:
 .SECONDARY:
 .PHONY: all objects clean packages run test test-all test-gpt2 bench lint lint-format lint-scripts format
@@ -51,8 +52,8 @@ DIRECTX_CPPFLAGS ?= -isystem /usr/include/wsl/stubs
 LANGUAGE := -std=gnu11 -Wall -Wextra -ffp-contract=off
 COMPILE = $(CC) $(CPPFLAGS) $(LANGUAGE) $(OPT) -g -MMD -MP $(CFLAGS) -c $< -o $@
 
-$(BUILD)/obj/driver/%.o $(BUILD)/obj/backend/%.o: CPPFLAGS += $(LLVM_CPPFLAGS)
 $(BUILD)/obj/runtime/devices/%.o: CPPFLAGS += $(DIRECTX_CPPFLAGS)
+$(BUILD)/obj/driver/%.o $(BUILD)/obj/backend/%.o $(BUILD)/obj/test/%.o: CPPFLAGS += $(LLVM_CPPFLAGS)
 # Compiled programs run this code, so it is optimised however the compiler is built.
 $(RUNTIME_OBJECTS): override OPT := -O2 -fPIC -ffunction-sections -fdata-sections
 
@@ -84,7 +85,7 @@ $(BUILD)/gen/frontend/std_modules.c: scripts/embed-std $(STD_MODULES) $(sort $(d
 # ---- Linking ----
 
 RUNTIME_LIBS := -lpng -lz -ljansson -lcsv -lm -pthread
-LLVM_LIBS = $(shell $(LLVM_CONFIG) --ldflags --libs)
+COMPILER_LIBS = $(shell $(LLVM_CONFIG) --ldflags --libs) -lffi -lmd $(RUNTIME_LIBS)
 
 # Without its own debug information, so that a debugger steps over it.
 $(RUNTIME): $(RUNTIME_OBJECTS)
@@ -94,7 +95,7 @@ $(RUNTIME): $(RUNTIME_OBJECTS)
 # Code that the JIT compiles finds the runtime in tfcc itself.
 $(TFCC): $(COMPILER_OBJECTS) $(RUNTIME_OBJECTS)
 	@mkdir -p $(@D)
-	$(CC) $(LDFLAGS) -o $@ $^ '-Wl,--export-dynamic-symbol=rt_*' $(LLVM_LIBS) -lffi -lmd $(RUNTIME_LIBS)
+	$(CC) $(LDFLAGS) -o $@ $^ '-Wl,--export-dynamic-symbol=rt_*' $(COMPILER_LIBS)
 
 clean:
 	rm -rf $(BUILD)
@@ -120,6 +121,8 @@ test-gpt2: all $(BUILD)/venv/gpt2
 bench: all
 	bench/compare --tfcc $(TFCC) $(if $(PEERS),--python '$(PEERS)/bin/python') \
 	    $(if $(BLAS),--blas '$(BLAS)/lib/libopenblas.so.0') $(NAMES)
+
+include test/instrumented.mk
 
 # ---- Linting ----
 
@@ -159,6 +162,9 @@ PACKAGES_install := $(BUILD_PACKAGES)
 PACKAGES_deb := $(BUILD_PACKAGES) dpkg-dev
 PACKAGES_test := $(PACKAGES_run) python3 openmpi-bin gdb g++ locales python3-scipy groff-base
 PACKAGES_test-all := $(PACKAGES_test) python3-venv dpkg-dev git
+PACKAGES_fuzz := $(BUILD_PACKAGES) python3 clang-22 libclang-rt-22-dev
+PACKAGES_test-sanitized := $(PACKAGES_test) $(PACKAGES_fuzz)
+PACKAGES_coverage := $(PACKAGES_test-sanitized)
 PACKAGES_test-gpt2 := $(BUILD_PACKAGES) python3-venv
 PACKAGES_format := clang-format-22 python3-venv
 PACKAGES_lint := $(BUILD_PACKAGES) $(PACKAGES_format) clang-tidy-22 shellcheck

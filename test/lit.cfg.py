@@ -12,6 +12,7 @@ config, lit_config = globals()["config"], globals()["lit_config"]
 tests = Path(__file__).resolve().parent
 root = tests.parent
 build = root / lit_config.params.get("build", "build")
+variant = lit_config.params.get("variant", "")  # a build inside that one, whose tfcc is tested instead
 llvm_config = lit_config.params.get("llvm_config", "llvm-config-22")
 llvm_tools = subprocess.check_output([llvm_config, "--bindir"], text=True).strip()
 everything = "all" in lit_config.params
@@ -25,9 +26,9 @@ config.excludes = ["Inputs"]
 config.test_source_root = str(tests)
 config.test_exec_root = str(build / "test")
 (build / "test").mkdir(parents=True, exist_ok=True)
-config.test_format = TestFormat(build / "bin/tfcc", everything, lit_config.params.get("flags"))
+config.test_format = TestFormat(build / variant / "bin/tfcc", everything, lit_config.params.get("flags"))
 
-config.environment["PATH"] = os.pathsep.join([str(build / "bin"), llvm_tools, config.environment["PATH"]])
+config.environment["PATH"] = os.pathsep.join([str(build / variant / "bin"), llvm_tools, config.environment["PATH"]])
 config.environment |= {name: value for name, value in os.environ.items() if name.startswith(("VK_", "VKD3D_"))}
 config.environment["TFCC_DXIL_DEVICE"] = lit_config.params.get("dxil_device", "executor")
 config.substitutions += [
@@ -47,5 +48,7 @@ on_d3d12 = config.environment | {"TFCC_DXIL_DEVICE": "d3d12"}
 probe = [build / "bin/tfcc", tests / "runtime/devices/Inputs/probe.tl", "-device=dxil"]
 if subprocess.run(probe, env=on_d3d12, capture_output=True, check=False).returncode == 0:
     config.available_features.add("d3d12")
+if variant:
+    config.available_features.add(variant)
 if everything:
     config.available_features.add("all")

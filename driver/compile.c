@@ -38,7 +38,8 @@ typedef struct {
     Module *module;
     Interface interface; /* with no exports unless a library is being made or described */
     Target target;
-    Status status; /* of what `diags` does not count: a run, or a wrong target */
+    Accelerator *accelerator; /* NULL unless the code is for a GPU and its host */
+    Status status;            /* of what `diags` does not count: a run, or a wrong target */
 
     const char *step; /* NULL between steps */
     double step_start;
@@ -183,12 +184,18 @@ static bool run_passes(Job *job)
     const Options *options = job->options;
     if (options->action == ACTION_EMIT_HEADER || options->action == ACTION_EMIT_INTERFACE)
         return true;
+    /* The exports of a manifest have no host. */
+    Goal goal = goal_of(options);
+    if (options->device != DEVICE_CPU && goal == GOAL_CODE && job->interface.exports.count == 0)
+        job->accelerator = accelerator_new(&job->arena, job->diags, options);
+
     Arena scratch = {0};
     PassHooks hooks = {before_pass, after_pass, job};
     PassContext context = {.module = job->module,
                            .diags = job->diags,
                            .scratch = &scratch,
                            .device = options->device,
+                           .accelerator = job->accelerator,
                            .optimise = options->optimise,
                            .debug = options->debug,
                            .count_stats = options->stats,
@@ -200,7 +207,6 @@ static bool run_passes(Job *job)
     for (int i = 0; succeeded && i < options->passes.count; i++)
         succeeded = pass_run(&context, options->passes.at[i], &hooks);
     /* -passes replaces the standard order, except for what code or a run cannot do without. */
-    Goal goal = goal_of(options);
     if (succeeded && (!options->has_passes || goal != GOAL_PARTITIONED))
         succeeded = pipeline_run(&context, goal, &hooks);
     arena_free(&scratch);
@@ -227,7 +233,6 @@ static void interpret_body(void *interpreter)
     interpreter_run(interpreter);
 }
 
-/* The interpreter is also the host of a GPU. */
 static void interpret(Job *job)
 {
     begin_step(job, "load");
@@ -237,13 +242,7 @@ static void interpret(Job *job)
     Interpreter *interpreter = interpreter_new(job->module, job->diags, libraries.at, libraries.count);
     if (!interpreter)
         return;
-    Accelerator *accelerator = job->options->interpret ? NULL : accelerator_open(&job->arena, job->diags, job->options);
-    if (accelerator)
-        interpreter_set_accelerator(interpreter, accelerator);
-    if (accelerator || job->options->interpret)
-        run(job, interpret_body, interpreter);
-    if (accelerator)
-        accelerator_close(accelerator);
+    run(job, interpret_body, interpreter);
     interpreter_free(interpreter);
 }
 
@@ -266,9 +265,10 @@ static bool generate(Job *job, CodeFormat format, Code *code)
                                       .define_main = options->action == ACTION_EXECUTABLE,
                                       .threads = options->threads,
                                       .interface = job->interface.exports.count ? &job->interface : NULL,
-                                      .verify = options->verify_each};
+                                      .verify = options->verify_each,
+                                      .accelerator = job->accelerator};
     *code = codegen(&job->arena, job->module, &codegen_options);
-    return true;
+    return diag_error_count(job->diags) == 0;
 }
 
 static void emit_code(Job *job, CodeFormat format)
@@ -339,7 +339,7 @@ static void act(Job *job)
     case ACTION_SHARED:
     case ACTION_EXECUTABLE: emit_linked(job); break;
     case ACTION_RUN:
-        if (options->interpret || options->device != DEVICE_CPU)
+        if (options->interpret)
             interpret(job);
         else
             run_natively(job);

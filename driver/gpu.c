@@ -13,11 +13,11 @@
 
 enum { MANIFEST_VERSION = 1 };
 
-static const Kernel *compile_or_remark(Arena *arena, Diagnostics *diags, GpuTarget *target, const Op *op, Loc loc)
+static const Kernel *compile_kernel(Arena *arena, Diagnostics *diags, GpuTarget *target, const Op *op)
 {
     const Kernel *kernel = gpu_compile(arena, target, op, NULL);
-    if (kernel->obstacle)
-        diag_remark(diags, loc, "this runs on the host, since %s", kernel->obstacle);
+    if (kernel->obstacle) /* in IR that was placed by hand */
+        diag_error(diags, op->loc, "this cannot run on the device, since %s", kernel->obstacle);
     return kernel;
 }
 
@@ -27,7 +27,7 @@ static void add_launches(ShaderSet *set, const Block *block)
 {
     FOR_EACH_OP (op, block) {
         if (op_is_launch(op)) {
-            const Kernel *kernel = compile_or_remark(set->arena, set->diags, set->target, op, op->loc);
+            const Kernel *kernel = compile_kernel(set->arena, set->diags, set->target, op);
             if (kernel->code)
                 shader_set_add(set, "kernel", kernel, op->loc);
             continue;
@@ -96,55 +96,43 @@ void emit_shaders(Arena *arena, Diagnostics *diags, const Options *options, cons
     json_decref(functions);
 }
 
-/* ---- Running ---- */
+/* ---- Programs ---- */
 
 typedef struct {
     Accelerator accelerator;
     Arena *arena;
     Diagnostics *diags;
     GpuTarget *target;
-    void (*close)(RtDevice *device);
-} DxilAccelerator;
+} Gpu;
 
-static const Kernel *compile_for_launch(Accelerator *accelerator, const RtSite *site, const Op *op)
+static const char *find_obstacle(Accelerator *accelerator, const Op *op)
 {
-    const DxilAccelerator *d = (DxilAccelerator *)accelerator;
-    Loc loc = {site->file, site->line, site->column};
-    const Kernel *kernel = compile_or_remark(d->arena, d->diags, d->target, op, loc);
-    diag_flush(d->diags);
-    if (!kernel->code && !kernel->obstacle)
-        rt_fail(site, "this cannot be compiled to a shader");
-    rt_stat_add(RT_STAT_KERNELS, kernel->code != NULL);
-    return kernel;
+    const Gpu *gpu = (Gpu *)accelerator;
+    return gpu_obstacle(gpu->arena, gpu->target, op);
 }
 
-static void open_device(void *context)
+static const Kernel *compile_launch(Accelerator *accelerator, const Op *op)
 {
-    DxilAccelerator *d = context;
-    d->close = rt_d3d12_close;
-    d->accelerator.device = rt_d3d12_open(NULL);
-    if (d->accelerator.device)
-        return;
+    const Gpu *gpu = (Gpu *)accelerator;
+    return compile_kernel(gpu->arena, gpu->diags, gpu->target, op);
+}
+
+Accelerator *accelerator_new(Arena *arena, Diagnostics *diags, const Options *options)
+{
+    Gpu *gpu = arena_new(arena, Gpu);
+    const char *opener = options->action == ACTION_RUN ? "rt_dxil_open" : "rt_d3d12_open";
+    *gpu = (Gpu){{opener, find_obstacle, compile_launch}, arena, diags, dxil_target_new(arena, diags, &options->dxil)};
+    return &gpu->accelerator;
+}
+
+RtDevice *rt_dxil_open(const RtSite *site)
+{
+    RtDevice *device = rt_d3d12_find(site);
+    if (device)
+        return device;
     rt_stats_set_device("executor");
-    d->close = executor_free;
-    d->accelerator.device = executor_new();
-    if (!d->accelerator.device)
-        rt_fail(NULL, "LLVM cannot run shaders on this machine");
-}
-
-Accelerator *accelerator_open(Arena *arena, Diagnostics *diags, const Options *options)
-{
-    DxilAccelerator *d = arena_new(arena, DxilAccelerator);
-    *d = (DxilAccelerator){
-        {NULL, compile_for_launch}, arena, diags, dxil_target_new(arena, diags, &options->dxil), NULL};
-    char *error = rt_catch(open_device, d);
-    if (error)
-        diag_error(diags, (Loc){0}, "%s", error + strlen("error: "));
-    rt_error_free(error);
-    return d->accelerator.device ? &d->accelerator : NULL;
-}
-
-void accelerator_close(Accelerator *accelerator)
-{
-    ((DxilAccelerator *)accelerator)->close(accelerator->device);
+    device = executor_new();
+    if (!device)
+        rt_fail(site, "LLVM cannot run shaders on this machine");
+    return device;
 }

@@ -1,4 +1,4 @@
-/* TL on a GPU: the shaders of -emit-dxil, and the accelerator of -device=dxil. */
+/* TL on a GPU: the shaders of -emit-dxil, and the kernels and device of a program. */
 #pragma once
 
 #include "driver/options.h"
@@ -9,6 +9,7 @@
 void emit_shaders(Arena *arena, Diagnostics *diags, const Options *options, const Module *module,
                   const Interface *interface, FILE *out);
 
-/* NULL after an error. */
-Accelerator *accelerator_open(Arena *arena, Diagnostics *diags, const Options *options);
-void accelerator_close(Accelerator *accelerator);
+Accelerator *accelerator_new(Arena *arena, Diagnostics *diags, const Options *options);
+
+/* Opens the device of -device=dxil for code that runs inside tfcc, which finds it by its name. */
+RtDevice *rt_dxil_open(const RtSite *site);

@@ -13,6 +13,8 @@
 
 /* The result depends only on the libraries that it uses. */
 static const char RUNTIME_LIBRARIES[] = "-Wl,--as-needed -lpng -lz -ljansson -lcsv -lm -pthread";
+/* A program for a GPU carries those for files, so that its machine needs only the driver. */
+static const char STATIC_LIBRARIES[] = "-Wl,-Bstatic -lpng -lz -ljansson -lcsv -Wl,-Bdynamic -lm -pthread";
 /* A library is never unloaded, since the runtime's threads and their destructors outlive any call. */
 static const char SHARED_FLAGS[] = "-shared -Wl,-z,nodelete,-z,defs";
 
@@ -154,7 +156,7 @@ static bool link_in_folder(Link *link, const Options *options, const Interface *
 
     add_each(link, &command, "-L", &options->library_folders);
     add_each(link, &command, "-l", &options->libraries);
-    add_words(link, &command, RUNTIME_LIBRARIES);
+    add_words(link, &command, options->device == DEVICE_CPU ? RUNTIME_LIBRARIES : STATIC_LIBRARIES);
     if (options->action == ACTION_SHARED) {
         add_words(link, &command, SHARED_FLAGS);
         if (!add_version_script(link, &command, &symbols))

@@ -373,8 +373,9 @@ static void refuse_conflicts(Reader *reader)
         refuse(reader, "the arguments after '--' are for running the program, which this command does not do");
     if (options->device == DEVICE_CUDA && makes_code && !options->interpret)
         refuse(reader, "-device=cuda: this version of tfcc does not support CUDA");
-    if (options->device == DEVICE_DXIL && makes_code && action != ACTION_RUN && action != ACTION_EMIT_DXIL)
-        refuse(reader, "-device=dxil can run a program or write its shaders, but cannot make native code");
+    if (options->device != DEVICE_CPU && (action == ACTION_OBJECT || action == ACTION_SHARED))
+        refuse(reader, "-%s cannot be used with -device=%s: a library runs on the CPU", reader->action->name,
+               device_names[options->device]);
 }
 
 bool options_parse(Options *options, Arena *arena, Diagnostics *diags, int argc, char **argv)

@@ -61,7 +61,7 @@ int operand_device(const Op *op, int operand)
 {
     const Value *value = op->operands.at[operand];
 
-    if (value_is_constant(value) || !type_is_placed(value->type))
+    if (!type_is_placed(value->type))
         return ANYWHERE;
     if (op_computes(op))
         return operand_is_control(op, operand) ? HOST : launch_device(value, op->results.at[0]->device);

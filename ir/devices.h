@@ -24,7 +24,7 @@ bool op_is_kernel(const Op *op);
 /* Whether an operand of an op that computes is a size or a subscript, rather than elements. */
 bool operand_is_control(const Op *op, int operand);
 
-/* Where an op outside any kernel needs an operand to be, or ANYWHERE. */
+/* Where an op outside any kernel needs an operand to be, or ANYWHERE. A constant is everywhere already. */
 int operand_device(const Op *op, int operand);
 /* Where a launch on `device` needs a value to be. A scalar of the host is just an argument of the launch. */
 int launch_device(const Value *value, int device);

@@ -1,7 +1,7 @@
 /* Runs the IR by the plain meaning of each op. It is the reference against which passes and back ends are tested. */
 #pragma once
 
-#include "ir/launch.h"
+#include "ir/ir.h"
 #include "support/diagnostics.h"
 
 typedef struct Interpreter Interpreter;
@@ -9,8 +9,6 @@ typedef struct Interpreter Interpreter;
 /* Prepares a verified module that `is_owned`. Its externs are looked for in `libraries`, which are handles from dlopen,
  * and then in this process. Returns NULL after an error. */
 Interpreter *interpreter_new(Module *module, Diagnostics *diags, void *const *libraries, int library_count);
-/* Has the ops of a lowered module that lie on a device launched there. Without it, all memory is the host's. */
-void interpreter_set_accelerator(Interpreter *interpreter, Accelerator *accelerator);
 void interpreter_free(Interpreter *interpreter);
 
 /* Runs the module's `init` and `main`. It is the body of a program, for runtime/program.h: an error does not return. */

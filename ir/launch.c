@@ -18,7 +18,11 @@ Values kernel_inputs(Arena *arena, const Op *op)
     return inputs;
 }
 
-enum { LONGEST_LITERAL = 64 }; /* a longer one is made on the host, and sent */
+bool op_is_box(const Op *op)
+{
+    const Value *first = op->code == OP_TENSOR && op->operands.count == 1 ? op->operands.at[0] : NULL;
+    return first && first->device != HOST && !value_op(first, OP_UNBOX);
+}
 
 bool op_is_launch(const Op *op)
 {
@@ -29,7 +33,7 @@ bool op_is_launch(const Op *op)
     case OP_ACCUMULATE:
     case OP_RETAIN:
     case OP_UNIQUE: return op->results.at[0]->device != HOST && op->results.at[0]->type->kind == TYPE_TENSOR;
-    case OP_TENSOR: return op->results.at[0]->device != HOST && op->operands.count <= LONGEST_LITERAL;
+    case OP_TENSOR: return op->results.at[0]->device != HOST && !op_is_box(op);
     default: return false;
     }
 }

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "ir/ir.h"
-#include "runtime/device.h"
+#include "runtime/launch.h"
 
 /* A number that the host knows at the launch. */
 typedef struct {
@@ -13,6 +13,7 @@ typedef struct {
         QUANTITY_OFFSET,    /* of a view in its buffer; this and a stride count elements */
         QUANTITY_SIZE,
         QUANTITY_STRIDE,
+        QUANTITY_FIRST_CHECK, /* the number that the status is to give its first check */
     } kind;
     int input, axis;
     int64_t number;
@@ -23,26 +24,14 @@ typedef struct {
     Quantity sizes[MAX_RANK];
 } Extent;
 
-typedef enum {
-    BUFFER_INPUT,   /* holds input `index` */
-    BUFFER_UPDATED, /* likewise, and then the op's result */
-    BUFFER_RESULT,  /* new, for result `index`, even if that is a scalar */
-    BUFFER_SCRATCH, /* new, with `copies` times its extent for each group; or once, if that is 0 */
-    BUFFER_WORDS,   /* new, and filled with the words, where they are too many to be passed directly */
-    BUFFER_STATUS,  /* STATUS_NUMBERS i64, zeroed. The first becomes 1 + the check that failed, and the rest its values
-                     */
-} BufferRole;
-
 static inline bool buffer_is_written(BufferRole role)
 {
     return role != BUFFER_INPUT && role != BUFFER_WORDS;
 }
 
-enum { STATUS_NUMBERS = 1 + (2 * MAX_RANK) };
-
 typedef struct {
     BufferRole role;
-    int index, copies;
+    int index, copies; /* `index` is among the inputs or the results */
     DType dtype;
     Extent extent; /* of a new buffer */
 } KernelBuffer;
@@ -53,7 +42,7 @@ typedef struct {
     int per_group;
 } GridFactor;
 
-typedef struct {
+typedef struct KernelCheck {
     Loc loc;
     const char *message; /* with a {} for each value */
 } KernelCheck;
@@ -73,11 +62,16 @@ typedef struct {
 
 /* Whether an op of a lowered and partitioned module may need a kernel, unless it is inside one. */
 bool op_is_launch(const Op *op);
+/* Whether it is the `tensor` that names the memory in which a launch has left a scalar. */
+bool op_is_box(const Op *op);
 /* The operands and captures of an op, each once, without constants. */
 Values kernel_inputs(Arena *arena, const Op *op);
 
-/* A device, and the source of its kernels. */
+/* The back end of a GPU, as partitioning and the host's code see it. Ops are of a lowered and owned module. */
 typedef struct Accelerator {
-    RtDevice *device;
-    const Kernel *(*compile)(struct Accelerator *accelerator, const RtSite *site, const Op *op);
+    const char *opener; /* the symbol of the function for rt_device_begin */
+    /* Why the op has no kernel; else NULL. */
+    const char *(*obstacle)(struct Accelerator *accelerator, const Op *op);
+    /* Its code is NULL after an error. */
+    const Kernel *(*compile)(struct Accelerator *accelerator, const Op *op);
 } Accelerator;

@@ -152,6 +152,7 @@ uint32_t op_effects(const Op *op)
 static bool update_effects(Func *func)
 {
     uint32_t effects = (func->is_extern && !func->is_pure ? FX_UNKNOWN : 0) | (func->is_recursive ? MAY_FAIL : 0);
+    effects |= func->device == HOST ? 0 : FX_TRANSFERS; /* its launches share their queue */
     uint32_t derivative = func->vjp ? func->vjp->derivative_effects | func->pullback->derivative_effects : 0;
     FOR_EACH_NESTED_OP (op, func->body) {
         effects |= own_effects(op);

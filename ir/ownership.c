@@ -16,7 +16,7 @@ bool value_is_owned(const Value *value)
 bool op_is_view(const Op *op)
 {
     if (!op_has(op, IS_VIEW) || op->results.at[0]->type->rank == 0)
-        return false;
+        return op->code == OP_UNBOX;
     if (op->code != OP_EXTRACT)
         return true;
     Index index = op_index(op);

@@ -12,12 +12,13 @@ typedef struct {
     Diagnostics *diags;
     Arena *scratch; /* released after each pass */
     DeviceKind device;
-    bool optimise;          /* -O */
-    bool debug;             /* -g */
-    bool count_stats;       /* -stats */
-    bool remark_transfers;  /* -Rtransfers */
-    bool check_nan;         /* -check-nan */
-    bool check_derivatives; /* -check-derivatives */
+    struct Accelerator *accelerator; /* ir/launch.h; NULL unless a GPU is to have a host */
+    bool optimise;                   /* -O */
+    bool debug;                      /* -g */
+    bool count_stats;                /* -stats */
+    bool remark_transfers;           /* -Rtransfers */
+    bool check_nan;                  /* -check-nan */
+    bool check_derivatives;          /* -check-derivatives */
 } PassContext;
 
 void pass_check_activity(PassContext *context);
@@ -34,6 +35,7 @@ void pass_partition(PassContext *context);
 void pass_erase_transfers(PassContext *context);
 void pass_split_rows(PassContext *context);
 void pass_lower(PassContext *context);
+void pass_lower_scatters(PassContext *context);
 void pass_fuse(PassContext *context);
 void pass_split_folds(PassContext *context);
 void pass_unroll_rows(PassContext *context);

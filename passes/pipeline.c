@@ -24,6 +24,7 @@ const Pass all_passes[] = {
     {"erase-transfers", "merge the CPU device back into the host", pass_erase_transfers},
     {"split-rows", "turn contractions and concatenations into maps over rows, for fusion", pass_split_rows},
     {"lower", "turn tensor ops into maps", pass_lower},
+    {"lower-scatters", "turn the scatters that a GPU leaves to its host into loops", pass_lower_scatters},
     {"fuse", "merge maps that share data", pass_fuse},
     {"split-folds", "cut long folds into parts, for a GPU's many threads", pass_split_folds},
     {"unroll-rows", "unroll maps over short axes, and split their columns", pass_unroll_rows},
@@ -36,7 +37,7 @@ const Pass all_passes[] = {
     {0},
 };
 
-typedef enum { ALWAYS, WITH_O, WITH_O_ON_CPU, WITH_G, WITH_G_ALONE, WITH_STATS, WITH_CHECK_NAN } When;
+typedef enum { ALWAYS, WITH_O, WITH_O_ON_CPU, WITH_HOST, WITH_G, WITH_G_ALONE, WITH_STATS, WITH_CHECK_NAN } When;
 
 typedef struct {
     const char *pass;
@@ -75,6 +76,7 @@ static const Step to_kernels[] = {
     {"fuse",              WITH_O},
     {"split-folds",       ALWAYS},
     {"partition",         ALWAYS},
+    {"lower-scatters",    WITH_HOST},
     {"ownership",         ALWAYS},
     {0},
 };
@@ -126,6 +128,7 @@ static bool run_steps(PassContext *context, const Step *steps, const PassHooks *
         [ALWAYS] = true,
         [WITH_O] = context->optimise,
         [WITH_O_ON_CPU] = context->optimise && context->device == DEVICE_CPU,
+        [WITH_HOST] = context->accelerator != NULL,
         [WITH_G] = context->debug,
         [WITH_G_ALONE] = context->debug && !context->optimise,
         [WITH_STATS] = context->count_stats,

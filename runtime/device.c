@@ -1,13 +1,72 @@
-/* Tensors in a device's memory, and the copies between that and the host's. */
+/* The run's device: waiting for it, the tensors in its memory, and the copies between that and the host's. */
 #include "runtime/device.h"
 
 #include "runtime/stats.h"
 
+/* Only the program's own thread drives the device. */
+static struct {
+    RtDevice *device;
+    const RtCheck *checks;
+    RtBuffer *status;
+    bool may_have_failed; /* a kernel has had the status since it was last read */
+} run;
+
+void rt_device_begin(const RtSite *site, RtDevice *(*open)(const RtSite *site), const RtCheck *checks)
+{
+    const int64_t zeros[STATUS_NUMBERS] = {0};
+
+    run.device = open(site);
+    run.checks = checks;
+    run.may_have_failed = false;
+    run.status = run.device->allocate(run.device, site, sizeof zeros);
+    run.device->send(run.device, run.status, zeros, sizeof zeros);
+}
+
+void rt_device_end(void)
+{
+    if (run.status)
+        run.device->free(run.device, run.status);
+    if (run.device)
+        run.device->close(run.device);
+    run.status = NULL;
+    run.device = NULL;
+}
+
+RtDevice *rt_device(void)
+{
+    return run.device;
+}
+
+RtBuffer *rt_device_status(void)
+{
+    run.may_have_failed = true;
+    return run.status;
+}
+
+void rt_device_wait(const RtSite *site)
+{
+    int64_t status[STATUS_NUMBERS] = {0};
+
+    if (run.may_have_failed)
+        run.device->receive(run.device, status, run.status, 0, sizeof status);
+    run.device->wait(run.device, site);
+    run.may_have_failed = false;
+    if (status[0])
+        rt_fail_with(&run.checks[status[0] - 1].site, run.checks[status[0] - 1].message, status + 1);
+}
+
+void rt_device_check(const RtSite *site)
+{
+    if (run.may_have_failed)
+        rt_device_wait(site);
+}
+
+/* ---- Tensors ---- */
+
 /* What a remote object holds in place of elements. */
 typedef struct {
-    RtDevice *device;
     RtBuffer *buffer;
-    int32_t element_bytes;
+    int64_t element_bytes;
 } Remote;
 
 static const Remote *remote_of(const RtObject *object)
@@ -20,25 +79,19 @@ static int64_t bytes_of(const RtObject *remote)
     return remote->length * remote_of(remote)->element_bytes;
 }
 
-static void count_transfer(int64_t bytes)
-{
-    rt_stat_add(RT_STAT_TRANSFERS, 1);
-    rt_stat_add(RT_STAT_TRANSFER_BYTES, bytes);
-}
-
-RtObject *rt_remote_new(RtDevice *device, const RtSite *site, int32_t element_bytes, int32_t rank, const int64_t *sizes)
+RtObject *rt_remote_new(const RtSite *site, int64_t element_bytes, int32_t rank, const int64_t *sizes)
 {
     int64_t count = rt_element_count(rank, sizes);
     char shape[SHAPE_TEXT_BYTES];
 
     if (count < 0)
-        rt_tensor_new(site, element_bytes, rank, sizes); /* which fails, and says why */
+        rt_fail_for_shape(site, rank, sizes);
     if (count > RT_MOST_BUFFER_BYTES / element_bytes)
         rt_fail(site, "out of memory: the shape %s exceeds the 2 GiB that a device's buffer holds",
                 rt_shape_text(shape, rank, sizes));
 
     RtObject *object = rt_object_new(site, 1, sizeof(Remote), false);
-    *(Remote *)object->data = (Remote){device, device->allocate(device, site, count * element_bytes), element_bytes};
+    *(Remote *)object->data = (Remote){run.device->allocate(run.device, site, count * element_bytes), element_bytes};
     object->length = count;
     object->is_remote = true;
     rt_stat_add(RT_STAT_LIVE_BYTES, bytes_of(object));
@@ -52,34 +105,26 @@ RtBuffer *rt_remote_buffer(const RtObject *remote)
 
 void rt_remote_free_buffer(const RtObject *remote)
 {
-    RtDevice *device = remote_of(remote)->device;
-
-    device->free(device, rt_remote_buffer(remote));
+    run.device->free(run.device, rt_remote_buffer(remote));
     rt_stat_add(RT_STAT_LIVE_BYTES, -bytes_of(remote));
 }
 
-RtObject *rt_send(RtDevice *device, const RtSite *site, const RtObject *tensor)
+RtObject *rt_transfer(const RtSite *site, RtObject *tensor)
 {
-    RtObject *remote = rt_remote_new(device, site, tensor->stride, 1, &tensor->length);
+    if (!tensor)
+        return NULL;
 
-    device->send(device, rt_remote_buffer(remote), tensor->data, bytes_of(remote));
-    count_transfer(bytes_of(remote));
-    return remote;
-}
-
-void rt_receive_bytes(const RtSite *site, void *to, const RtObject *remote, int64_t offset, int64_t bytes)
-{
-    RtDevice *device = remote_of(remote)->device;
-
-    device->receive(device, to, rt_remote_buffer(remote), offset, bytes);
-    device->wait(device, site);
-    count_transfer(bytes);
-}
-
-RtObject *rt_receive(const RtSite *site, const RtObject *remote)
-{
-    RtObject *tensor = rt_object_new(site, remote->length, remote_of(remote)->element_bytes, false);
-
-    rt_receive_bytes(site, tensor->data, remote, 0, bytes_of(remote));
-    return tensor;
+    RtObject *copy;
+    if (tensor->is_remote) {
+        copy = rt_object_new(site, tensor->length, (int32_t)remote_of(tensor)->element_bytes, false);
+        run.device->receive(run.device, copy->data, rt_remote_buffer(tensor), 0, bytes_of(tensor));
+        rt_device_wait(site);
+    } else {
+        copy = rt_remote_new(site, tensor->stride, 1, &tensor->length);
+        run.device->send(run.device, rt_remote_buffer(copy), tensor->data, bytes_of(copy));
+    }
+    rt_stat_add(RT_STAT_TRANSFERS, 1);
+    rt_stat_add(RT_STAT_TRANSFER_BYTES, bytes_of(copy->is_remote ? copy : tensor));
+    rt_release(tensor);
+    return copy;
 }

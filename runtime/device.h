@@ -31,16 +31,36 @@ struct RtDevice {
     /* `to` holds the bytes after the next `wait`. */
     void (*receive)(RtDevice *device, void *to, const RtBuffer *from, int64_t offset, int64_t bytes);
     void (*wait)(RtDevice *device, const RtSite *site);
+    /* After an error too, when buffers may be left. It cannot fail. */
+    void (*close)(RtDevice *device);
 };
 
+/* The status is a buffer of this many i64, which starts as zeros. The first kernel to fail a check sets the first to 1
+ * + the check's number, and the rest to the values that its message shows. */
+enum { STATUS_NUMBERS = 1 + (2 * MAX_RANK) };
+
+typedef struct {
+    RtSite site;
+    const char *message;
+} RtCheck;
+
+/* A run has at most one device, and one status. `open` fails if it finds no device. */
+void rt_device_begin(const RtSite *site, RtDevice *(*open)(const RtSite *site), const RtCheck *checks);
+void rt_device_end(void);
+RtDevice *rt_device(void);
+RtBuffer *rt_device_status(void); /* for the next launch */
+
+/* Waits for every request, and fails if a kernel has. */
+void rt_device_wait(const RtSite *site);
+/* The same, unless no kernel since the last wait has a check. */
+void rt_device_check(const RtSite *site);
+
 /* A tensor whose object `is_remote`: it is counted and held like any other, but its elements are in a buffer. */
-RtObject *rt_remote_new(RtDevice *device, const RtSite *site, int32_t element_bytes, int32_t rank,
-                        const int64_t *sizes);
+RtObject *rt_remote_new(const RtSite *site, int64_t element_bytes, int32_t rank, const int64_t *sizes);
 RtBuffer *rt_remote_buffer(const RtObject *remote);
 /* For rt_object_free. */
 void rt_remote_free_buffer(const RtObject *remote);
 
-/* These three count as transfers. The first two return one count of a copy on the other side. */
-RtObject *rt_send(RtDevice *device, const RtSite *site, const RtObject *tensor);
-RtObject *rt_receive(const RtSite *site, const RtObject *remote);
-void rt_receive_bytes(const RtSite *site, void *to, const RtObject *remote, int64_t offset, int64_t bytes);
+/* Consumes a count of a tensor, or NULL, and returns one of its copy on the other side. Only a copy to the host waits.
+ */
+RtObject *rt_transfer(const RtSite *site, RtObject *tensor);

@@ -84,7 +84,7 @@ int64_t rt_element_count(int32_t rank, const int64_t *sizes)
     return empty ? 0 : product;
 }
 
-static __attribute__((noinline)) _Noreturn void fail_for_shape(const RtSite *site, int32_t rank, const int64_t *sizes)
+__attribute__((noinline)) void rt_fail_for_shape(const RtSite *site, int32_t rank, const int64_t *sizes)
 {
     char shape[SHAPE_TEXT_BYTES];
 
@@ -100,7 +100,7 @@ RtObject *rt_tensor_new(const RtSite *site, int32_t element_bytes, int32_t rank,
     int64_t count = rt_element_count(rank, sizes);
 
     if (count < 0)
-        fail_for_shape(site, rank, sizes);
+        rt_fail_for_shape(site, rank, sizes);
     return allocate(site, count, count, element_bytes, false);
 }
 

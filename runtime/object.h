@@ -40,6 +40,7 @@ RtObject *rt_tensor_new(const RtSite *site, int32_t element_bytes, int32_t rank,
 
 /* The product of the sizes, or -1 for those errors. */
 int64_t rt_element_count(int32_t rank, const int64_t *sizes);
+_Noreturn void rt_fail_for_shape(const RtSite *site, int32_t rank, const int64_t *sizes);
 
 /* Writes `[2, 3]`, and returns `text`. */
 enum { SHAPE_TEXT_BYTES = 24 * MAX_RANK };

@@ -2,6 +2,7 @@
 #include "runtime/program.h"
 
 #include "runtime/console.h"
+#include "runtime/device.h"
 #include "runtime/machine.h"
 #include "runtime/parallel.h"
 #include "runtime/service.h"
@@ -38,6 +39,7 @@ static void *run_thread(void *context)
 
     run->error = rt_catch(run_body, run);
     rt_variables_free();
+    rt_device_end();
     return NULL;
 }
 

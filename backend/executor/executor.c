@@ -215,7 +215,8 @@ RtDevice *executor_new(void)
     Executor *x = arena_new(&arena, Executor);
     x->arena = arena;
     x->programs.arena = &x->arena;
-    x->device = (RtDevice){allocate, free_buffer, send_bytes, launch_shader, receive_bytes, wait_for_all};
+    x->device =
+        (RtDevice){allocate, free_buffer, send_bytes, launch_shader, receive_bytes, wait_for_all, executor_free};
     if (!target_describe(&x->target, &x->arena, NULL, NULL)) {
         x->machine = target_new_machine(&x->target, false);
         LLVMConsumeError(LLVMOrcCreateLLJIT(&x->jit, NULL));

@@ -59,3 +59,5 @@ struct GpuTarget {
 
 /* `in_memory`, unless NULL, says of each kernel_input whether it is a scalar that comes in a buffer. */
 Kernel *gpu_compile(Arena *arena, GpuTarget *target, const Op *op, const bool *in_memory);
+/* The `obstacle` that gpu_compile would find, at a small part of its cost. */
+const char *gpu_obstacle(Arena *arena, GpuTarget *target, const Op *op);

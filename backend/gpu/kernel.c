@@ -149,7 +149,7 @@ static void bind_input(Writer *w, const Op *op, int input, const bool *in_memory
         for (int axis = 0; axis < type->rank && given.strides[axis]; axis++)
             view.strides[axis] = given.strides[axis];
     }
-    if (view.buffer != NO_BUFFER && view_base((Value *)value)->type->rank == 0) {
+    if (view.buffer != NO_BUFFER && (type->rank == 0 || view_base((Value *)value)->type->rank == 0)) {
         view.scalar = load_element(w, view);
         view.buffer = NO_BUFFER;
     }
@@ -237,7 +237,9 @@ static void begin_kernel(Writer *w, const Op *op)
     w->group_limit = LLVMBuildFreeze(e->builder, w->group, "");
 }
 
-Kernel *gpu_compile(Arena *arena, GpuTarget *target, const Op *op, const bool *in_memory)
+static const char TRIAL[] = "it is only a trial";
+
+static Kernel *write_kernel(Arena *arena, GpuTarget *target, const Op *op, const bool *in_memory, bool is_trial)
 {
     Target scalar_machine = {.arch = ARCH_OTHER, .has_fma = target->is_exact};
     Kernel *kernel = arena_new(arena, Kernel);
@@ -247,6 +249,9 @@ Kernel *gpu_compile(Arena *arena, GpuTarget *target, const Op *op, const bool *i
             kernel->obstacle = "it uses a list, a record, a variable or text";
         list_words(arena, kernel, i, in_memory);
     }
+    int check_word = kernel->words.count;
+    if (op_effects(op) & MAY_FAIL)
+        vec_push(arena, &kernel->words, ((Quantity){.kind = QUANTITY_FIRST_CHECK, .input = -1}));
     kernel->direct_words = kernel->words.count <= target->most_words ? kernel->words.count : 0;
     if (kernel->obstacle)
         return kernel;
@@ -256,13 +261,27 @@ Kernel *gpu_compile(Arena *arena, GpuTarget *target, const Op *op, const bool *i
     w.e = (Emitter){.target = &scalar_machine, .arena = arena, .optimise = true, .check = gpu_check, .libm = gpu_libm};
     w.views = w.destinations = w.quantities = (Map){.arena = &scratch};
     begin_kernel(&w, op);
+    w.first_check = check_word < kernel->words.count ? read_word(&w, check_word) : NULL;
     for (int i = 0; i < kernel->inputs.count; i++)
         bind_input(&w, op, i, in_memory);
     write_root(&w, op);
     LLVMBuildRetVoid(w.e.builder);
     LLVMReplaceAllUsesWith(w.group_limit, llvm_i64(&w.e, kernel->most_groups));
     LLVMInstructionEraseFromParent(w.group_limit);
+    if (is_trial && !kernel->obstacle)
+        kernel->obstacle = TRIAL;
     target->finish(target, kernel, w.threads);
     arena_free(&scratch);
     return kernel;
+}
+
+Kernel *gpu_compile(Arena *arena, GpuTarget *target, const Op *op, const bool *in_memory)
+{
+    return write_kernel(arena, target, op, in_memory, false);
+}
+
+const char *gpu_obstacle(Arena *arena, GpuTarget *target, const Op *op)
+{
+    const char *obstacle = write_kernel(arena, target, op, NULL, true)->obstacle;
+    return obstacle == TRIAL ? NULL : obstacle;
 }

@@ -265,7 +265,7 @@ static const Kernel *kernel_of(Planner *p, const Op *op)
 
 static Expression quantity(Planner *p, const Kernel *kernel, Quantity q)
 {
-    if (q.kind == QUANTITY_NUMBER)
+    if (q.kind == QUANTITY_NUMBER || q.kind == QUANTITY_FIRST_CHECK)
         return number(p, q.number);
     Symbol input = symbol_of(p, kernel->inputs.at[q.input]);
     switch (q.kind) {

@@ -298,7 +298,8 @@ void gpu_check(Emitter *e, LLVMValueRef holds, const char *message, const LLVMVa
 
     Conditional failure = emit_if(e, LLVMBuildNot(e->builder, holds, ""));
     LLVMValueRef zero = llvm_i32(e, 0);
-    LLVMValueRef earlier = t->compare_exchange(t, w->status, zero, zero, llvm_i32(e, w->kernel->checks.count));
+    LLVMValueRef number = LLVMBuildAdd(e->builder, w->first_check, llvm_i32(e, w->kernel->checks.count), "");
+    LLVMValueRef earlier = t->compare_exchange(t, w->status, zero, zero, number);
     Conditional first = emit_if(e, LLVMBuildIsNull(e->builder, earlier, ""));
     for (int i = 0; i < count; i++)
         t->store(t, w->status, llvm_i32(e, (1 + i) * (int)sizeof(int64_t)), shown[i]);

@@ -44,7 +44,7 @@ typedef struct {
     Scope scope;
     int status;  /* a buffer */
     int threads; /* of a group: GROUP_THREADS in any kernel that has a sweep */
-    LLVMValueRef group, thread, group_limit;
+    LLVMValueRef group, thread, group_limit, first_check;
     LLVMValueRef partials[DT_COUNT]; /* shared arrays, for folds */
     Map views, destinations, quantities;
     Vec(LLVMValueRef) arrays;         /* temporaries that are in no buffer */

@@ -109,7 +109,7 @@ Code codegen(Arena *arena, Module *module, const CodegenOptions *options)
 {
     Program program = {.options = options, .module = module};
     program.shared = program.kernels = program.users = program.function_work = (Map){.arena = &program.arena};
-    program.declarations = (Map){.arena = &program.arena};
+    program.declarations = program.device_code = (Map){.arena = &program.arena};
     emit_program(&program);
     for (int k = 0; k < program.units.count; k++)
         debug_finish_unit(program.units.at[k]);

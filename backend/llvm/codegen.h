@@ -17,14 +17,15 @@ typedef enum {
 typedef struct {
     const Target *target;
     CodeFormat format;
-    bool optimise;              /* -O */
-    bool debug;                 /* -g */
-    bool profile;               /* -profile */
-    bool count_stats;           /* -stats: the code counts its kernels and launches */
-    bool define_main;           /* adds the C `main` of an executable */
-    int threads;                /* -threads, for compiling and for that `main`; 0 is the default */
-    bool verify;                /* -verify-each: runs LLVM's verifier */
-    const Interface *interface; /* unless NULL, the code is a library with these entry points */
+    bool optimise;                   /* -O */
+    bool debug;                      /* -g */
+    bool profile;                    /* -profile */
+    bool count_stats;                /* -stats: the code counts its kernels and launches */
+    bool define_main;                /* adds the C `main` of an executable */
+    int threads;                     /* -threads, for compiling and for that `main`; 0 is the default */
+    bool verify;                     /* -verify-each: runs LLVM's verifier */
+    const Interface *interface;      /* unless NULL, the code is a library with these entry points */
+    struct Accelerator *accelerator; /* unless NULL, the code is the host of this GPU */
 } CodegenOptions;
 
 typedef struct {

@@ -153,6 +153,8 @@ static int64_t add_viewer(Emitter *e, Value *array, const Variable *variable)
 
 static void assign(Emitter *e, const Label *label, Value *value, bool is_readable)
 {
+    if (value->device != HOST) /* a debugger cannot read a GPU's memory */
+        return;
     const Variable *variable = variable_for(e, label, value->type);
     Item item = item_of(e, value);
     if (type_is_scalar(value->type)) {

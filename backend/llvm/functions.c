@@ -5,6 +5,7 @@
 #include "backend/llvm/debug.h"
 #include "backend/llvm/exports.h"
 #include "backend/llvm/kernel.h"
+#include "backend/llvm/launch.h"
 #include "backend/llvm/ops.h"
 #include "backend/llvm/placement.h"
 #include "backend/llvm/profile.h"
@@ -203,7 +204,7 @@ void emit_service(Emitter *e, const Op *op)
 
 void emit_count(Emitter *e, int stat, LLVMValueRef amount)
 {
-    if (e->program->options->count_stats)
+    if (e->program->options->count_stats && !e->program->options->accelerator)
         emit_runtime_call(e, "rt_stat_add", e->void_type, ARGS(llvm_i32(e, stat), amount));
 }
 
@@ -310,11 +311,13 @@ static void emit_entry(Program *program)
     Emitter e = begin_entry_point(program, CODEGEN_ENTRY, entry_type);
     emit_processor_check(&e);
     emit_count(&e, RT_STAT_KERNELS, llvm_i64(&e, program->kernel_count));
+    emit_device_begin(&e);
     profile_call(&e, "rt_profile_start");
     if (program->module->init)
         call_function(&e, program->module->init, (Arguments){0});
     if (program->module->main)
         call_function(&e, program->module->main, (Arguments){0});
+    emit_device_finish(&e);
     profile_call(&e, "rt_profile_report");
     LLVMBuildRetVoid(e.builder);
     end_function(&e);

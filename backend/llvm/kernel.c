@@ -390,8 +390,9 @@ void run_kernel(Emitter *e, const Op *op, const Sink *sinks)
 {
     Work work = e->frame->in_kernel ? (Work){0} : estimate_work(e, op);
     Task task = new_task(e, op, sinks);
+    bool drives_device = e->program->options->accelerator && op_effects(op) & FX_TRANSFERS; /* from one thread */
     collapse_nest(e, &task);
-    if (e->frame->in_kernel || is_parallel_inside(&task, work)) {
+    if (e->frame->in_kernel || drives_device || is_parallel_inside(&task, work)) {
         emit_here(e, &task);
         return;
     }

@@ -6,6 +6,7 @@
 #include "backend/llvm/elementwise.h"
 #include "backend/llvm/kernel.h"
 #include "backend/llvm/lanes.h"
+#include "backend/llvm/launch.h"
 #include "backend/llvm/placement.h"
 #include "ir/ownership.h"
 
@@ -188,7 +189,7 @@ void emit_op(Emitter *e, const Op *op)
     debug_begin_op(e);
     if (e->frame->lanes && needs_lanes(e, op))
         emit_in_lanes(e, op);
-    else
+    else if (!emit_device_op(e, op))
         dispatch(e, op);
     debug_end_op(e, outer);
     e->op = outer;

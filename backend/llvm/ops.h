@@ -21,6 +21,8 @@ void emit_update(Emitter *e, const Op *op);
 void emit_tensor(Emitter *e, const Op *op);
 void emit_empty(Emitter *e, const Op *op);
 void emit_retain(Emitter *e, const Op *op);
+/* Whether a dense view is `none`, or all of its object. */
+LLVMValueRef emit_is_whole_object(Emitter *e, const Item *view);
 /* The part of its target that an insert or accumulate writes. */
 Sink update_sink(Emitter *e, const Op *update);
 
@@ -43,5 +45,5 @@ LLVMValueRef emit_tensor_object(Emitter *e, const Strided *shape);
 Item *emit_call_on_items(Emitter *e, const Func *callee, const Item *arguments); /* gives its results */
 void emit_function_call(Emitter *e, const Op *call);
 void emit_service(Emitter *e, const Op *op);
-/* Adds to an RtStat, under -stats. */
+/* Adds to an RtStat, under -stats. A GPU's host leaves its own kernels out. */
 void emit_count(Emitter *e, int stat, LLVMValueRef amount);

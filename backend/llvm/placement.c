@@ -269,7 +269,8 @@ static const Value *dying_input(Emitter *e, const Value *result)
     int distance = 0;
     for (const Op *op = result->op->next; op->code == OP_RELEASE && distance++ < MOST_OPS_AHEAD; op = op->next) {
         const Value *input = op->operands.at[0];
-        if (input->type != result->type || !value_is_owned(input) || map_get(&e->frame->absorbed, op))
+        if (input->type != result->type || input->device != HOST || !value_is_owned(input) ||
+            map_get(&e->frame->absorbed, op))
             continue;
         if ((input->kind == VALUE_RESULT && input->op == result->op) || !value_of(e, input))
             continue;

@@ -29,7 +29,9 @@ struct Program {
     Map kernels;         /* by what their code depends on */
     Map users;           /* the ops that use each array */
     Map function_work;
-    Map declarations; /* by the lines that lie in them */
+    Map declarations;               /* by the lines that lie in them */
+    Map device_code;                /* the symbols of a GPU's kernels, by their bytes */
+    Vec(struct KernelCheck) checks; /* of all its launches */
     int symbol_count, kernel_count;
 };
 

@@ -98,7 +98,7 @@ void emit_view(Emitter *e, const Op *op)
     const Value *operand = op->operands.at[0], *result = op->results.at[0];
     Item view = item_of(e, operand);
 
-    if (type_is_scalar(operand->type))
+    if (type_is_scalar(operand->type) && !value_op(operand, OP_UNBOX))
         view = spilled_scalar(e, operand->type->dtype, view.value);
     if (op->code == OP_RESHAPE) {
         LLVMValueRef sizes[MAX_RANK];
@@ -174,17 +174,23 @@ void emit_empty(Emitter *e, const Op *op)
     place_result(e, op->results.at[0], sizes);
 }
 
+LLVMValueRef emit_is_whole_object(Emitter *e, const Item *view)
+{
+    LLVMBuilderRef b = e->builder;
+    LLVMValueRef count = emit_element_count(e, &view->tensor), first = emit_object_data(e, view->value);
+    LLVMValueRef starts = LLVMBuildICmp(b, LLVMIntEQ, first, view->tensor.data, "");
+    LLVMValueRef fills = LLVMBuildICmp(b, LLVMIntEQ, emit_object_length(e, view->value), count, "");
+    LLVMValueRef is_none = LLVMBuildIsNull(b, view->value, "");
+    return LLVMBuildOr(b, LLVMBuildAnd(b, starts, fills, ""), is_none, "");
+}
+
 /* A borrowed parameter may be all of its object, or `none`, or only a part. */
 static void share_or_copy(Emitter *e, const Item *view, const Value *result)
 {
     LLVMBuilderRef b = e->builder;
-    LLVMValueRef object = emit_variable(e, e->ptr), count = emit_element_count(e, &view->tensor);
-    LLVMValueRef first = emit_object_data(e, view->value);
-    LLVMValueRef starts = LLVMBuildICmp(b, LLVMIntEQ, first, view->tensor.data, "");
-    LLVMValueRef fills = LLVMBuildICmp(b, LLVMIntEQ, emit_object_length(e, view->value), count, "");
-    LLVMValueRef is_none = LLVMBuildIsNull(b, view->value, "");
+    LLVMValueRef object = emit_variable(e, e->ptr);
 
-    Conditional is_whole = emit_if(e, LLVMBuildOr(b, LLVMBuildAnd(b, starts, fills, ""), is_none, ""));
+    Conditional is_whole = emit_if(e, emit_is_whole_object(e, view));
     emit_object_retain(e, view);
     LLVMBuildStore(b, view->value, object);
     emit_else(e, &is_whole);

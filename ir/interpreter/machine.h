@@ -28,19 +28,12 @@ typedef struct Function Function;
 typedef struct Region Region;
 
 typedef struct {
-    Values inputs;
-    int *offsets;
-    const Kernel *kernel; /* made when it is first needed */
-} Launcher;
-
-typedef struct {
     const Op *op;
     RtSite site;
     bool is_scalar;          /* elementwise, on scalars */
     int *operands, *results; /* offsets in the frame; a recv has the operand of its send */
     Region *regions[2];
     Function *callee;
-    Launcher *launcher; /* of an op that computes on a device */
 } Step;
 
 struct Region {
@@ -62,13 +55,11 @@ struct Interpreter {
     Function *init, *main;
     char *stack, *stack_end; /* for frames */
     int64_t kernel_count;
-    Accelerator *accelerator; /* or NULL */
 };
 
 /* One op while it runs. */
 typedef struct {
     Interpreter *interpreter;
-    Accelerator *accelerator; /* NULL too within an op that the host has taken over */
     char *frame, *frame_end;
     const Step *step;
     const Op *op;
@@ -100,11 +91,6 @@ static inline const Type *result_type(const Machine *m, int index)
     return m->op->results.at[index]->type;
 }
 
-static inline bool is_remote(const Slot *slot, const Type *type)
-{
-    return type->rank > 0 && slot->object && slot->object->is_remote;
-}
-
 static inline int slot_bytes(const Type *type)
 {
     return (int)(sizeof(Slot) + (type->rank * sizeof(Axis)));
@@ -115,15 +101,6 @@ void expect(const Machine *m, bool condition, const char *fault);
 
 /* Takes memory after the end of the frame, for as long as `m` lives. */
 void *grow_frame(Machine *m, size_t bytes);
-
-void run_op(const Machine *m); /* on the host */
-
-/* ---- device.c ---- */
-
-/* Runs an op if that involves the accelerator, and returns whether it did. */
-bool run_device_op(const Machine *m);
-/* Points a slot at a copy of its tensor on the host, and returns one count of that; or NULL, if it is there already. */
-RtObject *fetch(const Machine *m, Slot *slot, const Type *type);
 
 /* ---- tensors.c ---- */
 
@@ -139,7 +116,6 @@ View new_result(const Machine *m, int index, const int64_t *sizes);
 void finish_result(const Machine *m, int index);
 void expect_shape(const Machine *m, const View *view, const View *like);
 
-bool retain_copies(const Machine *m);
 bool op_launches(const Op *op); /* for -stats */
 /* This and run_object_op return whether the op is theirs. */
 bool run_tensor_op(const Machine *m);

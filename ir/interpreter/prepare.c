@@ -66,11 +66,6 @@ static Region *prepare_region(Preparer *p, const Block *block)
         step->callee = op->callee ? map_get(&p->functions, op->callee) : NULL;
         for (int r = 0; r < 2 && op->regions[r]; r++)
             step->regions[r] = prepare_region(p, op->regions[r]);
-        if (op_is_launch(op)) {
-            step->launcher = arena_new(p->arena, Launcher);
-            step->launcher->inputs = kernel_inputs(p->arena, op);
-            step->launcher->offsets = offsets_of(p, &step->launcher->inputs);
-        }
         if (op_has(op, FX_TRANSFERS))
             link_transfer(p, step);
         if (op->callee && op->code != OP_CALL)
@@ -146,12 +141,6 @@ Interpreter *interpreter_new(Module *module, Diagnostics *diags, void *const *li
         return NULL;
     }
     return interpreter;
-}
-
-void interpreter_set_accelerator(Interpreter *interpreter, Accelerator *accelerator)
-{
-    interpreter->accelerator = accelerator;
-    interpreter->kernel_count = 0; /* they are counted as they are compiled */
 }
 
 void interpreter_free(Interpreter *interpreter)

@@ -112,10 +112,7 @@ static __attribute__((noinline)) void add_to_outputs(const Machine *m, const Out
     const Step *yield = m->step->regions[0]->yield;
     for (int k = 0; k < m->op->results.count; k++) {
         const Type *type = yield->op->operands.at[k]->type;
-        Machine inner = *m;
-        Slot *slot = memcpy(grow_frame(&inner, slot_bytes(type)), slot_at(m, yield->operands[k]), slot_bytes(type));
-        RtObject *fetched = fetch(m, slot, type);
-        View yielded = elements_of(m, slot, type);
+        View yielded = elements_of(m, slot_at(m, yield->operands[k]), type);
         if (m->op->ints.at[k] == COMBINE_STACK) {
             View place = view_at(&outputs[k].result, index);
             expect_shape(m, &yielded, &place);
@@ -124,7 +121,6 @@ static __attribute__((noinline)) void add_to_outputs(const Machine *m, const Out
             expect_shape(m, &yielded, &outputs[k].result);
             fold_add(&outputs[k].fold, &yielded, 0);
         }
-        rt_release(fetched);
     }
     for (int k = 0; k < m->op->results.count; k++) {
         if (!value_is_trivial(yield->op->operands.at[k]) && op_consumes(yield->op, k))
@@ -182,7 +178,7 @@ static void count_transfer(const Machine *m)
     rt_stat_add(RT_STAT_TRANSFER_BYTES, bytes);
 }
 
-void run_op(const Machine *m)
+static void run_op(const Machine *m)
 {
     switch (m->op->code) {
     case OP_IF: run_for_results(m, m->step->regions[operand(m, 0)->scalar.i ? 0 : 1]); break;
@@ -229,10 +225,9 @@ static void run_region(const Machine *outer, const Region *region)
             run_scalar_op(&m);
             continue;
         }
-        if (rt_stats_enabled && !m.interpreter->accelerator && op_launches(m.op))
+        if (rt_stats_enabled && op_launches(m.op))
             rt_stat_add(RT_STAT_LAUNCHES, 1);
-        if (!m.accelerator || !run_device_op(&m))
-            run_op(&m);
+        run_op(&m);
         check_promised_sizes(&m);
     }
 }
@@ -243,10 +238,7 @@ static void run_entry(Interpreter *interpreter, const Function *function)
         return;
     Loc loc = function->func->loc;
     RtSite site = {loc.file, loc.line, loc.column};
-    Machine start = {.interpreter = interpreter,
-                     .accelerator = interpreter->accelerator,
-                     .frame_end = interpreter->stack,
-                     .site = &site};
+    Machine start = {.interpreter = interpreter, .frame_end = interpreter->stack, .site = &site};
     Machine m = enter(&start, function);
     run_region(&m, function->body);
 }

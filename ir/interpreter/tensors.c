@@ -21,7 +21,6 @@ View elements_of(const Machine *m, Slot *slot, const Type *type)
 {
     View view = layout_of(slot, type);
     expect(m, view.data || view_count(&view) == 0, "reads a tensor that is none");
-    expect(m, !is_remote(slot, type), "reads the memory of a device");
     return view;
 }
 
@@ -100,14 +99,7 @@ static void give_view(const Machine *m, const View *view)
         return;
     }
     expect(m, view->data, "reads a tensor that is none");
-    Scalar element;
-    const void *place = view->data;
-    if (is_remote(operand(m, 0), operand_type(m, 0))) {
-        const RtObject *remote = operand(m, 0)->object;
-        rt_receive_bytes(m->site, &element, remote, view->data - remote->data, dtype_bytes(view->dtype));
-        place = &element;
-    }
-    result(m, 0)->scalar = scalar_load(view->dtype, place, 0);
+    result(m, 0)->scalar = scalar_load(view->dtype, view->data, 0);
 }
 
 static void run_broadcast(const Machine *m)
@@ -351,7 +343,7 @@ static void run_reduce(const Machine *m)
     finish_result(m, 0);
 }
 
-bool retain_copies(const Machine *m)
+static bool retain_copies(const Machine *m)
 {
     View source = operand_layout(m, 0);
     const RtObject *object = operand(m, 0)->object;
@@ -411,6 +403,7 @@ bool run_tensor_op(const Machine *m)
     case OP_RESHAPE: run_reshape(m); break;
     case OP_WINDOW: run_window(m); break;
     case OP_CONCAT: run_concat(m); break;
+    case OP_UNBOX:
     case OP_EXTRACT: run_extract(m); break;
     case OP_INSERT:
     case OP_ACCUMULATE: run_update(m); break;

@@ -419,6 +419,13 @@ static void verify_device(Verifier *v)
     REQUIRE(v, v->op->ints.at[1] >= 0 && v->op->ints.at[1] <= INT_MAX, "its device's ordinal is out of range");
 }
 
+static void verify_unbox(Verifier *v)
+{
+    bool is_placed = v->module->stage == STAGE_PARTITIONED && v->op->results.at[0]->device != HOST;
+    REQUIRE(v, is_placed && v->module->is_lowered, "this op is allowed only on a device, in a lowered module");
+    require_operand(v, 0, type_tensor(v->module, result_type(v, 0)->dtype, 1, (const int64_t[]){1}));
+}
+
 static void verify_args(Verifier *v)
 {
     require_result(v, 0, type_list(v->module, type_string(v->module)));
@@ -475,6 +482,7 @@ static const Form forms[OP_COUNT] = {
     [OP_VAR_PEEK] = {"v", .results = "x"},
     [OP_SEND] = {"t", "", .rules = verify_device, .ints = 2},
     [OP_RECV] = {"", "t", .rules = verify_device, .ints = 2},
+    [OP_UNBOX] = {"a", "n", .rules = verify_unbox},
     [OP_RETAIN] = {"o", .results = "o"},
     [OP_RELEASE] = {"o", .results = ""},
     [OP_UNIQUE] = {"a", .results = "a"},

@@ -306,3 +306,21 @@ void pass_lower(PassContext *context)
     }
     pass_simplify(context);
 }
+
+void pass_lower_scatters(PassContext *context)
+{
+    Module *module = context->module;
+    for (int i = 0; i < module->funcs.count && module->is_lowered && !module->is_owned; i++) {
+        Func *func = module->funcs.at[i];
+        Map empty = {.arena = context->scratch};
+        Lowering l = {module, producers_of(context->scratch, func), empty, empty, false};
+        Vec(Op *) scatters = {0};
+        FOR_EACH_NESTED_OP (op, func->body)
+            if ((op->code == OP_INSERT || op->code == OP_ACCUMULATE) && op->results.at[0]->device == HOST &&
+                is_scatter(op))
+                vec_push(context->scratch, &scatters, op);
+        for (int k = 0; k < scatters.count; k++)
+            replace_op(&l.replaced, scatters.at[k], (Value *[]){lower_op(&l, scatters.at[k], NEEDED_IN_ROWS)});
+        replace_in_block(&l.replaced, func->body);
+    }
+}

@@ -123,6 +123,16 @@ static void count_block(Module *module, Arena *arena, Block *block, Values inher
         release_if_dead(&c, &start, inherited.at[i]);
 }
 
+void own_function(Module *module, Func *func)
+{
+    Arena arena = {0};
+    copy_views(module, &arena, func);
+    vacate_slots(module, &arena, func);
+    count_block(module, &arena, func->body, (Values){0});
+    place_unique(module, &arena, func);
+    arena_free(&arena);
+}
+
 void pass_ownership(PassContext *context)
 {
     Module *module = context->module;
@@ -130,18 +140,8 @@ void pass_ownership(PassContext *context)
         return;
     module_summarise(module);
     choose_conventions(module);
-    for (int i = 0; i < module->funcs.count; i++) {
-        Func *func = module->funcs.at[i];
-        if (func->is_extern)
-            continue;
-        Arena arena = {0};
-        copy_views(module, &arena, func);
-        if (context->optimise && context->device == DEVICE_CPU)
-            make_folded_rows_twice(module, &arena, func);
-        vacate_slots(module, &arena, func);
-        count_block(module, &arena, func->body, (Values){0});
-        place_unique(module, &arena, func);
-        arena_free(&arena);
-    }
+    for (int i = 0; i < module->funcs.count; i++)
+        if (!module->funcs.at[i]->is_extern)
+            own_function(module, module->funcs.at[i]);
     module->is_owned = true;
 }

@@ -4,6 +4,9 @@
 #include "ir/ownership.h"
 #include "passes/uses.h"
 
+/* Every step, for a function whose parameters say which are borrowed. */
+void own_function(Module *module, Func *func);
+
 /* Copies the views that are used after an update of their base, or where row-major elements are needed. */
 void copy_views(Module *module, Arena *arena, Func *func);
 /* Where a map folds a row that has other uses, the row's maker gives it twice, so that each goes straight to its place.

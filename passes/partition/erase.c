@@ -58,6 +58,10 @@ static void erase_in_block(Eraser *e, const Block *block)
         for (int i = 0; i < 2 && op->regions[i]; i++)
             erase_in_block(e, op->regions[i]);
 
+        if (op->code == OP_UNBOX) {
+            op->code = OP_BROADCAST;
+            op_add_int(e->module, op, -1);
+        }
         if (op_has(op, FX_TRANSFERS))
             erase_transfer(e, op);
         else if (op->callee)

@@ -1,5 +1,5 @@
-/* Divides a program between the host and the devices. No step reorders or rewrites an op, so erase.c can undo it all.
- */
+/* Divides a program between the host and the devices. For the CPU no step reorders or rewrites an op, so erase.c can
+ * undo it all. */
 #include "passes/partition/partition.h"
 #include "passes/uses.h"
 
@@ -69,8 +69,9 @@ void pass_partition(PassContext *context)
     if (module->stage == STAGE_PARTITIONED || !check_ready(context))
         return;
 
-    Partition p = {.module = module, .arena = context->scratch};
-    Map replacements = p.work = p.sites = p.fields = (Map){.arena = context->scratch};
+    Partition p = {.module = module, .arena = context->scratch, .diags = context->diags};
+    p.accelerator = module->is_lowered ? context->accelerator : NULL;
+    Map replacements = p.work = p.sites = p.fields = p.scalar_ops = (Map){.arena = context->scratch};
 
     module_summarise(module);
     partition_choose_sites(&p);
@@ -78,6 +79,9 @@ void pass_partition(PassContext *context)
     partition_insert_transfers(&p, context->remark_transfers ? context->diags : NULL);
     for (int i = 0; i < module->funcs.count; i++)
         dissolve_on(module->funcs.at[i]->body, &replacements);
+    for (int i = 0; i < module->funcs.count && p.accelerator; i++)
+        if (!module->funcs.at[i]->is_extern)
+            partition_box_scalars(&p, module->funcs.at[i]);
     partition_extract_functions(&p);
 
     module->stage = STAGE_PARTITIONED;

@@ -3,6 +3,7 @@
 
 #include "ir/builder.h"
 #include "ir/devices.h"
+#include "ir/launch.h"
 #include "passes/passes.h"
 
 enum { DEFAULT_DEVICE = 0 };
@@ -21,7 +22,10 @@ typedef enum {
 typedef struct {
     Module *module;
     Arena *arena;
-    Map work;   /* Block -> Work */
+    Diagnostics *diags;
+    Accelerator *accelerator; /* NULL unless the code is lowered for a GPU and its host */
+    Map scalar_ops;           /* whether that lacks each */
+    Map work;                 /* Block -> Work */
     Map sites;  /* Block -> the device that its work is meant for, HOST, or ANYWHERE if nothing has decided that */
     Map fields; /* pack -> an int for each field: where the record holds it */
 } Partition;
@@ -32,8 +36,17 @@ void partition_choose_sites(Partition *p);
 void partition_place_values(Partition *p);
 /* Copies each value to where its users need it. Explains each copy to `remarks`, unless that is NULL. */
 void partition_insert_transfers(Partition *p, Diagnostics *remarks);
+/* For a GPU: puts each scalar that it holds between kernels in a tensor. */
+void partition_box_scalars(Partition *p, Func *func);
 /* Moves each maximal run of one device's work into a function of its own. */
 void partition_extract_functions(Partition *p);
+
+/* Whether a map, or an op that computes, has to stay on a GPU's host. A remark says why, where it is tensor work. */
+bool partition_finds_obstacle(Partition *p, const Op *op);
+/* operand_device, with what only partitioning knows: where records and C want theirs. */
+int partition_operand_device(const Partition *p, const Op *op, int operand);
+/* The user's own line: ops of the standard modules may have none. */
+Loc place_in_source(const Op *op);
 
 /* Whether an op reads or writes a few elements of a tensor, at scalar subscripts. */
 bool op_accesses_elements(const Op *op);

@@ -204,6 +204,10 @@ static void link_computation(Placer *placer, const Op *op, int site)
     Place *result = place_of(placer, op->results.at[0]);
     bool follows = follows_operands(op, site);
 
+    if (site != HOST && partition_finds_obstacle(placer->p, op)) {
+        pin(result, HOST);
+        return;
+    }
     if (!follows)
         pin(result, site == ANYWHERE ? DEFAULT_DEVICE : site);
     for (int i = 0; i < op->operands.count; i++) {
@@ -276,6 +280,8 @@ static void link_regions(Placer *placer, const Op *op)
         link_block(placer, region);
         if (op->code != OP_ON)
             pin_if_hosted(placer, region, &op->results);
+        if (op->code == OP_MAP && placer->p->accelerator) /* the host stacks or folds what it yields */
+            pin_to_host(placer, &op->results);
 
         for (int i = 0; i < op->results.count; i++) {
             if (op->code == OP_ON)

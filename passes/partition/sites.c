@@ -200,12 +200,16 @@ static int region_site(const Partition *p, const Op *op, int outer)
     return op->code == OP_IF ? outer : repeated_site(work_of(p, op->regions[0]), outer);
 }
 
-/* Returns whether a map is a kernel, having placed its index to say so. */
-static bool choose_kernel(const Partition *p, const Op *map, int site)
+/* Makes a map a kernel if it can be one, by placing its index. Returns the site of the work in it. */
+static int choose_kernel(Partition *p, const Op *map, int site)
 {
-    int device = site == ANYWHERE ? DEFAULT_DEVICE : site;
-    map->regions[0]->args.at[0]->device = can_be_kernel(p, map) ? device : HOST;
-    return op_is_kernel(map);
+    Value *index = map->regions[0]->args.at[0];
+    index->device = HOST;
+    if (site == HOST || !can_be_kernel(p, map))
+        return site;
+    if (!partition_finds_obstacle(p, map))
+        index->device = site == ANYWHERE ? DEFAULT_DEVICE : site;
+    return index->device;
 }
 
 static void choose_in_block(Chooser *c, const Block *block, int site)
@@ -214,10 +218,9 @@ static void choose_in_block(Chooser *c, const Block *block, int site)
     FOR_EACH_OP (op, block) {
         if (op->callee)
             op->callee = instance_for(c, op->callee, site);
-        if (op->code == OP_MAP && choose_kernel(c->p, op, site))
-            continue;
-        for (int i = 0; i < 2 && op->regions[i]; i++)
-            choose_in_block(c, op->regions[i], region_site(c->p, op, site));
+        int inner = op->code == OP_MAP ? choose_kernel(c->p, op, site) : site;
+        for (int i = 0; i < 2 && op->regions[i] && !op_is_kernel(op); i++)
+            choose_in_block(c, op->regions[i], region_site(c->p, op, inner));
     }
 }
 

@@ -71,8 +71,7 @@ static const char *purpose(Arena *arena, const Op *op, int operand, int device)
     }
 }
 
-/* The user's own line: ops of the standard modules may have none. */
-static Loc place_in_source(const Op *op)
+Loc place_in_source(const Op *op)
 {
     while (!op->loc.line && op->block->parent)
         op = op->block->parent;
@@ -160,10 +159,8 @@ static Value *copy_to(Inserter *in, const Need *need, int device)
     return copy;
 }
 
-static int needed_device(const Partition *p, const Op *op, int operand, int kernel_device)
+int partition_operand_device(const Partition *p, const Op *op, int operand)
 {
-    if (kernel_device != HOST)
-        return launch_device(op->operands.at[operand], kernel_device);
     if (op->code == OP_PACK)
         return ((const int *)map_get(&p->fields, op))[operand];
     if (op->code == OP_YIELD && !op->block->parent && func_is_root(p->module, op->block->func))
@@ -171,15 +168,40 @@ static int needed_device(const Partition *p, const Op *op, int operand, int kern
     return operand_device(op, operand);
 }
 
-/* `kernel_device` is HOST outside any kernel. */
-static void insert_in_block(Inserter *in, const Block *block, int kernel_device)
+/* Whether an operand may decide the size of a tensor, or the length of a loop. */
+static bool is_extent(const Op *op, int operand)
+{
+    if (op->code == OP_LOOP || op->code == OP_GUARD)
+        return operand == 0;
+    if (op->code != OP_EXTRACT && op->code != OP_INSERT && op->code != OP_ACCUMULATE)
+        return op->code == OP_MAP || (op_computes(op) && operand_is_control(op, operand));
+
+    Index index = op_index(op);
+    for (int axis = 0; axis < index.count; axis++)
+        if (index.at[axis].count == op->operands.at[operand])
+            return true;
+    return false;
+}
+
+/* A GPU's host makes a kernel's buffers, so it has to know their sizes. */
+static int needed_in_kernel(const Partition *p, const Op *kernel, const Op *op, int operand)
+{
+    const Block *body = kernel->regions[0];
+    const Value *value = op->operands.at[operand];
+    if (p->accelerator && value->type->dtype == DT_I64 && is_extent(op, operand) && !block_defines(body, value))
+        return HOST;
+    return launch_device(value, body->args.at[0]->device);
+}
+
+/* `kernel` is the one that the block is in, or NULL. */
+static void insert_in_block(Inserter *in, const Block *block, const Op *kernel)
 {
     FOR_EACH_OP (op, block) {
         for (int i = 0; i < op->operands.count; i++) {
             const Value *value = op->operands.at[i];
             if (value_is_constant(value) || value->type->kind != TYPE_TENSOR)
                 continue;
-            int device = needed_device(in->p, op, i, kernel_device);
+            int device = kernel ? needed_in_kernel(in->p, kernel, op, i) : partition_operand_device(in->p, op, i);
             if (device == ANYWHERE || device == value->device)
                 continue;
 
@@ -189,7 +211,7 @@ static void insert_in_block(Inserter *in, const Block *block, int kernel_device)
             op->operands.at[i] = copy_to(in, &need, device);
         }
         for (int i = 0; i < 2 && op->regions[i]; i++)
-            insert_in_block(in, op->regions[i], op_is_kernel(op) ? op->regions[0]->args.at[0]->device : kernel_device);
+            insert_in_block(in, op->regions[i], !kernel && op_is_kernel(op) ? op : kernel);
     }
 }
 
@@ -198,5 +220,5 @@ void partition_insert_transfers(Partition *p, Diagnostics *remarks)
     Inserter in = {.p = p, .remarks = remarks, .copies.arena = p->arena};
 
     for (int i = 0; i < p->module->funcs.count; i++)
-        insert_in_block(&in, p->module->funcs.at[i]->body, HOST);
+        insert_in_block(&in, p->module->funcs.at[i]->body, NULL);
 }

@@ -363,37 +363,8 @@ static bool create_queue(Direct3D *d)
                                                       &IID_ID3D12GraphicsCommandList, (void **)&d->list));
 }
 
-RtDevice *rt_d3d12_open(const RtSite *site)
-{
-    const char *choice = getenv("TFCC_DXIL_DEVICE");
-    bool is_chosen = choice && *choice;
-
-    if (is_chosen && strcmp(choice, "executor") == 0)
-        return NULL;
-    if (is_chosen && strcmp(choice, "d3d12") != 0)
-        rt_fail(site, "TFCC_DXIL_DEVICE is '%s', and must be 'd3d12' or 'executor'", choice);
-    D3d12System system = rt_d3d12_system();
-    if (!system.device && is_chosen)
-        rt_fail(site,
-                "there is no Direct3D 12 device: neither WSL 2's libd3d12.so nor libvkd3d-proton-d3d12.so gives one");
-    if (!system.device)
-        return NULL;
-
-    Direct3D *d = calloc(1, sizeof *d);
-    if (!d)
-        rt_d3d12_fail(system.device, site, E_OUTOFMEMORY, "start");
-    d->device = (RtDevice){allocate, free_buffer, send_bytes, launch_shader, receive_bytes, wait_for_all};
-    d->system = system;
-    rt_stats_set_device("d3d12");
-    if (create_queue(d))
-        return &d->device;
-    HRESULT failure = d->failure;
-    rt_d3d12_close(&d->device);
-    rt_fail(site, "the Direct3D 12 device cannot start (0x%08x)", (unsigned)failure);
-}
-
 /* What has been submitted must end before its resources go. Nothing is delivered: nobody waits for it. */
-void rt_d3d12_close(RtDevice *device)
+static void close_device(RtDevice *device)
 {
     Direct3D *d = (Direct3D *)device;
 
@@ -412,4 +383,43 @@ void rt_d3d12_close(RtDevice *device)
     rt_d3d12_release(d->queue);
     rt_d3d12_release(d->system.device);
     free(d);
+}
+
+RtDevice *rt_d3d12_find(const RtSite *site)
+{
+    const char *choice = getenv("TFCC_DXIL_DEVICE");
+    bool is_chosen = choice && *choice;
+
+    if (is_chosen && strcmp(choice, "executor") == 0)
+        return NULL;
+    if (is_chosen && strcmp(choice, "d3d12") != 0)
+        rt_fail(site, "TFCC_DXIL_DEVICE is '%s', and must be 'd3d12' or 'executor'", choice);
+    D3d12System system = rt_d3d12_system();
+    if (!system.device && is_chosen)
+        rt_fail(site,
+                "there is no Direct3D 12 device: neither WSL 2's libd3d12.so nor libvkd3d-proton-d3d12.so gives one");
+    if (!system.device)
+        return NULL;
+
+    Direct3D *d = calloc(1, sizeof *d);
+    if (!d)
+        rt_d3d12_fail(system.device, site, E_OUTOFMEMORY, "start");
+    d->device = (RtDevice){allocate, free_buffer, send_bytes, launch_shader, receive_bytes, wait_for_all, close_device};
+    d->system = system;
+    rt_stats_set_device("d3d12");
+    if (create_queue(d))
+        return &d->device;
+    HRESULT failure = d->failure;
+    close_device(&d->device);
+    rt_fail(site, "the Direct3D 12 device cannot start (0x%08x)", (unsigned)failure);
+}
+
+RtDevice *rt_d3d12_open(const RtSite *site)
+{
+    RtDevice *device = rt_d3d12_find(site);
+
+    if (!device)
+        rt_fail(site,
+                "this program needs a Direct3D 12 device, and has none; only tfcc itself runs shaders on the CPU");
+    return device;
 }

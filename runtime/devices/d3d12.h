@@ -5,5 +5,6 @@
 
 /* NULL if the executor is to run them instead: TFCC_DXIL_DEVICE chooses it, or is not set and the system has no device.
  */
+RtDevice *rt_d3d12_find(const RtSite *site);
+/* For an executable, which has no executor: that is an error. */
 RtDevice *rt_d3d12_open(const RtSite *site);
-void rt_d3d12_close(RtDevice *device);

@@ -23,7 +23,7 @@ NO_DERIVATIVE = {
     "it gives nothing": "debug print progress fail_assert file_add file_close random_set",
     "its result depends on no float": "clock str_parse file_read",
     "no differentiated value may be stored in a variable": "var.new var.named var.read var.write var.peek",
-    "it is placed after autodiff": "send recv retain release unique count_tape",
+    "it is placed after autodiff": "send recv unbox retain release unique count_tape",
     "it ends a derivative": "stop_gradient",
 }
 IN_EVERY_CASE = {"yield", "vjp", "pullback", "jvp"}

@@ -2,9 +2,7 @@
 // RUN: tfcc %s -O -device=dxil -stats 2>&1 | FileCheck %s --check-prefixes=REMARK,STATS
 // RUN: tfcc %s -O -device=dxil 2>/dev/null | FileCheck %s --check-prefix=VALUES
 // RUN: not tfcc %s -O -device=dxil -- fail 2>&1 | FileCheck %s --check-prefix=ERROR
-// RUN: not tfcc %s -device=dxil -o %t 2>&1 | FileCheck %s --check-prefix=NATIVE
 // RUN: tfcc %s -emit-ir -o %t.tir && tfcc %t.tir -device=dxil 2>/dev/null | FileCheck %s --check-prefix=VALUES
-// NATIVE: cannot make native code
 
 func main() {
   var x = f64(arange(100 + len(args())))

@@ -273,7 +273,7 @@ static void plan_dots(ContractPlan *plan, const AxisGroup *kept, const AxisGroup
 
 /* ---- Tasks ---- */
 
-/* The rows or the columns of the product, whichever are more. */
+/* The rows or the columns of the product, whichever are more. A thin result counts for less, as it is small. */
 static int64_t longer_side(const AxisGroup *kept)
 {
     int64_t rows = 1, columns = 1;
@@ -282,7 +282,7 @@ static int64_t longer_side(const AxisGroup *kept)
         rows *= axis->strides[RT_B] == 0 ? axis->size : 1;
         columns *= axis->strides[RT_A] == 0 ? axis->size : 1;
     }
-    return greatest(rows, columns);
+    return least(greatest(rows, columns), 16 * least(rows, columns));
 }
 
 /* Into how many parts to split the sum. Where that is the longest side, threads then read no element twice, and mostly

@@ -11,7 +11,8 @@
 
 #include <string.h>
 
-enum { ROW_GROUP = 8 * RT_TILE_ROWS }; /* rows that are packed together, and that one call of a kernel takes */
+/* Rows that are packed together, and that one call of a kernel takes: whole tiles of either height. */
+enum { ROW_GROUP = 48, SHORT_GROUP = 12 /* if each is prefetched */ };
 
 /* A plan, and what it works on. */
 typedef struct {
@@ -77,7 +78,7 @@ static Range take_block(Range *range, int64_t limit)
 /* Takes the next group from the front of a range of rows. A few that would be left over join it. */
 static Range take_group(const ContractPlan *plan, Range *rows)
 {
-    int64_t usual = plan->a_prefetch || plan->c_prefetch ? RT_TILE_ROWS : ROW_GROUP;
+    int64_t usual = plan->a_prefetch || plan->c_prefetch ? SHORT_GROUP : ROW_GROUP;
     int64_t length = length_of(*rows) < usual + RT_TILE_ROWS ? length_of(*rows) : usual;
 
     rows->start += length;
@@ -344,34 +345,32 @@ static void list_runs(const Task *task, RtTiles *tiles, Range block)
 
 /* ---- Running tiles ---- */
 
-/* The widest tiles take the last columns, so that a final vector overlaps one of its own tile. They run first, since
- * they have the most work with which to hide the fetching of `a`. */
-static void run_rows(const Task *task, RtTiles *tiles, Range rows, int height)
+static void run_rows(const Task *task, RtTiles *tiles, Range rows, int height, int64_t width)
 {
-    RtKernel *const *kernels = &task->kernels->at[RT_TILES + height * RT_TILE_WIDTHS];
-    int64_t widest = widest_tile(task->plan, task->kernels);
-
     tiles->rows = task->rows + rows.start;
     tiles->rows_end = task->rows + rows.end;
-    tiles->end = length_of(rows) > 0 ? task->vectors : 0;
-    for (int order = RT_TILE_WIDTHS - 1; order >= 0 && tiles->end > 0; order--, tiles->end = tiles->first) {
-        tiles->first = tiles->end - vectors_in_tiles(task->vectors, 1 << order, widest);
-        if (tiles->first < tiles->end)
-            kernels[order](tiles);
-    }
+    if (length_of(rows) > 0)
+        task->kernels->at[tile_kernel(height, width)](tiles);
 }
 
-static void run_group(const Task *task, RtTiles *tiles, Range group)
+/* Tiles of one width: six rows high, if the registers allow it, and lower for the last few rows. */
+static void run_vectors(const Task *task, RtTiles *tiles, Range group, Range vectors, int64_t width)
 {
-    int64_t spare = length_of(group) % RT_TILE_ROWS;
+    int64_t low = length_of(group) % RT_TILE_ROWS;
 
-    if (spare == RT_TILE_ROWS - 1)
-        spare = 0;
-    else if ((spare == 1 || spare == 2) && length_of(group) > RT_TILE_ROWS)
-        spare += RT_TILE_ROWS; /* 4 + 4 wastes less than 6 + 2 */
-    run_rows(task, tiles, (Range){group.start, group.end - spare}, RT_SIX_ROWS);
-    run_rows(task, tiles, (Range){group.end - spare, group.end},
-             task->plan->rows.size == 1 ? RT_ONE_ROW : RT_FOUR_ROWS);
+    if (length_of(vectors) == 0)
+        return;
+    if (width > task->kernels->widest)
+        low = length_of(group);
+    else if (low == RT_TILE_ROWS - 1)
+        low = 0;
+    else if ((low == 1 || low == 2) && length_of(group) > RT_TILE_ROWS)
+        low += RT_TILE_ROWS; /* 4 + 4 wastes less than 6 + 2 */
+    tiles->first = vectors.start;
+    tiles->end = vectors.end;
+    run_rows(task, tiles, (Range){group.start, group.end - low}, RT_SIX_ROWS, width);
+    run_rows(task, tiles, (Range){group.end - low, group.end}, task->plan->rows.size == 1 ? RT_ONE_ROW : RT_FOUR_ROWS,
+             width);
 }
 
 /* Inlined by force, since GCC takes a function that only prefetches for one that does nothing, and drops its calls. */
@@ -386,6 +385,7 @@ static void run_block(const Task *task, RtTiles *tiles, Range block, const char 
 {
     const ContractPlan *plan = task->plan;
     int64_t first_row = task->parts->rows.start;
+    int64_t widest = widest_tile(plan, task->kernels), edge = edge_tile(task->vectors, widest);
 
     if (plan->packs_b)
         pack_b(task, b, block);
@@ -397,15 +397,17 @@ static void run_block(const Task *task, RtTiles *tiles, Range block, const char 
     tiles->c = plan->stages_c ? task->staged_c : c;
     for (Range rest = {0, length_of(task->parts->rows)}; length_of(rest) > 0;) {
         Range group = take_group(plan, &rest);
+        int64_t ahead = least(rest.start + SHORT_GROUP, rest.end);
 
         if (plan->packs_a)
             pack_a(task, a, (Range){first_row + group.start, first_row + group.end}, block);
-        Range ahead = {group.end + RT_TILE_ROWS, least(group.end + 2L * RT_TILE_ROWS, rest.end)};
-        for (int64_t i = ahead.start; i < ahead.end && plan->a_prefetch; i++)
+        for (int64_t i = rest.start; i < ahead && plan->a_prefetch; i++)
             prefetch(a + task->rows[i].a, plan->a_prefetch);
-        for (int64_t i = ahead.start; i < ahead.end && plan->c_prefetch; i++)
+        for (int64_t i = rest.start; i < ahead && plan->c_prefetch; i++)
             prefetch(c + task->rows[i].c, plan->c_prefetch);
-        run_group(task, tiles, group);
+        /* The edge has the first columns, so that a final vector overlaps one of its own tile. */
+        run_vectors(task, tiles, group, (Range){edge, task->vectors}, widest);
+        run_vectors(task, tiles, group, (Range){0, edge}, edge);
     }
     if (plan->stages_c)
         copy_stage(task, c, true);

@@ -64,7 +64,7 @@ typedef struct {
 } RtPack;
 
 enum { RT_ONE_ROW, RT_FOUR_ROWS, RT_SIX_ROWS, RT_TILE_HEIGHTS };
-enum { RT_TILE_WIDTHS = 3 };      /* 1, 2 and 4 vectors */
+enum { RT_TILE_WIDTHS = 4 };      /* in vectors, from 1 */
 enum { RT_TRANSPOSE_BYTES = 16 }; /* of each column, at a time */
 
 typedef enum {
@@ -73,7 +73,7 @@ typedef enum {
     RT_ADJACENT_DOTS, /* one in each lane: the products are one element apart in each tensor, and fill whole vectors */
     RT_COPY_PACK,     /* `stride` is one element */
     RT_TRANSPOSED_PACK, /* `step` is one element, and `depth` fills RT_TRANSPOSE_BYTES */
-    RT_TILES,           /* the first of them: add height * RT_TILE_WIDTHS + log2(width) */
+    RT_TILES,           /* the first of them: add height * RT_TILE_WIDTHS + width - 1 */
 } RtKernelId;
 
 enum { RT_KERNEL_COUNT = RT_TILES + RT_TILE_HEIGHTS * RT_TILE_WIDTHS };
@@ -83,7 +83,7 @@ typedef void RtKernel(const void *arguments);
 /* The kernels for one element type. */
 typedef struct {
     int64_t element_bytes, lanes;
-    int64_t widest;  /* vectors in the widest tile of several rows; a tile of one row may always have 4 */
+    int64_t widest;  /* vectors in a tile of six rows, at most; four rows may always have 3, and one row 4 */
     const void *one; /* the element 1 */
     RtKernel *at[RT_KERNEL_COUNT];
 } RtContractKernels;

@@ -273,16 +273,15 @@ static void plan_dots(ContractPlan *plan, const AxisGroup *kept, const AxisGroup
 
 /* ---- Tasks ---- */
 
-/* The rows or the columns of the product, whichever are more. A thin result counts for less, as it is small. */
-static int64_t longer_side(const AxisGroup *kept)
+/* How many results an operand varies over. That counts for less if the result is thin and the operand's terms lie far
+ * apart, since a part of the sum is then one run of memory. */
+static int64_t side_of(int operand, const AxisGroup *kept, const AxisGroup *summed, int64_t element_bytes)
 {
-    int64_t rows = 1, columns = 1;
+    int64_t side = 1;
 
-    for (const RtAxis *axis = kept->at; axis < kept->at + kept->count; axis++) {
-        rows *= axis->strides[RT_B] == 0 ? axis->size : 1;
-        columns *= axis->strides[RT_A] == 0 ? axis->size : 1;
-    }
-    return least(greatest(rows, columns), 16 * least(rows, columns));
+    for (const RtAxis *axis = kept->at; axis < kept->at + kept->count; axis++)
+        side *= axis->strides[operand] != 0 ? axis->size : 1;
+    return summed->at[0].strides[operand] > element_bytes ? least(side, 16 * (kept->size / side)) : side;
 }
 
 /* Into how many parts to split the sum. Where that is the longest side, threads then read no element twice, and mostly
@@ -293,8 +292,11 @@ static int64_t count_partial_sums(const AxisGroup *kept, const AxisGroup *summed
     if (summed->size < 2L * PART_DEPTH)
         return 1;
 
-    int64_t part_depth = greatest(greatest(PART_DEPTH, longer_side(kept)), TASK_CYCLES * kernels->lanes / kept->size);
-    int64_t room = 4L * BLOCK_BYTES / kernels->element_bytes / kept->size;
+    int64_t element = kernels->element_bytes;
+    int64_t side = greatest(side_of(RT_A, kept, summed, element), side_of(RT_B, kept, summed, element));
+    int64_t depth = fills_vectors(&summed->at[0], kernels) ? 4 * PART_DEPTH : PART_DEPTH;
+    int64_t part_depth = greatest(greatest(depth, side), TASK_CYCLES * kernels->lanes / kept->size);
+    int64_t room = 4L * BLOCK_BYTES / element / kept->size;
     int64_t limit = least(least(summed->size / part_depth, room), MAX_PARTIAL_SUMS);
     int64_t parts = 1;
     while (2 * parts <= limit)
@@ -455,13 +457,14 @@ static uint32_t kernels_of(const ContractPlan *plan, const RtContractKernels *ke
         return 1U << RT_SCALAR_DOTS | 1U << plan->dots;
 
     int64_t vectors = divide_up(plan->columns.size, kernels->lanes), widest = widest_tile(plan, kernels);
-    uint32_t widths = 0, needs = 0;
+    int64_t edge = edge_tile(vectors, widest);
+    uint32_t needs = 0;
 
-    for (int order = 0; order < RT_TILE_WIDTHS; order++)
-        widths |= (uint32_t)(vectors_in_tiles(vectors, 1 << order, widest) > 0) << order;
     for (int height = 0; height < RT_TILE_HEIGHTS; height++) {
-        if ((height == RT_ONE_ROW) == (plan->rows.size == 1))
-            needs |= widths << (RT_TILES + height * RT_TILE_WIDTHS);
+        if ((height == RT_ONE_ROW) != (plan->rows.size == 1))
+            continue;
+        needs |= (uint32_t)(edge < vectors) << tile_kernel(height, widest);
+        needs |= (uint32_t)(edge > 0) << tile_kernel(height, edge);
     }
     if (plan->packs_a || (plan->stages_c && plan->rows.at[0].strides[RT_C] == kernels->element_bytes))
         needs |= 1U << RT_TRANSPOSED_PACK;

@@ -64,13 +64,19 @@ static inline int64_t count_tasks(const ContractPlan *plan)
 /* Tiles of one row are for products of one row alone, since they are quickest at another width. */
 static inline int64_t widest_tile(const ContractPlan *plan, const RtContractKernels *kernels)
 {
-    return plan->rows.size == 1 ? 1 << (RT_TILE_WIDTHS - 1) : kernels->widest;
+    return plan->rows.size == 1 ? RT_TILE_WIDTHS : kernels->widest;
 }
 
-/* How many of `vectors` go to tiles of this width. The widest take all that they can. */
-static inline int64_t vectors_in_tiles(int64_t vectors, int64_t width, int64_t widest)
+/* The width of the tile that takes the vectors left over by the widest, or 0. Three are quicker than two and one. */
+static inline int64_t edge_tile(int64_t vectors, int64_t widest)
 {
-    return width == widest ? vectors & -width : width < widest ? vectors & width : 0;
+    int64_t rest = vectors & (widest - 1);
+    return rest == 1 && widest == 2 && vectors > 1 ? 3 : rest;
+}
+
+static inline int tile_kernel(int height, int64_t width)
+{
+    return RT_TILES + height * RT_TILE_WIDTHS + (int)width - 1;
 }
 
 static inline int64_t divide_up(int64_t x, int64_t y)

@@ -7,7 +7,6 @@
 
 enum {
     MAX_LANES = 16,
-    MAX_TILE_VECTORS = 1 << (RT_TILE_WIDTHS - 1),
     ROWS_AHEAD = 8,  /* the processor does not prefetch from one page to the next, so packing does */
     ROWS_COPIED = 4, /* at a time */
     DOT_CHAINS = 4,  /* independent sums, which hide the latency of an addition */
@@ -180,7 +179,7 @@ static LLVMValueRef join(Emitter *e, LLVMValueRef x, LLVMValueRef y)
 /* ---- Register tiles ---- */
 
 typedef struct {
-    LLVMValueRef at[RT_TILE_ROWS][MAX_TILE_VECTORS];
+    LLVMValueRef at[RT_TILE_ROWS][RT_TILE_WIDTHS];
 } Tile;
 
 /* The offset of one vector of a tile that starts at vector `first`. Only a tile's last one can be the final vector. */
@@ -200,7 +199,7 @@ static void sum_run(Emitter *e, const Kernel *kernel, const Tile *sums, const LL
     LLVMValueRef b_step = NUMBER(RtTiles, b_step);
     LLVMValueRef a_offset = new_variable(e, MEMBER(RtRun, run, 0, a));
     LLVMValueRef b_end = MEMBER(RtRun, run, 0, b_end);
-    LLVMValueRef ends[MAX_TILE_VECTORS], columns[MAX_TILE_VECTORS];
+    LLVMValueRef ends[RT_TILE_WIDTHS], columns[RT_TILE_WIDTHS];
 
     for (int vector = 0; vector < kernel->vectors; vector++)
         ends[vector] = at_byte(e, b[vector], b_end);
@@ -222,7 +221,7 @@ static Tile sum_tile(Emitter *e, const Kernel *kernel, const LLVMValueRef *a, LL
 {
     LLVMValueRef b_vector = NUMBER(RtTiles, b_vector);
     LLVMValueRef b_last = NUMBER(RtTiles, b_last);
-    LLVMValueRef b[MAX_TILE_VECTORS];
+    LLVMValueRef b[RT_TILE_WIDTHS];
     Tile sums;
 
     for (int vector = 0; vector < kernel->vectors; vector++) {
@@ -242,7 +241,7 @@ static Tile sum_tile(Emitter *e, const Kernel *kernel, const LLVMValueRef *a, LL
 /* Every load of `c` precedes every store, so a repeated row or an overlapping vector is just written twice. */
 static void store_tile(Emitter *e, const Kernel *kernel, const Tile *sums, LLVMValueRef rows, LLVMValueRef first)
 {
-    LLVMValueRef c[MAX_TILE_VECTORS], last = NUMBER(RtTiles, c_last);
+    LLVMValueRef c[RT_TILE_WIDTHS], last = NUMBER(RtTiles, c_last);
 
     for (int vector = 0; vector < kernel->vectors; vector++) {
         LLVMValueRef offset = column_offset(e, kernel, first, vector, vector_bytes(e, kernel), last);
@@ -495,14 +494,12 @@ static LLVMValueRef kernel_function(Emitter *e, const char *job, FunctionWriter 
     return emit_shared_function(e, name, type, write, &kernel);
 }
 
-static LLVMValueRef tile_function(Emitter *e, Kernel kernel, int height, int order)
+static LLVMValueRef tile_function(Emitter *e, Kernel kernel, int height)
 {
     static const int rows[RT_TILE_HEIGHTS] = {[RT_ONE_ROW] = 1, [RT_FOUR_ROWS] = 4, [RT_SIX_ROWS] = RT_TILE_ROWS};
 
-    kernel.vectors = 1 << order;
-
     /* With fewer than eight sums a tile only waits for them, so the next taller one serves as well. */
-    bool is_widest_row = height == RT_ONE_ROW && kernel.vectors == MAX_TILE_VECTORS;
+    bool is_widest_row = height == RT_ONE_ROW && kernel.vectors == RT_TILE_WIDTHS;
     while (!is_widest_row && height != RT_SIX_ROWS && rows[height] * kernel.vectors < 8)
         height++;
     kernel.rows = rows[height];
@@ -512,7 +509,7 @@ static LLVMValueRef tile_function(Emitter *e, Kernel kernel, int height, int ord
 static LLVMValueRef emit_kernel(Emitter *e, DType dtype, const RtContractKernels *sizes, int id)
 {
     Kernel kernel = {.dtype = dtype, .lanes = id == RT_SCALAR_DOTS ? 1 : (int)sizes->lanes};
-    int height = (id - RT_TILES) / RT_TILE_WIDTHS, order = (id - RT_TILES) % RT_TILE_WIDTHS;
+    int height = (id - RT_TILES) / RT_TILE_WIDTHS;
 
     kernel.along_sum = id == RT_VECTOR_DOTS;
     switch (id) {
@@ -522,9 +519,10 @@ static LLVMValueRef emit_kernel(Emitter *e, DType dtype, const RtContractKernels
     case RT_COPY_PACK: return kernel_function(e, "copy_pack", write_copy_pack, kernel);
     case RT_TRANSPOSED_PACK: return kernel_function(e, "transposed_pack", write_transposed_pack, kernel);
     default:
-        if (height != RT_ONE_ROW && 1 << order > sizes->widest)
+        kernel.vectors = (id - RT_TILES) % RT_TILE_WIDTHS + 1;
+        if (height != RT_ONE_ROW && kernel.vectors > sizes->widest + (height == RT_FOUR_ROWS))
             return LLVMConstNull(e->ptr);
-        return tile_function(e, kernel, height, order);
+        return tile_function(e, kernel, height);
     }
 }
 

@@ -8,7 +8,7 @@
 func digest(x) { return sum(f64(x)) }
 
 func main() {
-  for sizes in [[200, 500, 170], [9, 40_000, 33], [1, 700, 900], [900, 700, 1]] {
+  for sizes in [[200, 500, 170], [9, 40_000, 33], [1, 700, 900], [900, 700, 1], [130, 1100, 120]] {
     let (a, b) = (normal([sizes[0], sizes[1]]), normal([sizes[1], sizes[2]]))
     print(digest(a @ b), digest(transpose(b) @ transpose(a)), digest(einsum("ik,ik->k", a, a)))
   }

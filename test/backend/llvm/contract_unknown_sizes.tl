@@ -12,7 +12,7 @@ func run(like) {
     }
   }
   // Packing of either operand, several blocks of the sum, partial sums, and a streamed operand.
-  for sizes in [[55, 70, 41], [9, 515, 19], [8, 3000, 9], [2, 300, 230], [530, 4, 9]] {
+  for sizes in [[55, 70, 41], [9, 515, 19], [8, 3000, 9], [2, 300, 230], [530, 4, 9], [53, 17, 22]] {
     products(sizes[0], sizes[1], sizes[2], like)
   }
   for sizes in [[0, 5], [5, 0], [1, 1], [9, 7], [37, 45], [2, 170_003]] { vector_products(sizes[0], sizes[1], like) }

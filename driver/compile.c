@@ -329,6 +329,10 @@ static void act(Job *job)
         begin_step(job, "dxil");
         emit_shaders(&job->arena, job->diags, options, job->module, &job->interface, job->out);
         break;
+    case ACTION_EMIT_PTX:
+        begin_step(job, "ptx");
+        emit_ptx(&job->arena, job->diags, job->module, job->out);
+        break;
     case ACTION_OBJECT:
         /* The runtime that tfcc has is for this machine alone. */
         if (job->interface.exports.count > 0 && !options->triple)

@@ -4,6 +4,7 @@
 #include "backend/executor/executor.h"
 #include "backend/gpu/dxil_target.h"
 #include "backend/gpu/manifest.h"
+#include "backend/gpu/ptx_target.h"
 #include "driver/output.h"
 #include "runtime/devices/d3d12.h"
 #include "runtime/stats.h"
@@ -96,6 +97,14 @@ void emit_shaders(Arena *arena, Diagnostics *diags, const Options *options, cons
     json_decref(functions);
 }
 
+void emit_ptx(Arena *arena, Diagnostics *diags, const Module *module, FILE *out)
+{
+    ShaderSet set = {.arena = arena, .diags = diags, .target = ptx_target_new(arena)};
+    for (int i = 0; i < module->funcs.count; i++)
+        add_launches(&set, module->funcs.at[i]->body);
+    ptx_target_print(set.target, out);
+}
+
 /* ---- Programs ---- */
 
 typedef struct {
@@ -120,8 +129,10 @@ static const Kernel *compile_launch(Accelerator *accelerator, const Op *op)
 Accelerator *accelerator_new(Arena *arena, Diagnostics *diags, const Options *options)
 {
     Gpu *gpu = arena_new(arena, Gpu);
-    const char *opener = options->action == ACTION_RUN ? "rt_dxil_open" : "rt_d3d12_open";
-    *gpu = (Gpu){{opener, find_obstacle, compile_launch}, arena, diags, dxil_target_new(arena, diags, &options->dxil)};
+    bool is_cuda = options->device == DEVICE_CUDA;
+    const char *opener = is_cuda ? "rt_cuda_open" : options->action == ACTION_RUN ? "rt_dxil_open" : "rt_d3d12_open";
+    GpuTarget *target = is_cuda ? ptx_target_new(arena) : dxil_target_new(arena, diags, &options->dxil);
+    *gpu = (Gpu){{opener, find_obstacle, compile_launch}, arena, diags, target};
     return &gpu->accelerator;
 }
 

@@ -9,6 +9,9 @@
 void emit_shaders(Arena *arena, Diagnostics *diags, const Options *options, const Module *module,
                   const Interface *interface, FILE *out);
 
+/* Writes all the program's CUDA kernels, as one module. */
+void emit_ptx(Arena *arena, Diagnostics *diags, const Module *module, FILE *out);
+
 Accelerator *accelerator_new(Arena *arena, Diagnostics *diags, const Options *options);
 
 /* Opens the device of -device=dxil for code that runs inside tfcc, which finds it by its name. */

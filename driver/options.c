@@ -10,7 +10,6 @@ enum { MAX_THREADS = 1024 };
 
 typedef enum {
     FLAG_HEADING, /* no flag, but the title of those below it */
-    FLAG_UNBUILT, /* reserved for a feature that this version lacks */
     FLAG_ACTION,
     FLAG_ON,
     FLAG_OFF,
@@ -45,6 +44,7 @@ static const Flag flags[] = {
     {"emit-ast", NULL, FLAG_ACTION, ACTION_EMIT_AST, "the syntax tree"},
     {"emit-ir", NULL, FLAG_ACTION, ACTION_EMIT_IR, "the IR as it leaves partitioning, or after -passes"},
     {"emit-llvm", NULL, FLAG_ACTION, ACTION_EMIT_LLVM, "LLVM IR"},
+    {"emit-ptx", NULL, FLAG_ACTION, ACTION_EMIT_PTX, "the kernels of -device=cuda"},
     {"emit-dot", NULL, FLAG_ACTION, ACTION_EMIT_DOT, "a Graphviz picture of kernels, devices and transfers"},
     {"list-passes", NULL, FLAG_ACTION, ACTION_LIST_PASSES, "the names of the passes"},
     {"help", NULL, FLAG_ACTION, ACTION_HELP, "this text"},
@@ -92,8 +92,6 @@ static const Flag flags[] = {
     {"time-passes", NULL, FLAG_ON, FIELD(time_passes), "the time that each step takes"},
     {"verify-diagnostics", NULL, FLAG_ON, FIELD(verify_diagnostics), "match against // expected-error {{text}}"},
     {"split-input-file", NULL, FLAG_ON, FIELD(split_input_file), "parts between // ----- lines are separate inputs"},
-
-    {"emit-ptx", NULL, FLAG_UNBUILT, 0, "CUDA"},
     {0},
 };
 
@@ -108,7 +106,7 @@ void options_print_help(FILE *out)
     for (const Flag *flag = flags; flag->name; flag++) {
         if (flag->kind == FLAG_HEADING) {
             fprintf(out, "\n%s:\n", flag->help);
-        } else if (flag->kind != FLAG_UNBUILT) {
+        } else {
             int padding = 20 - (int)strlen(flag->name);
             fprintf(out, "  -%s%-*s%s\n", flag->name, padding, flag->value ? flag->value : "", flag->help);
         }
@@ -209,7 +207,6 @@ static void apply(Reader *reader, const Flag *flag, const char *value)
     void *field = (char *)reader->options + flag->target;
     switch (flag->kind) {
     case FLAG_HEADING: break;
-    case FLAG_UNBUILT: refuse(reader, "-%s: this version of tfcc does not support %s", flag->name, flag->help); break;
     case FLAG_ACTION: choose_action(reader, flag); break;
     case FLAG_ON:
     case FLAG_OFF: *(bool *)field = flag->kind == FLAG_ON; break;
@@ -314,6 +311,10 @@ static void settle_shaders(Reader *reader)
         options->dxil.model = is_run && !options->dxil.native_16bit ? 0 : DXIL_DEFAULT_MODEL;
     if (options->dxil.native_16bit && options->dxil.model < 2)
         refuse(reader, "-enable-16bit-types needs -T cs_6_2 or later");
+    if (options->action == ACTION_EMIT_PTX && options->device == DEVICE_DXIL)
+        refuse(reader, "-emit-ptx and -device=dxil cannot be used together");
+    if (options->action == ACTION_EMIT_PTX)
+        options->device = DEVICE_CUDA;
     if (options->action != ACTION_EMIT_DXIL)
         return;
 
@@ -371,8 +372,6 @@ static void refuse_conflicts(Reader *reader)
         refuse(reader, "-split-input-file cannot make an object file or an executable");
     if (options->program_arg_count > 0 && action != ACTION_RUN && action != ACTION_CHECK)
         refuse(reader, "the arguments after '--' are for running the program, which this command does not do");
-    if (options->device == DEVICE_CUDA && makes_code && !options->interpret)
-        refuse(reader, "-device=cuda: this version of tfcc does not support CUDA");
     if (options->device != DEVICE_CPU && (action == ACTION_OBJECT || action == ACTION_SHARED))
         refuse(reader, "-%s cannot be used with -device=%s: a library runs on the CPU", reader->action->name,
                device_names[options->device]);

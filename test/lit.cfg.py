@@ -50,5 +50,8 @@ if subprocess.run(probe, env=on_d3d12, capture_output=True, check=False).returnc
     config.available_features.add("d3d12")
 if variant:
     config.available_features.add(variant)
+if ptxas := shutil.which("ptxas"):
+    config.available_features.add("cuda-toolkit")
+    config.substitutions.append(("%cuda", str(Path(ptxas).resolve().parent.parent)))
 if everything:
     config.available_features.add("all")

@@ -216,7 +216,7 @@ RtDevice *executor_new(void)
     x->arena = arena;
     x->programs.arena = &x->arena;
     x->device =
-        (RtDevice){allocate, free_buffer, send_bytes, launch_shader, receive_bytes, wait_for_all, executor_free};
+        (RtDevice){allocate, free_buffer, send_bytes, launch_shader, receive_bytes, wait_for_all, executor_free, false};
     if (!target_describe(&x->target, &x->arena, NULL, NULL)) {
         x->machine = target_new_machine(&x->target, false);
         LLVMConsumeError(LLVMOrcCreateLLJIT(&x->jit, NULL));

@@ -1,23 +1,11 @@
-/* Contractions of strided operands, convolutions among them: in shared tiles if they are kernels of their own and both
- * sides are wide, and otherwise an element at a time. */
-#include "backend/gpu/writer.h"
+/* Contractions of strided operands, convolutions among them: in tiles if they are kernels of their own and both sides
+ * are wide, and otherwise an element at a time. */
+#include "backend/gpu/contract.h"
+#include "ir/ownership.h"
 
 #include <string.h>
 
-enum { LEFT, RIGHT, RESULT, PARTS };
-enum { TILE = 16, SIDE = 8, BLOCK = TILE / SIDE }; /* SIDE by SIDE threads each hold BLOCK by BLOCK sums */
-
-/* The letters that are in the same parts, as one flat index. Each part sees them with its own strides. */
-typedef struct {
-    View in[PARTS];
-} Axes;
-
-typedef struct {
-    DType dtype;
-    View parts[PARTS];
-    Destination to;
-    Axes batch, rows, columns, terms;
-} Contraction;
+enum { NARROWEST_TILED = 8, SHORTEST_SHARED_SUM = 128 };
 
 static LLVMValueRef size_of(Writer *w, const Op *op, const Letters *letters, char letter)
 {
@@ -52,24 +40,24 @@ static Axes axes_of(Writer *w, const Op *op, const View *parts, int absent)
     return axes;
 }
 
-static LLVMValueRef count_of(Writer *w, const Axes *axes)
+LLVMValueRef count_of(Writer *w, const Axes *axes)
 {
     return shape_count(w, &axes->in[LEFT]);
 }
 
-/* Moves a part to a position among some of its axes. */
-static View moved(Writer *w, View view, const View *axes, LLVMValueRef position)
+int64_t known_count(Writer *w, const Axes *axes)
+{
+    int64_t count;
+    return llvm_is_known(count_of(w, axes), &count) ? count : INT64_MAX;
+}
+
+View moved(Writer *w, View view, const View *axes, LLVMValueRef position)
 {
     LLVMValueRef indices[MAX_RANK];
     unflatten(w, axes, position, indices);
     for (int axis = 0; axis < axes->rank && view.buffer != NO_BUFFER; axis++)
         view.offset = emit_add(&w->e, view.offset, emit_mul(&w->e, indices[axis], axes->strides[axis]));
     return view;
-}
-
-static LLVMValueRef product(Writer *w, DType dtype, LLVMValueRef x, LLVMValueRef y)
-{
-    return gpu_combine(w, COMBINE_PROD, dtype, x, y);
 }
 
 /* ---- An element at a time ---- */
@@ -91,150 +79,89 @@ static LLVMValueRef sum_of_products(Writer *w, const Op *op, const Contraction *
     Sweep terms = begin_sweep(w, &c->terms.in[LEFT]);
     LLVMValueRef x = load_element(w, moved(w, at[LEFT], &c->terms.in[LEFT], terms.loop.index));
     LLVMValueRef y = load_element(w, moved(w, at[RIGHT], &c->terms.in[RIGHT], terms.loop.index));
-    total_add(w, &total, product(w, c->dtype, x, y));
+    total_add(w, &total, gpu_combine(w, COMBINE_PROD, c->dtype, x, y));
     end_sweep(w, &terms);
     LLVMValueRef sum = total_end(w, &total);
     return w->scope == SCOPE_GROUP ? fold_over_group(w, COMBINE_SUM, c->dtype, sum) : sum;
 }
 
+/* Whether a group should share each sum: neighbouring threads then read neighbouring terms of the larger operand. */
+static bool shares_sums(Writer *w, const Contraction *c)
+{
+    int larger = known_count(w, &c->lines[LEFT]) >= known_count(w, &c->lines[RIGHT]) ? LEFT : RIGHT;
+    return w->scope == SCOPE_GRID && c->runs_along_terms[larger] && known_count(w, &c->terms) >= SHORTEST_SHARED_SUM;
+}
+
 static void write_elements(Writer *w, const Op *op, const Contraction *c)
 {
     const View *result = &c->parts[RESULT];
-    Sweep sweep = w->scope == SCOPE_GRID && result->rank == 0 ? begin_group_sweep(w, result) : begin_sweep(w, result);
+    Sweep sweep = shares_sums(w, c) ? begin_group_sweep(w, result) : begin_sweep(w, result);
     View sum = shape_of(c->dtype, 0, NULL);
     sum.scalar = sum_of_products(w, op, c, sweep.indices);
     copy_to(w, (Destination){subview(w, *result, sweep.indices, result->rank), c->to.combiner, c->to.lost}, sum);
     end_sweep(w, &sweep);
 }
 
-/* ---- Tiles ---- */
+/* ---- Choosing ---- */
 
-static LLVMValueRef tile_count(Writer *w, const Axes *axes)
+/* The letter along which a part's elements are likely to be neighbours. A view's strides are seldom known, but
+ * transpositions have been folded into the letters. */
+static char inner_letter(const Op *op, int part)
 {
-    LLVMValueRef padded = emit_add(&w->e, count_of(w, axes), llvm_i64(&w->e, TILE - 1));
-    return LLVMBuildUDiv(w->e.builder, padded, llvm_i64(&w->e, TILE), "");
+    Letters letters = contract_letters(op);
+    const Type *type = (part == RESULT ? op->results.at[0] : op->operands.at[part])->type;
+    int axis = type->rank - 1;
+    while (axis > 0 && type->sizes[axis] == 1)
+        axis--;
+    return axis < 0 ? '\0' : letters.parts[part][axis];
 }
 
-static Conditional if_within(Writer *w, LLVMValueRef i, const Axes *first, LLVMValueRef j, const Axes *second)
+/* The 16-bit type that every element was widened from, if there is one; else the value's own. */
+static DType source_dtype(const Value *value)
 {
-    LLVMBuilderRef b = w->e.builder;
-    LLVMValueRef has_first = LLVMBuildICmp(b, LLVMIntSLT, i, count_of(w, first), "");
-    return emit_if(&w->e, LLVMBuildAnd(b, has_first, LLVMBuildICmp(b, LLVMIntSLT, j, count_of(w, second), ""), ""));
+    while (value->kind == VALUE_RESULT) {
+        const Op *op = value->op;
+        if (op->code == OP_CONVERT && dtype_is_half(op->operands.at[0]->type->dtype))
+            return value->type->dtype == DT_F32 ? op->operands.at[0]->type->dtype : value->type->dtype;
+        if (op->code == OP_MAP && op->ints.at[value->index] == COMBINE_STACK)
+            value = op->regions[0]->last->operands.at[value->index];
+        else if (op_is_view(op) || op->code == OP_RETAIN)
+            value = op->operands.at[0];
+        else
+            break;
+    }
+    return value->type->dtype;
 }
 
-static LLVMValueRef in_tile(Writer *w, LLVMValueRef tile, LLVMValueRef term, LLVMValueRef line)
+static Contraction describe(Writer *w, const Op *op, Destination to)
 {
-    return shared_element(w, tile, emit_add(&w->e, emit_mul(&w->e, term, llvm_i64(&w->e, TILE)), line));
-}
-
-/* Copies both operands' next terms to their tiles, with zeros beyond the edges. */
-static void fill_tiles(Writer *w, const Contraction *c, const View *parts, const LLVMValueRef *tiles,
-                       const LLVMValueRef *corner, LLVMValueRef first_term)
-{
-    Emitter *e = &w->e;
-    View square = shape_of(c->dtype, 2, (LLVMValueRef[]){llvm_i64(e, TILE), llvm_i64(e, TILE)});
-    Sweep sweep = begin_sweep(w, &square);
-    LLVMValueRef term = emit_add(e, first_term, sweep.indices[0]);
+    Letters letters = contract_letters(op);
+    Contraction c = {.dtype = op->results.at[0]->type->dtype, .to = to};
+    c.parts[RESULT] = to.view;
     for (int part = LEFT; part <= RIGHT; part++) {
-        const Axes *lines = part == LEFT ? &c->rows : &c->columns;
-        LLVMValueRef line = emit_add(e, corner[part], sweep.indices[1]);
-        LLVMValueRef place = in_tile(w, tiles[part], sweep.indices[0], sweep.indices[1]);
-        LLVMBuildStore(e->builder, LLVMConstNull(register_type(w, c->dtype)), place);
-        Conditional within = if_within(w, line, lines, term, &c->terms);
-        View element = moved(w, moved(w, parts[part], &lines->in[part], line), &c->terms.in[part], term);
-        LLVMBuildStore(e->builder, load_element(w, element), place);
-        emit_end_if(e, &within);
+        c.parts[part] = view_of(w, op->operands.at[part]);
+        c.runs_along_terms[part] = !strchr(letters.parts[RESULT], inner_letter(op, part));
     }
-    end_sweep(w, &sweep);
-}
-
-/* `lines` are the thread's rows and columns within the tiles. */
-static void multiply_tiles(Writer *w, DType dtype, const LLVMValueRef *tiles, LLVMValueRef lines[2][BLOCK],
-                           const Total *totals)
-{
-    Emitter *e = &w->e;
-    Total sums[BLOCK * BLOCK];
-    for (int i = 0; i < BLOCK * BLOCK; i++)
-        sums[i] = total_begin(w, COMBINE_SUM, dtype, llvm_i64(e, TILE));
-    CountedLoop term = emit_for(e, llvm_i64(e, 0), llvm_i64(e, TILE), llvm_i64(e, 1));
-    LLVMValueRef factors[2][BLOCK];
-    for (int part = LEFT; part <= RIGHT; part++)
-        for (int i = 0; i < BLOCK; i++)
-            factors[part][i] = LLVMBuildLoad2(e->builder, register_type(w, dtype),
-                                              in_tile(w, tiles[part], term.index, lines[part][i]), "");
-    for (int i = 0; i < BLOCK * BLOCK; i++)
-        total_add(w, &sums[i], product(w, dtype, factors[LEFT][i / BLOCK], factors[RIGHT][i % BLOCK]));
-    emit_end_for(e, &term);
-    for (int i = 0; i < BLOCK * BLOCK; i++)
-        total_add(w, &totals[i], total_end(w, &sums[i]));
-}
-
-static void write_tiles(Writer *w, const Contraction *c)
-{
-    Emitter *e = &w->e;
-    add_to_grid(w, &c->batch.in[LEFT], 1);
-    add_to_grid(w, &c->rows.in[LEFT], TILE);
-    add_to_grid(w, &c->columns.in[LEFT], TILE);
-    View grid = shape_of(c->dtype, 1, (LLVMValueRef[]){count_of(w, &c->batch)});
-    add_axis(&grid, tile_count(w, &c->rows), NULL);
-    add_axis(&grid, tile_count(w, &c->columns), NULL);
-    Sweep group = begin_groups(w, shape_count(w, &grid));
-    unflatten(w, &grid, group.loop.index, group.indices);
-
-    View parts[PARTS], threads = shape_of(c->dtype, 2, (LLVMValueRef[]){llvm_i64(e, SIDE), llvm_i64(e, SIDE)});
-    LLVMValueRef tiles[2], corner[2], own[MAX_RANK], lines[2][BLOCK];
-    unflatten(w, &threads, w->thread, own);
-    for (int part = 0; part < PARTS; part++)
-        parts[part] = moved(w, c->parts[part], &c->batch.in[part], group.indices[0]);
-    for (int part = LEFT; part <= RIGHT; part++) {
-        tiles[part] = w->target->shared_array(w->target, register_type(w, c->dtype), TILE * TILE);
-        corner[part] = emit_mul(e, group.indices[1 + part], llvm_i64(e, TILE));
-        for (int i = 0; i < BLOCK; i++)
-            lines[part][i] = emit_add(e, own[part], llvm_i64(e, (int64_t)i * SIDE));
-    }
-
-    Total totals[BLOCK * BLOCK];
-    for (int i = 0; i < BLOCK * BLOCK; i++)
-        totals[i] = total_begin(w, COMBINE_SUM, c->dtype, tile_count(w, &c->terms));
-    CountedLoop terms = emit_for(e, llvm_i64(e, 0), count_of(w, &c->terms), llvm_i64(e, TILE));
-    fill_tiles(w, c, parts, tiles, corner, terms.index);
-    multiply_tiles(w, c->dtype, tiles, lines, totals);
-    emit_end_for(e, &terms);
-
-    for (int i = 0; i < BLOCK * BLOCK; i++) {
-        LLVMValueRef row = emit_add(e, corner[LEFT], lines[LEFT][i / BLOCK]);
-        LLVMValueRef column = emit_add(e, corner[RIGHT], lines[RIGHT][i % BLOCK]);
-        Conditional within = if_within(w, row, &c->rows, column, &c->columns);
-        View element = moved(w, moved(w, parts[RESULT], &c->rows.in[RESULT], row), &c->columns.in[RESULT], column);
-        store_element(w, replacing(element), total_end(w, &totals[i]));
-        emit_end_if(e, &within);
-    }
-    end_sweep(w, &group);
-}
-
-static bool is_narrow(Writer *w, const Axes *axes)
-{
-    int64_t count;
-    return llvm_is_known(count_of(w, axes), &count) && count < TILE;
+    c.batch = axes_of(w, op, c.parts, PARTS);
+    c.lines[LEFT] = axes_of(w, op, c.parts, RIGHT);
+    c.lines[RIGHT] = axes_of(w, op, c.parts, LEFT);
+    c.terms = axes_of(w, op, c.parts, RESULT);
+    c.inner_side = strchr(letters.parts[RIGHT], inner_letter(op, RESULT)) ? RIGHT : LEFT;
+    DType source = source_dtype(op->operands.at[LEFT]);
+    c.factor_dtype = source == source_dtype(op->operands.at[RIGHT]) ? source : c.dtype;
+    return c;
 }
 
 void write_contract(Writer *w, const Op *op)
 {
     const Value *result = op->results.at[0];
     bool is_stored = result->type->rank > 0 || w->scope == SCOPE_GRID;
-    Destination to = is_stored ? destination_of(w, result, contract_result_shape(w, op)) : (Destination){0};
-    Contraction c = {.dtype = result->type->dtype, .to = to};
-    c.parts[LEFT] = view_of(w, op->operands.at[LEFT]);
-    c.parts[RIGHT] = view_of(w, op->operands.at[RIGHT]);
-    c.parts[RESULT] = to.view;
-    c.batch = axes_of(w, op, c.parts, PARTS);
-    c.rows = axes_of(w, op, c.parts, RIGHT);
-    c.columns = axes_of(w, op, c.parts, LEFT);
-    c.terms = axes_of(w, op, c.parts, RESULT);
-
+    Contraction c =
+        describe(w, op, is_stored ? destination_of(w, result, contract_result_shape(w, op)) : (Destination){0});
     if (!is_stored)
         bind_scalar(w, result, sum_of_products(w, op, &c, (LLVMValueRef[MAX_RANK]){0}));
-    else if (w->scope == SCOPE_GRID && !is_narrow(w, &c.rows) && !is_narrow(w, &c.columns))
+    else if (w->scope == SCOPE_GRID && known_count(w, &c.lines[LEFT]) >= NARROWEST_TILED &&
+             known_count(w, &c.lines[RIGHT]) >= NARROWEST_TILED)
         write_tiles(w, &c);
     else
         write_elements(w, op, &c);

@@ -4,7 +4,7 @@
 #include "backend/llvm/emitter.h"
 #include "ir/launch.h"
 
-enum { GROUP_THREADS = 64 };
+enum { GROUP_THREADS = 64, MOST_GROUP_THREADS = 256 };
 
 /* Tensor cores multiply squares of a shared array. The threads of a warp do that together, and each holds some of the
  * sums, though nobody knows which. A square's start and its pitch are multiples of SQUARE elements. */

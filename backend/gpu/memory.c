@@ -137,9 +137,7 @@ int new_twin(Writer *w, const View *view)
 
 static LLVMValueRef byte_offset(Writer *w, const View *view)
 {
-    LLVMValueRef offset = LLVMBuildTrunc(w->e.builder, view->offset, w->e.i32, "");
-    if (w->target->has_pointers)
-        offset = LLVMBuildZExt(w->e.builder, offset, w->e.i64, "");
+    LLVMValueRef offset = LLVMBuildTrunc(w->e.builder, view->offset, w->target->has_pointers ? w->e.i64 : w->e.i32, "");
     return LLVMBuildMul(w->e.builder, offset, llvm_int(LLVMTypeOf(offset), dtype_bytes(view->dtype)), "");
 }
 

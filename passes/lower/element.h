@@ -32,3 +32,5 @@ bool strip_mine(Module *module, Op *map, Map *replaced);
 
 /* Computes in f32 where an op does arithmetic on 16-bit floats, and in i32 where it contracts bytes. */
 void widen_arithmetic(Module *module, Func *func);
+/* For a GPU, makes a contraction with a small result and a long sum a batch of shorter ones, and a reduction. */
+void split_long_sums(Module *module, Func *func, Arena *scratch);

@@ -298,6 +298,8 @@ void pass_lower(PassContext *context)
         Func *func = module->funcs.at[i];
         Arena arena = {0};
         widen_arithmetic(module, func);
+        if (context->optimise && context->device != DEVICE_CPU)
+            split_long_sums(module, func, &arena);
         Map empty = {.arena = &arena};
         Lowering l = {module, producers_of(&arena, func), empty, empty, context->device != DEVICE_CPU};
         lower_block(&l, func->body);

@@ -404,7 +404,8 @@ RtDevice *rt_d3d12_find(const RtSite *site)
     Direct3D *d = calloc(1, sizeof *d);
     if (!d)
         rt_d3d12_fail(system.device, site, E_OUTOFMEMORY, "start");
-    d->device = (RtDevice){allocate, free_buffer, send_bytes, launch_shader, receive_bytes, wait_for_all, close_device};
+    d->device =
+        (RtDevice){allocate, free_buffer, send_bytes, launch_shader, receive_bytes, wait_for_all, close_device, false};
     d->system = system;
     rt_stats_set_device("d3d12");
     if (create_queue(d))

@@ -1,0 +1,304 @@
+/* The CUDA device's requests: a pool of memory, copies by way of pinned memory, and kernels that load when first used.
+ */
+#include "runtime/devices/cuda.h"
+
+#include "runtime/devices/cuda_queue.h"
+#include "runtime/stats.h"
+
+#include <search.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { STAGING_BYTES = 16 << 20, MOST_RECEIPTS = 64 };
+enum { STEP_BITS = 2, SIZE_CLASSES = 64 << STEP_BITS }; /* four sizes for each power of two */
+
+struct RtBuffer {
+    CudaAddress address;
+    int size_class;
+    bool is_free;
+    RtBuffer *left, *right; /* while it is free */
+    RtBuffer *older;
+};
+
+typedef struct {
+    const void *code;
+    CudaModule module;
+    CudaFunction function;
+    int threads;
+    const CudaDriver *driver;
+} LoadedKernel;
+
+/* Bytes that will be in the staging memory after the next wait. */
+typedef struct {
+    void *to;
+    const void *from;
+    int64_t bytes;
+} Receipt;
+
+typedef struct {
+    RtDevice device;
+    CudaDriver driver;
+    CudaQueue *queue;
+    void *kernels; /* a tree, by the address of their code */
+    RtBuffer *newest, *pool[SIZE_CLASSES];
+    RtBuffer *empty; /* stands for a buffer that is NULL */
+    char *staging;
+    int64_t staged;
+    Receipt receipts[MOST_RECEIPTS];
+    int receipt_count;
+} Cuda;
+
+static void finish_work(Cuda *c)
+{
+    rt_cuda_flush(c->queue);
+    if (CUDA_CALL(&c->driver, synchronise, c->driver.stream))
+        for (int i = 0; i < c->receipt_count; i++)
+            memcpy(c->receipts[i].to, c->receipts[i].from, c->receipts[i].bytes);
+    c->staged = c->receipt_count = 0;
+}
+
+static void wait_for_all(RtDevice *device, const RtSite *site)
+{
+    Cuda *c = (Cuda *)device;
+    finish_work(c);
+    rt_cuda_report(&c->driver, site);
+}
+
+/* ---- Memory. The free buffers of a size are a skew heap. Taking the lowest address, and not the latest, makes each
+ * step of a loop use the buffers that the one before did, so that its graph need not change. ---- */
+
+static int64_t class_bytes(int size_class)
+{
+    int64_t steps = (1 << STEP_BITS) + (size_class & ((1 << STEP_BITS) - 1));
+    return (steps * RT_CUDA_ALIGNMENT) << (size_class >> STEP_BITS);
+}
+
+static RtBuffer *merged(RtBuffer *a, RtBuffer *b)
+{
+    RtBuffer *root, **link = &root;
+    while (a && b) {
+        RtBuffer *least = a->address < b->address ? a : b;
+        b = least == a ? b : a;
+        a = least->right;
+        least->right = least->left;
+        *link = least;
+        link = &least->left;
+    }
+    *link = a ? a : b;
+    return root;
+}
+
+static RtBuffer *take(Cuda *c, int size_class)
+{
+    RtBuffer *buffer = c->pool[size_class];
+    c->pool[size_class] = merged(buffer->left, buffer->right);
+    buffer->is_free = false;
+    return buffer;
+}
+
+static void free_buffer(RtDevice *device, RtBuffer *buffer)
+{
+    RtBuffer **heap = &((Cuda *)device)->pool[buffer->size_class];
+    buffer->is_free = true;
+    buffer->left = buffer->right = NULL;
+    *heap = merged(*heap, buffer);
+}
+
+/* Gives the driver back the free buffers, or all. The stream must be idle. */
+static void give_back(Cuda *c, bool all)
+{
+    memset(c->pool, 0, sizeof c->pool);
+    for (RtBuffer **link = &c->newest, *buffer; (buffer = *link);) {
+        if (all || buffer->is_free) {
+            *link = buffer->older;
+            c->driver.free(buffer->address);
+            free(buffer);
+        } else {
+            link = &buffer->older;
+        }
+    }
+}
+
+/* False if the device is full, which leaves it fit for use. */
+static bool reserve(CudaDriver *driver, const RtSite *site, RtBuffer *buffer)
+{
+    rt_cuda_report(driver, site);
+    bool fits = CUDA_CALL(driver, allocate, &buffer->address, class_bytes(buffer->size_class));
+    if (driver->failure == DRIVER_OUT_OF_MEMORY)
+        driver->failure = DRIVER_OK;
+    rt_cuda_report(driver, site);
+    return fits;
+}
+
+static RtBuffer *allocate(RtDevice *device, const RtSite *site, int64_t bytes)
+{
+    Cuda *c = (Cuda *)device;
+    RtBuffer new = {0};
+    while (class_bytes(new.size_class) < bytes)
+        new.size_class++;
+    if (c->pool[new.size_class])
+        return take(c, new.size_class);
+
+    CudaDriver *driver = &c->driver;
+    if (!reserve(driver, site, &new)) {
+        wait_for_all(device, site);
+        give_back(c, false);
+        if (!reserve(driver, site, &new))
+            rt_fail(site, "out of memory: %lld bytes are needed on the device", (long long)bytes);
+    }
+    RtBuffer *buffer = malloc(sizeof *buffer);
+    if (!buffer) {
+        driver->free(new.address);
+        rt_fail(site, "out of memory");
+    }
+    *buffer = new;
+    buffer->older = c->newest;
+    return c->newest = buffer;
+}
+
+/* ---- Copies ---- */
+
+/* Room for `*bytes`, or as many as it sets that to. It waits only when all the staging memory is in use. */
+static char *stage(Cuda *c, int64_t *bytes)
+{
+    if (c->staged == STAGING_BYTES || c->receipt_count == MOST_RECEIPTS)
+        finish_work(c);
+    rt_cuda_flush(c->queue);
+    *bytes = *bytes < STAGING_BYTES - c->staged ? *bytes : STAGING_BYTES - c->staged;
+    char *room = c->staging + c->staged;
+    c->staged += (*bytes + RT_CUDA_ALIGNMENT - 1) / RT_CUDA_ALIGNMENT * RT_CUDA_ALIGNMENT;
+    return room;
+}
+
+static void send_bytes(RtDevice *device, RtBuffer *to, const void *from, int64_t bytes)
+{
+    Cuda *c = (Cuda *)device;
+    for (int64_t done = 0, part; (part = bytes - done) > 0; done += part) {
+        char *room = stage(c, &part);
+        memcpy(room, (const char *)from + done, part);
+        (void)CUDA_CALL(&c->driver, send, to->address + done, room, part, c->driver.stream);
+    }
+}
+
+static void receive_bytes(RtDevice *device, void *to, const RtBuffer *from, int64_t offset, int64_t bytes)
+{
+    Cuda *c = (Cuda *)device;
+    for (int64_t done = 0, part; (part = bytes - done) > 0; done += part) {
+        char *room = stage(c, &part);
+        c->receipts[c->receipt_count++] = (Receipt){(char *)to + done, room, part};
+        (void)CUDA_CALL(&c->driver, receive, room, from->address + offset + done, part, c->driver.stream);
+    }
+}
+
+/* ---- Kernels ---- */
+
+static int by_code(const void *a, const void *b)
+{
+    uintptr_t x = (uintptr_t)((const LoadedKernel *)a)->code, y = (uintptr_t)((const LoadedKernel *)b)->code;
+    return (x > y) - (x < y);
+}
+
+static const LoadedKernel *load(Cuda *c, const RtSite *site, const char *code)
+{
+    LoadedKernel key = {.code = code, .driver = &c->driver}, **found = tfind(&key, &c->kernels, by_code);
+    if (found)
+        return *found;
+
+    int number;
+    char name[sizeof RT_CUDA_KERNEL_NAME + sizeof "-2147483648"];
+    if (sscanf(code, RT_CUDA_HEADING, &number, &key.threads) != 2)
+        rt_fail(site, "this kernel was not compiled for CUDA");
+    snprintf(name, sizeof name, RT_CUDA_KERNEL_NAME, number);
+    LoadedKernel *kernel = malloc(sizeof *kernel);
+    if (!kernel || !tsearch(memcpy(kernel, &key, sizeof key), &c->kernels, by_code)) {
+        free(kernel);
+        rt_fail(site, "out of memory");
+    }
+    if (CUDA_CALL(&c->driver, load_module, &kernel->module, code))
+        (void)CUDA_CALL(&c->driver, get_function, &kernel->function, kernel->module, name);
+    return kernel;
+}
+
+static void unload(void *loaded)
+{
+    const LoadedKernel *kernel = loaded;
+    if (kernel->module)
+        kernel->driver->unload_module(kernel->module);
+    free(loaded);
+}
+
+static void launch_kernel(RtDevice *device, const RtSite *site, const RtLaunch *launch)
+{
+    if (launch->groups == 0)
+        return;
+    Cuda *c = (Cuda *)device;
+    uint64_t parameters[RT_CUDA_MOST_PARAMETERS];
+    int count = 0;
+    for (int i = 0; i < launch->buffer_count; i++) {
+        const RtBuffer *buffer = launch->buffers[i] ? launch->buffers[i] : c->empty;
+        parameters[count++] = buffer->address;
+        parameters[count++] = class_bytes(buffer->size_class) - 1;
+    }
+    for (int i = 0; i < launch->word_count; i++)
+        parameters[count++] = launch->words[i];
+    const LoadedKernel *kernel = load(c, site, launch->code);
+    rt_cuda_enqueue(c->queue, kernel->function, kernel->threads, launch->groups, parameters, count);
+    rt_cuda_report(&c->driver, site);
+}
+
+/* ---- The device ---- */
+
+/* It gives back all that it can, even after a failure. */
+static void close_device(RtDevice *device)
+{
+    Cuda *c = (Cuda *)device;
+    const CudaDriver *driver = &c->driver;
+    if (driver->context)
+        driver->set_context(driver->context);
+    if (driver->stream) {
+        driver->synchronise(driver->stream);
+        driver->destroy_stream(driver->stream);
+    }
+    rt_cuda_queue_free(c->queue);
+    tdestroy(c->kernels, unload);
+    give_back(c, true);
+    if (c->staging)
+        driver->free_pinned(c->staging);
+    if (driver->context)
+        driver->release_context(driver->gpu);
+    free(c);
+}
+
+static void abandon(void *device)
+{
+    if (*(RtDevice **)device)
+        close_device(*(RtDevice **)device);
+}
+
+RtDevice *rt_cuda_open(const RtSite *site)
+{
+    CudaDriver found = rt_cuda_driver(site);
+    Cuda *c = calloc(1, sizeof *c);
+    if (!c || !(c->queue = rt_cuda_queue_new(&c->driver))) {
+        free(c);
+        rt_fail(site, "out of memory");
+    }
+    c->device =
+        (RtDevice){allocate, free_buffer, send_bytes, launch_kernel, receive_bytes, wait_for_all, close_device, true};
+    c->driver = found;
+
+    CudaDriver *driver = &c->driver;
+    RtDevice *unfinished = &c->device;
+    RtCleanup cleanup;
+    rt_cleanup_add(&cleanup, abandon, &unfinished);
+    (void)CUDA_CALL(driver, retain_context, &driver->context, driver->gpu);
+    (void)CUDA_CALL(driver, set_context, driver->context);
+    (void)CUDA_CALL(driver, create_stream, &driver->stream, DRIVER_STREAM_NON_BLOCKING);
+    (void)CUDA_CALL(driver, allocate_pinned, (void **)&c->staging, STAGING_BYTES);
+    c->empty = allocate(&c->device, site, 0); /* which reports a failure of those */
+    rt_stats_set_device("cuda");
+    unfinished = NULL;
+    rt_cleanup_run(&cleanup);
+    return &c->device;
+}

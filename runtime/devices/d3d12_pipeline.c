@@ -74,7 +74,10 @@ static void check_features(ID3D12Device *device, const RtSite *site, const char 
     uint32_t needed = word_at(find_part(container, "SFI0"), 0);
     for (size_t i = 0; i < sizeof features / sizeof *features; i++) {
         if ((needed & features[i].flag) && !features[i].is_present)
-            rt_fail(site, "this kernel needs %s, which the Direct3D 12 device lacks", features[i].name);
+            rt_fail(site,
+                    "this kernel needs %s, which the Direct3D 12 device lacks; TFCC_DXIL_DEVICE=executor runs it on "
+                    "the CPU",
+                    features[i].name);
     }
 }
 

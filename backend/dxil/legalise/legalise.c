@@ -82,6 +82,19 @@ static void legalise_new_instructions(Rewriter *r)
     }
 }
 
+/* LLVM 3.7 tests the low bit with a mask, so no driver has had to get this right: vkd3d-proton tests all the bits. */
+static void legalise_truncations_to_bool(Rewriter *r)
+{
+    FOR_EACH_INSTRUCTION (old, &r->flow) {
+        if (!LLVMIsATruncInst(old) || dxil_scalar_bits(LLVMTypeOf(old)) != 1)
+            continue;
+        rewrite_before(r, old);
+        LLVMValueRef number = LLVMGetOperand(old, 0),
+                     low_bit = LLVMBuildAnd(r->llvm, number, constant_like(number, 1), "");
+        rewrite_replace(old, LLVMBuildIsNotNull(r->llvm, low_bit, ""));
+    }
+}
+
 static bool must_be_undef(LLVMValueRef instruction, int operand)
 {
     int argument = operand - 1;
@@ -109,8 +122,9 @@ static void legalise_undefined_operands(Rewriter *r)
 void dxil_legalise(Shader *shader)
 {
     static void (*const rules[])(Rewriter *r) = {
-        legalise_new_instructions, legalise_intrinsics, legalise_nested_arrays, legalise_fills_and_copies,
-        legalise_pointers,         legalise_aggregates, legalise_widths,        legalise_undefined_operands,
+        legalise_new_instructions,   legalise_intrinsics, legalise_nested_arrays, legalise_fills_and_copies,
+        legalise_pointers,           legalise_aggregates, legalise_widths,        legalise_truncations_to_bool,
+        legalise_undefined_operands,
     };
 
     prepare_module(shader);

@@ -5,6 +5,7 @@
  * functions that remain, so that no op is copied more often than it appears in the output. */
 #include "ir/labels.h"
 #include "passes/passes.h"
+#include "passes/split.h"
 #include "passes/uses.h"
 
 enum {
@@ -19,6 +20,22 @@ static bool must_stay(const Func *func)
     return func->is_extern || func->is_recursive || func->vjp || func->is_checkpoint || func->device != HOST;
 }
 
+static int64_t inlined_size(const Func *func, const Map *chosen, const Map *sizes)
+{
+    int64_t size = 0;
+    FOR_EACH_NESTED_OP (op, func->body)
+        size += op->code == OP_CALL && map_get(chosen, op->callee) ? map_get_int(sizes, op->callee) : 1;
+    return size;
+}
+
+/* A function that would be split again keeps its calls of large ones. */
+static void keep_large_callees(const Func *func, Map *chosen, const Map *sizes)
+{
+    FOR_EACH_NESTED_OP (op, func->body)
+        if (op->code == OP_CALL && op->callee->loc.line && map_get_int(sizes, op->callee) > PIECE_OPS / 2)
+            map_put(chosen, op->callee, NULL);
+}
+
 static Map choose_functions(const PassContext *context)
 {
     const Module *module = context->module;
@@ -30,9 +47,9 @@ static Map choose_functions(const PassContext *context)
 
     for (int i = 0; i < module->funcs.count; i++) {
         const Func *func = module->funcs.at[i];
-        int64_t size = 0;
-        FOR_EACH_NESTED_OP (op, func->body)
-            size += op->code == OP_CALL && map_get(&chosen, op->callee) ? map_get_int(&sizes, op->callee) : 1;
+        if (inlined_size(func, &chosen, &sizes) > MOST_FUNCTION_OPS)
+            keep_large_callees(func, &chosen, &sizes);
+        int64_t size = inlined_size(func, &chosen, &sizes);
         map_put_int(&sizes, func, size);
 
         int64_t growth = size * (map_get_int(&calls, func) - 1);
@@ -103,4 +120,5 @@ void pass_deabstract(PassContext *context)
     /* A callee's checks can now be decided, and what a failing one protects is not even well typed. */
     module_prune(module);
     pass_simplify(context);
+    split_large_functions(module);
 }

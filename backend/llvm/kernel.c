@@ -27,7 +27,8 @@ enum {
     FEW_ITERATIONS = 4,
     LEAST_GENERAL_ITERATIONS = 64,
     MOST_INLINE_WORK = 2048,
-    MOST_OPTIMISED_OPS = 20000,
+    MOST_OPTIMISED_OPS = 20000, /* LLVM's time grows faster than a function's length */
+    OPS_IN_ANY_OTHER = 10,      /* than arithmetic: about the instructions of a call, a loop or a release */
 };
 
 /* A contraction reads even a scalar from memory. */
@@ -448,9 +449,12 @@ void emit_kernel_op(Emitter *e, const Op *op)
 bool is_optimisable(const Block *block)
 {
     int count = 0;
-    FOR_EACH_NESTED_OP (op, block)
-        if (++count > MOST_OPTIMISED_OPS)
+    FOR_EACH_NESTED_OP (op, block) {
+        bool is_plain = op_is_elementwise(op) || op->code == OP_EXTRACT || op->code == OP_YIELD;
+        count += is_plain ? 1 : OPS_IN_ANY_OTHER;
+        if (count > MOST_OPTIMISED_OPS)
             return false;
+    }
     return true;
 }
 

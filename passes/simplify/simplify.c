@@ -169,16 +169,17 @@ static bool apply_rules(Simplifier *s, Op *op)
     return true;
 }
 
-static void visit_block(Simplifier *s, Block *block);
+static const Scope *visit_block(Simplifier *s, Block *block);
 
 static void visit_regions(Simplifier *s, Op *op)
 {
+    Scope *outer = map_get(&s->open, op->block);
     for (int r = 0; r < 2 && op->regions[r]; r++) {
         if (op->code == OP_IF)
             learn(s, op->regions[r], op->operands.at[0], const_bool(s->module, r == 0));
         else if (op->code != OP_ON)
             range_record(s, op->regions[r]->args.at[0]);
-        visit_block(s, op->regions[r]);
+        outer->has_effects |= visit_block(s, op->regions[r])->has_effects;
     }
     simplify_region_results(s, op);
 }
@@ -193,6 +194,8 @@ static void settle(Simplifier *s, Op *op)
     if (op->regions[0])
         visit_regions(s, op);
     refine_types(s, op);
+    if (op->regions[0])
+        return;
 
     uint32_t effects = op_effects(op);
     if (effects & FX_VISIBLE)
@@ -203,7 +206,7 @@ static void settle(Simplifier *s, Op *op)
         map_put(&s->replaced, op->results.at[0], op->operands.at[0]);
         hoist(s, op);
         learn_from_guard(s, op->block, op->operands.at[1]);
-    } else if (!(effects & FX_ORDERED) && op->results.count && !op->regions[0] && !is_blank(op)) {
+    } else if (!(effects & FX_ORDERED) && op->results.count && !is_blank(op)) {
         hoist(s, op);
         Op *equal = op_has(op, IS_DERIVATIVE) || op->code == OP_UNPACK ? op : find_equal(s, op);
         if (equal != op)
@@ -211,9 +214,10 @@ static void settle(Simplifier *s, Op *op)
     }
 }
 
-static void visit_block(Simplifier *s, Block *block)
+static const Scope *visit_block(Simplifier *s, Block *block)
 {
-    map_put(&s->open, block, arena_new(s->arena, Scope));
+    Scope *scope = arena_new(s->arena, Scope);
+    map_put(&s->open, block, scope);
     for (Op *op = block->first; op;) {
         for (int i = 0; i < op->operands.count; i++)
             op->operands.at[i] = simplified(s, op->operands.at[i]);
@@ -227,6 +231,7 @@ static void visit_block(Simplifier *s, Block *block)
         op = !next || next->next ? next : block->last; /* a failing guard removes what follows it */
     }
     map_put(&s->open, block, NULL);
+    return scope;
 }
 
 static bool sweep(Module *module, Func *func)

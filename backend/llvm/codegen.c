@@ -105,26 +105,49 @@ static void run_jobs(Arena *arena, Jobs *jobs, int threads)
         pthread_join(ids[--started], NULL);
 }
 
-Code codegen(Arena *arena, Module *module, const CodegenOptions *options)
+static void compile_batch(Program *program)
 {
-    Program program = {.options = options, .module = module};
-    program.shared = program.kernels = program.users = program.function_work = (Map){.arena = &program.arena};
-    program.declarations = program.device_code = (Map){.arena = &program.arena};
-    emit_program(&program);
-    for (int k = 0; k < program.units.count; k++)
-        debug_finish_unit(program.units.at[k]);
+    for (int k = 0; k < program->units.count; k++)
+        debug_finish_unit(program->units.at[k]);
 
-    Jobs jobs = {.options = options, .units = program.units.at, .count = program.units.count};
-    jobs.outputs = arena_array(&program.arena, LLVMMemoryBufferRef, jobs.count);
+    Jobs jobs = {.options = program->options, .units = program->units.at, .count = program->units.count};
+    jobs.outputs = arena_array(&program->arena, LLVMMemoryBufferRef, jobs.count);
     qsort((void *)jobs.units, jobs.count, sizeof(Unit *), slowest_first);
-    run_jobs(&program.arena, &jobs, options->threads ? options->threads : rt_machine_cores());
+    run_jobs(&program->arena, &jobs, program->options->threads ? program->options->threads : rt_machine_cores());
 
-    Code code = {0};
     for (int k = 0; k < jobs.count; k++) {
         size_t length = LLVMGetBufferSize(jobs.outputs[k]);
-        vec_push(arena, &code, ((CodeFile){arena_strndup(arena, LLVMGetBufferStart(jobs.outputs[k]), length), length}));
+        const char *bytes = arena_strndup(program->lasting, LLVMGetBufferStart(jobs.outputs[k]), length);
+        vec_push(program->lasting, &program->code, ((CodeFile){bytes, length}));
         LLVMDisposeMemoryBuffer(jobs.outputs[k]);
     }
-    arena_free(&program.arena);
-    return code;
+    arena_free(&program->arena);
+}
+
+static void begin_batch(Program *program)
+{
+    program->units.count = program->units.capacity = 0;
+    program->open_units[0] = program->open_units[1] = NULL;
+    program->instructions = 0;
+    program->kernels = program->users = program->function_work = (Map){.arena = &program->arena};
+    program->declarations = program->device_code = (Map){.arena = &program->arena};
+}
+
+void compile_if_full(Program *program)
+{
+    enum { BATCH_INSTRUCTIONS = 200000 };
+    const CodegenOptions *options = program->options;
+    if (options->format != CODE_OBJECTS || options->accelerator || program->instructions < BATCH_INSTRUCTIONS)
+        return;
+    compile_batch(program);
+    begin_batch(program);
+}
+
+Code codegen(Arena *arena, Module *module, const CodegenOptions *options)
+{
+    Program program = {.options = options, .module = module, .lasting = arena, .shared.arena = arena};
+    begin_batch(&program);
+    emit_program(&program);
+    compile_batch(&program);
+    return program.code;
 }

@@ -50,19 +50,22 @@ void debug_finish_unit(Unit *unit)
 
 /* ---- Source functions ---- */
 
-/* The last one to start at or before `loc`, or NULL. */
+/* The last one to start on the line of `loc` or before it, or NULL. Each line that a search passes keeps the answer. */
 static const Loc *declaration_at(Program *program, Loc loc)
 {
-    const Loc *found = map_get_bytes(&program->declarations, &loc, sizeof loc);
-    if (found || !loc.file)
-        return found;
-    for (int i = 0; i < program->module->declarations.count; i++) {
-        const Loc *next = &program->module->declarations.at[i];
-        if (next->file == loc.file && next->line <= loc.line && (!found || found->line < next->line))
-            found = next;
+    static const Loc none;
+    Map *by_line = &program->declarations;
+    for (int i = by_line->count ? -1 : program->module->declarations.count - 1; i >= 0; i--) {
+        const Loc *start = &program->module->declarations.at[i];
+        map_put_bytes(by_line, &(Loc){start->file, start->line, 0}, sizeof loc, start);
     }
-    map_put_bytes(&program->declarations, &loc, sizeof loc, found);
-    return found;
+    const Loc *found = NULL;
+    Loc line = {loc.file, loc.line, 0};
+    while (line.line > 0 && !(found = map_get_bytes(by_line, &line, sizeof line)))
+        line.line--;
+    while (line.line++ < loc.line)
+        map_put_bytes(by_line, &line, sizeof line, found ? found : &none);
+    return found == &none ? NULL : found;
 }
 
 /* It has no scope yet. */

@@ -15,7 +15,7 @@ typedef struct Frame Frame; /* backend/llvm/frame.h */
 typedef struct Emitter {
     Program *program;
     const Target *target;
-    Arena *arena;  /* lasts until the whole program is emitted */
+    Arena *arena;  /* lasts until this function is compiled */
     bool optimise; /* false where quick compilation matters more than quick code */
     Unit *unit;
     LLVMContextRef context;

@@ -1,7 +1,8 @@
 /* Functions, calls and entry points.
  *
  * A parameter is passed as its scalar or object, then the address of its elements if it is a borrowed array, then the
- * sizes that its type lacks. A lone scalar is returned. Other results go to cells, whose address is passed last. */
+ * sizes that its type lacks. A lone scalar is returned. Other results go to cells, whose address is passed last.
+ * LLVM is slow over thousands of parameters, so a function with many finds them at that address too, a word each. */
 #include "backend/llvm/debug.h"
 #include "backend/llvm/exports.h"
 #include "backend/llvm/kernel.h"
@@ -17,6 +18,7 @@
 
 enum {
     FEW_RUNS = 16,
+    MOST_PARAMETERS = 64,
     RECURSIVE_STACK_BYTES = 256, /* for temporary arrays, in each frame */
 };
 
@@ -37,9 +39,14 @@ static bool returns_scalar(const Func *func)
     return func->results.count == 1 && type_is_scalar(func->results.at[0]);
 }
 
-static bool has_result_cells(const Func *func)
+static bool has_parameter_words(const Func *func)
 {
-    return func->results.count > 0 && !returns_scalar(func);
+    return func->body->args.count > MOST_PARAMETERS && !func->is_extern;
+}
+
+static bool has_cells(const Func *func)
+{
+    return (func->results.count > 0 && !returns_scalar(func)) || has_parameter_words(func);
 }
 
 /* In whole words. */
@@ -56,7 +63,7 @@ static LLVMTypeRef return_type(const Emitter *e, const Func *func)
 static LLVMTypeRef function_type(Emitter *e, const Func *func)
 {
     Vec(LLVMTypeRef) types = {0};
-    for (int k = 0; k < func->body->args.count; k++) {
+    for (int k = 0; k < func->body->args.count && !has_parameter_words(func); k++) {
         const Value *parameter = func->body->args.at[k];
         vec_push(e->arena, &types, value_type(e, parameter->type));
         if (has_data_parameter(parameter))
@@ -65,7 +72,7 @@ static LLVMTypeRef function_type(Emitter *e, const Func *func)
             if (has_size_parameter(parameter, axis))
                 vec_push(e->arena, &types, e->i64);
     }
-    if (has_result_cells(func))
+    if (has_cells(func))
         vec_push(e->arena, &types, e->ptr);
     return LLVMFunctionType(return_type(e, func), types.at, types.count, false);
 }
@@ -101,16 +108,20 @@ static LLVMValueRef call_function(Emitter *e, const Func *callee, Arguments args
         return emit_runtime_call(e, callee->name, return_type(e, callee), args.at, args.count);
 
     LLVMValueRef cells = NULL;
-    if (has_result_cells(callee)) {
+    if (has_cells(callee)) {
         int64_t bytes = 0;
         for (int k = 0; k < callee->results.count; k++)
             bytes += result_bytes(callee->results.at[k]);
-        cells = emit_scratch(e, bytes);
+        int64_t words = has_parameter_words(callee) ? args.count : 0;
+        cells = emit_scratch(e, bytes + words * (int64_t)sizeof(int64_t));
+        for (int k = 0; k < words; k++)
+            LLVMBuildStore(e->builder, args.at[k], emit_offset(e, DT_I64, cells, llvm_i64(e, k)));
+        args.count -= (int)words;
         vec_push(e->arena, &args, cells);
     }
     LLVMValueRef function = declare_function(e, symbol_of(e, callee), function_type(e, callee));
     LLVMValueRef result = emit_call(e, function, args.at, args.count);
-    return cells ? cells : result;
+    return returns_scalar(callee) ? result : cells;
 }
 
 Item *emit_call_on_items(Emitter *e, const Func *callee, const Item *arguments)
@@ -210,16 +221,25 @@ void emit_count(Emitter *e, int stat, LLVMValueRef amount)
 
 /* ---- Definitions ---- */
 
+static LLVMValueRef next_parameter(Emitter *e, const Func *func, LLVMTypeRef type, unsigned *next)
+{
+    unsigned index = (*next)++;
+    if (!has_parameter_words(func))
+        return LLVMGetParam(e->function, index);
+    LLVMValueRef word = emit_offset(e, DT_I64, LLVMGetLastParam(e->function), llvm_i64(e, index));
+    return LLVMBuildLoad2(e->builder, type, word, "");
+}
+
 static void bind_parameters(Emitter *e, const Func *func)
 {
     unsigned next = 0;
     for (int k = 0; k < func->body->args.count; k++) {
         const Value *parameter = func->body->args.at[k];
-        LLVMValueRef value = LLVMGetParam(e->function, next++), sizes[MAX_RANK];
-        LLVMValueRef data = has_data_parameter(parameter) ? LLVMGetParam(e->function, next++) : NULL;
+        LLVMValueRef value = next_parameter(e, func, value_type(e, parameter->type), &next), sizes[MAX_RANK];
+        LLVMValueRef data = has_data_parameter(parameter) ? next_parameter(e, func, e->ptr, &next) : NULL;
         for (int axis = 0; axis < parameter->type->rank; axis++)
             if (has_size_parameter(parameter, axis))
-                sizes[axis] = LLVMGetParam(e->function, next++);
+                sizes[axis] = next_parameter(e, func, e->i64, &next);
         Item item = object_item(e, parameter->type, value, sizes);
         if (data) {
             item.tensor.data = data;
@@ -274,7 +294,7 @@ static bool is_in_loop(const Op *op)
 static Map count_runs(Program *program)
 {
     const Module *module = program->module;
-    Map runs = {.arena = &program->arena};
+    Map runs = {.arena = program->lasting};
     for (int k = module->funcs.count - 1; k >= 0; k--) {
         const Func *func = module->funcs.at[k];
         int64_t own = map_get_int(&runs, func) + (func == module->main || func == module->init);
@@ -344,9 +364,11 @@ void emit_program(Program *program)
     Module *module = program->module;
     module_summarise(module);
     Map runs = count_runs(program);
-    for (int k = 0; k < module->funcs.count; k++)
+    for (int k = 0; k < module->funcs.count; k++) {
         if (!module->funcs.at[k]->is_extern)
             emit_function(program, module->funcs.at[k], map_get_int(&runs, module->funcs.at[k]) >= FEW_RUNS);
+        compile_if_full(program);
+    }
     if (program->options->interface)
         emit_exports(program, program->options->interface);
     else

@@ -91,9 +91,12 @@ void begin_function(Emitter *e, const char *name, LLVMTypeRef type)
 
 void end_function(Emitter *e)
 {
+    int64_t instructions = 0;
     for (LLVMBasicBlockRef block = LLVMGetFirstBasicBlock(e->function); block; block = LLVMGetNextBasicBlock(block))
         for (LLVMValueRef next = LLVMGetFirstInstruction(block); next; next = LLVMGetNextInstruction(next))
-            e->unit->instructions++;
+            instructions++;
+    e->unit->instructions += instructions;
+    e->program->instructions += instructions;
     LLVMDisposeBuilder(e->builder);
 }
 

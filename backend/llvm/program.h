@@ -22,17 +22,22 @@ struct Unit {
 struct Program {
     const CodegenOptions *options;
     Module *module;
+    Arena *lasting;
+    Code code;
+    Map shared; /* the names of the shared functions */
+    int symbol_count, kernel_count;
+
+    /* A huge program for the CPU is compiled in batches of functions, and each starts these afresh. */
     Arena arena;
+    int64_t instructions;
     Vec(Unit *) units;
     Unit *open_units[2]; /* where the next function goes, by whether it is optimised */
-    Map shared;          /* the names of the shared functions */
     Map kernels;         /* by what their code depends on */
     Map users;           /* the ops that use each array */
     Map function_work;
     Map declarations;               /* by the lines that lie in them */
     Map device_code;                /* the symbols of a GPU's kernels, by their bytes */
     Vec(struct KernelCheck) checks; /* of all its launches */
-    int symbol_count, kernel_count;
 };
 
 /* Writing a function takes three steps, since its type must be made in the context that the first one picks. */
@@ -50,3 +55,5 @@ LLVMValueRef tag_access(Emitter *e, LLVMValueRef access, MemoryKind kind);
 
 /* Emits every function of the module, and the entry points. */
 void emit_program(Program *program);
+/* Between functions: compiles those so far and frees their memory, if that is much. */
+void compile_if_full(Program *program);

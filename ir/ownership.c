@@ -70,7 +70,8 @@ bool op_consumes(const Op *op, int operand)
     case OP_VAR_NEW:
     case OP_SEND: return true;
     case OP_INSERT:
-    case OP_ACCUMULATE: return operand == 0;
+    case OP_ACCUMULATE:
+    case OP_STR_JOIN: return operand == 0;
     case OP_VAR_WRITE: return operand == 1;
     case OP_CALL: return !op->callee->body->args.at[operand]->borrowed;
     case OP_YIELD: {

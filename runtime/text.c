@@ -290,16 +290,17 @@ RT_SERVICE(rt_str_quote)
     result->object = text.string;
 }
 
+/* It consumes the first string, and extends it in place if nothing shares it, so `s += t` costs the length of `t`. */
 RT_SERVICE(rt_str_join)
 {
-    Text text = {site, NULL};
+    Text text = {site, count ? operands[0].object : NULL};
     int64_t length = 0;
 
-    for (int32_t i = 0; i < count; i++)
+    for (int32_t i = 1; i < count; i++)
         length += rt_length(operands[i].object);
 
     char *end = extend(&text, length);
-    for (int32_t i = 0; i < count; i++)
+    for (int32_t i = 1; i < count; i++)
         end = mempcpy(end, rt_string_text(operands[i].object), rt_length(operands[i].object));
     result->object = text.string;
 }

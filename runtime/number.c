@@ -186,8 +186,7 @@ static NumberStatus parse_ascii(const char *text, int64_t length, bool decimal_c
 
 /* ---- Other scripts ---- */
 
-/* The zero of each set of decimal digits in Unicode 14. In UTF-8 the other nine differ from it in the last byte alone.
- */
+/* Each zero of Unicode 14. In UTF-8, the other nine digits differ from it in the last byte alone. */
 static const char ZEROS[] =
     "\u0660\u06f0\u07c0\u0966\u09e6\u0a66\u0ae6\u0b66\u0be6\u0c66\u0ce6\u0d66\u0de6\u0e50\u0ed0\u0f20\u1040\u1090\u17e0"
     "\u1810\u1946\u19d0\u1a80\u1a90\u1b50\u1bb0\u1c40\u1c50\ua620\ua8d0\ua900\ua9d0\ua9f0\uaa50\uabf0\uff10\U000104a0"
@@ -197,8 +196,12 @@ static const char ZEROS[] =
 static const char SPACES[] = "\xc2\x85\u00a0\u1680\u2000\u2001\u2002\u2003\u2004\u2005\u2006\u2007\u2008\u2009\u200a"
                              "\u2028\u2029\u202f\u205f\u3000";
 
-/* The next character, with any digit or space as ASCII's. No number holds what the others give. */
-static char next_in_ascii(Cursor *cursor)
+static const char MINUSES[] = "\u2010\u2011\u2012\u2013\u2014\u2212\uff0d", POINTS[] = "\u066b\uff0e";
+
+#define IS_AMONG(set) (memmem((set), sizeof(set), character, length) != NULL)
+
+/* The next character as its like in ASCII, or else as one that no number holds. */
+static char next_in_ascii(Cursor *cursor, bool *is_misspelt)
 {
     unsigned char first = *cursor->at, character[4];
     int length = first >= 0xf0 ? 4 : first >= 0xe0 ? 3 : 2;
@@ -207,24 +210,29 @@ static char next_in_ascii(Cursor *cursor)
         return *cursor->at++;
     memcpy(character, cursor->at, length);
     cursor->at += length;
-    if (memmem(SPACES, sizeof SPACES, character, length))
+    if (IS_AMONG(SPACES))
         return ' ';
+    if (IS_AMONG(MINUSES) || IS_AMONG(POINTS)) {
+        *is_misspelt = true;
+        return IS_AMONG(POINTS) ? '.' : '-';
+    }
     for (char digit = '0'; digit <= '9'; digit++, character[length - 1]--)
-        if (memmem(ZEROS, sizeof ZEROS, character, length))
+        if (IS_AMONG(ZEROS))
             return digit;
-    return 0;
+    return '?';
 }
 
 NumberStatus rt_number_parse(const char *text, int64_t length, bool decimal_comma, DType dtype, Scalar *value)
 {
     NumberStatus status = parse_ascii(text, length, decimal_comma, dtype, value);
-    if (status != NUMBER_INVALID)
+    if (status != NUMBER_INVALID || length > MOST_DIGITS)
         return status;
 
-    Cursor cursor = {text, text + length};
     char ascii[MOST_DIGITS];
     int count = 0;
-    while (cursor.at < cursor.end && count < MOST_DIGITS)
-        ascii[count++] = next_in_ascii(&cursor);
-    return cursor.at < cursor.end ? NUMBER_INVALID : parse_ascii(ascii, count, decimal_comma, dtype, value);
+    bool is_misspelt = false;
+    for (Cursor cursor = {text, text + length}; cursor.at < cursor.end;)
+        ascii[count++] = next_in_ascii(&cursor, &is_misspelt);
+    status = parse_ascii(ascii, count, decimal_comma, dtype, value);
+    return status != NUMBER_INVALID && is_misspelt ? NUMBER_MISSPELT : status;
 }

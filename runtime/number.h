@@ -5,7 +5,8 @@
 
 typedef enum {
     NUMBER_OK,
-    NUMBER_UNFIT, /* a number, but the type is an integer that cannot hold it exactly */
+    NUMBER_UNFIT,    /* a number, but the type is an integer that cannot hold it exactly */
+    NUMBER_MISSPELT, /* invalid, but meant as a number: its minus or point is not ASCII's */
     NUMBER_INVALID,
 } NumberStatus;
 

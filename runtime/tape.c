@@ -27,7 +27,7 @@ RT_SERVICE(rt_count_tape)
 
         pending = holder->next_waiting;
         for (int64_t i = 0; holder->nested && i < holder->length; i++) {
-            RtObject *held = ((const RtCell *)(holder->data + (i * holder->stride)))->object;
+            RtObject *held = rt_cell_object(holder, i);
 
             if (held && held->count == 1)
                 pending = count_object(held, pending);

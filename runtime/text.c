@@ -324,7 +324,7 @@ RT_SERVICE(rt_str_parse)
     }
 
     NumberStatus status = rt_number_parse(text, rt_length(operands[0].object), false, result->dtype, &value);
-    if (status == NUMBER_INVALID || (!dtype_is_float(result->dtype) && strpbrk(text, ".eEnN")))
+    if (status >= NUMBER_MISSPELT || (!dtype_is_float(result->dtype) && strpbrk(text, ".eEnN")))
         rt_fail(site, "cannot read \"%s\" as %s", text, type);
     if (status == NUMBER_UNFIT)
         rt_fail(site, "\"%s\" does not fit in %s", text, type);

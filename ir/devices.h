@@ -7,7 +7,6 @@
 #pragma once
 
 #include "ir/ir.h"
-#include "support/diagnostics.h"
 
 enum { ANYWHERE = HOST - 1 };
 
@@ -31,6 +30,3 @@ int launch_device(const Value *value, int device);
 
 /* "the host", or such as "device 1". */
 const char *device_text(Arena *arena, int device);
-
-/* Reports the first fault against these rules, in a function that the rest of the verifier has accepted. */
-bool verify_devices(const Module *module, const Func *func, Diagnostics *diags);

@@ -40,5 +40,6 @@ bool types_alike(const Type *a, const Type *b);
 
 /* The operands, attributes, results and regions of the current op, whose regions have been checked. */
 void verify_op(Verifier *v);
-/* The rules of ir/ownership.h, in a function that keeps all the others. */
+/* The rules of ir/devices.h and ir/ownership.h, in a module that keeps all the others. */
+void verify_devices(Verifier *v);
 void verify_ownership(Verifier *v);

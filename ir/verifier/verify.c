@@ -1,5 +1,4 @@
 /* The rules that span ops: links, dominance, terminators, stages, effects, transfers and debug variables. */
-#include "ir/devices.h"
 #include "ir/labels.h"
 #include "ir/print.h"
 #include "ir/syntax.h"
@@ -301,8 +300,8 @@ static void verify_placement_and_ownership(Verifier *v)
 {
     if (v->func->is_extern)
         return;
-    if (v->module->stage >= STAGE_PARTITIONED && !verify_devices(v->module, v->func, v->diags))
-        verifier_abandon(v);
+    if (v->module->stage >= STAGE_PARTITIONED)
+        verify_devices(v);
     if (v->module->is_owned)
         verify_ownership(v);
 }

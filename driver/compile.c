@@ -236,10 +236,10 @@ static void interpret_body(void *interpreter)
 static void interpret(Job *job)
 {
     begin_step(job, "load");
-    Libraries libraries = {0};
-    if (!libraries_open(&libraries, &job->arena, job->diags, job->options))
+    Map externs = {.arena = &job->arena};
+    if (!find_externs(&externs, job->diags, job->options, job->module))
         return;
-    Interpreter *interpreter = interpreter_new(job->module, job->diags, libraries.at, libraries.count);
+    Interpreter *interpreter = interpreter_new(job->module, job->diags, &externs);
     if (!interpreter)
         return;
     run(job, interpret_body, interpreter);
@@ -289,18 +289,18 @@ static void emit_linked(Job *job)
 
 static void run_natively(Job *job)
 {
-    Libraries libraries = {0};
+    Map externs = {.arena = &job->arena};
     Code code;
-    if (!libraries_open(&libraries, &job->arena, job->diags, job->options) ||
-        !jit_finds_externs(job->module, job->diags) || !generate(job, CODE_OBJECTS, &code))
+    if (!find_externs(&externs, job->diags, job->options, job->module) || !generate(job, CODE_OBJECTS, &code))
         return;
 
     begin_step(job, "load");
-    module_free(job->module);
-    job->module = NULL;
-    Jit *jit = jit_load(&job->arena, job->diags, &job->target, &code, job->options->debug);
+    Jit *jit =
+        jit_load(&job->arena, job->diags, &(JitInput){job->module, &job->target, &code, &externs, job->options->debug});
     if (!jit)
         return;
+    module_free(job->module);
+    job->module = NULL;
     malloc_trim(0); /* the program's memory comes on top of what the compiler keeps */
     run(job, jit_run, jit);
     jit_free(jit);

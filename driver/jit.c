@@ -1,7 +1,6 @@
 /* ORC serves only as a linker: the back end has compiled its modules already, side by side. */
 #include "driver/jit.h"
 
-#include <dlfcn.h>
 #include <llvm-c/Core.h>
 #include <llvm-c/LLJIT.h>
 #include <llvm-c/LLJITUtils.h>
@@ -11,40 +10,40 @@ struct Jit {
     LLVMOrcExecutorAddress entry;
 };
 
-bool jit_finds_externs(const Module *module, Diagnostics *diags)
+/* Left to itself, ORC would prefer a function of the C library, or of tfcc, to one of the same name from -l. */
+static LLVMErrorRef define_extern(const Jit *jit, const char *name, const void *address)
 {
-    bool finds_all = true;
-    for (int i = 0; i < module->funcs.count; i++) {
-        const Func *func = module->funcs.at[i];
-        if (func->is_extern && !dlsym(RTLD_DEFAULT, func->name)) {
-            diag_error(diags, func->loc, "cannot find the C function '%s'; name its library with -l", func->name);
-            finds_all = false;
-        }
-    }
-    return finds_all;
+    LLVMOrcCSymbolMapPair symbol = {LLVMOrcLLJITMangleAndIntern(jit->orc, name),
+                                    {(uintptr_t)address, {LLVMJITSymbolGenericFlagsExported, 0}}};
+    return LLVMOrcJITDylibDefine(LLVMOrcLLJITGetMainJITDylib(jit->orc), LLVMOrcAbsoluteSymbols(&symbol, 1));
 }
 
-static LLVMErrorRef link_objects(Jit *jit, const Target *target, const Code *code, bool debug)
+static LLVMErrorRef link_objects(Jit *jit, const JitInput *input)
 {
     LLVMOrcLLJITBuilderRef builder = LLVMOrcCreateLLJITBuilder();
     LLVMOrcLLJITBuilderSetJITTargetMachineBuilder(
-        builder, LLVMOrcJITTargetMachineBuilderCreateFromTargetMachine(target_new_machine(target, false)));
+        builder, LLVMOrcJITTargetMachineBuilderCreateFromTargetMachine(target_new_machine(input->target, false)));
     LLVMErrorRef error = LLVMOrcCreateLLJIT(&jit->orc, builder);
-    if (!error && debug)
+    if (!error && input->debug)
         error = LLVMOrcLLJITEnableDebugSupport(jit->orc);
 
-    for (int i = 0; !error && i < code->count; i++) {
+    for (int i = 0; !error && i < input->module->funcs.count; i++) {
+        const Func *func = input->module->funcs.at[i];
+        if (func->is_extern)
+            error = define_extern(jit, func->name, map_get_string(input->externs, func->name));
+    }
+    for (int i = 0; !error && i < input->code->count; i++) {
         LLVMMemoryBufferRef object =
-            LLVMCreateMemoryBufferWithMemoryRange(code->at[i].bytes, code->at[i].length, "", 0);
+            LLVMCreateMemoryBufferWithMemoryRange(input->code->at[i].bytes, input->code->at[i].length, "", 0);
         error = LLVMOrcLLJITAddObjectFile(jit->orc, LLVMOrcLLJITGetMainJITDylib(jit->orc), object);
     }
     return error ? error : LLVMOrcLLJITLookup(jit->orc, &jit->entry, CODEGEN_ENTRY);
 }
 
-Jit *jit_load(Arena *arena, Diagnostics *diags, const Target *target, const Code *code, bool debug)
+Jit *jit_load(Arena *arena, Diagnostics *diags, const JitInput *input)
 {
     Jit *jit = arena_new(arena, Jit);
-    LLVMErrorRef error = link_objects(jit, target, code, debug);
+    LLVMErrorRef error = link_objects(jit, input);
     if (!error)
         return jit;
 

@@ -6,12 +6,16 @@
 
 typedef struct Jit Jit;
 
-/* Whether this process has each C function that the module calls. It reports those that it lacks. */
-bool jit_finds_externs(const Module *module, Diagnostics *diags);
+typedef struct {
+    const Module *module;
+    const Target *target;
+    const Code *code;   /* the module's objects, which find the runtime in this process */
+    const Map *externs; /* name -> address */
+    bool debug;         /* tell a debugger of the objects */
+} JitInput;
 
-/* Loads objects, which find the runtime and libraries in this process. With `debug`, it tells a debugger of them.
- * Returns NULL after an error. */
-Jit *jit_load(Arena *arena, Diagnostics *diags, const Target *target, const Code *code, bool debug);
+/* Returns NULL after an error. */
+Jit *jit_load(Arena *arena, Diagnostics *diags, const JitInput *input);
 /* A body for rt_run. */
 void jit_run(void *jit);
 void jit_free(Jit *jit);

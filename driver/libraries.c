@@ -26,18 +26,32 @@ static const char *find_library(Arena *arena, const Strings *folders, const char
     return arena_printf(arena, "lib%s.so", name);
 }
 
-bool libraries_open(Libraries *libraries, Arena *arena, Diagnostics *diags, const Options *options)
+bool find_externs(Map *addresses, Diagnostics *diags, const Options *options, const Module *module)
 {
+    Vec(void *) handles = {0};
     for (int i = 0; i < options->libraries.count; i++) {
         const char *name = options->libraries.at[i];
         if (is_part_of_libc(name))
             continue;
-        void *handle = dlopen(find_library(arena, &options->library_folders, name), RTLD_LAZY | RTLD_GLOBAL);
+        void *handle = dlopen(find_library(addresses->arena, &options->library_folders, name), RTLD_LAZY | RTLD_GLOBAL);
         if (!handle) {
             diag_error(diags, (Loc){0}, "cannot load the library '%s': %s", name, dlerror());
             return false;
         }
-        vec_push(arena, libraries, handle);
+        vec_push(addresses->arena, &handles, handle);
     }
-    return true;
+    vec_push(addresses->arena, &handles, RTLD_DEFAULT);
+
+    for (int i = 0; i < module->funcs.count; i++) {
+        const Func *func = module->funcs.at[i];
+        if (!func->is_extern)
+            continue;
+        void *address = NULL;
+        for (int k = 0; k < handles.count && !address; k++)
+            address = dlsym(handles.at[k], func->name);
+        if (!address)
+            diag_error(diags, func->loc, "cannot find the C function '%s'; name its library with -l", func->name);
+        map_put_string(addresses, func->name, address);
+    }
+    return diag_error_count(diags) == 0;
 }

@@ -1,9 +1,8 @@
-/* Loads the libraries that -l names into this process, for a program that runs in it. */
+/* Finds the C functions of a program that runs in this process. */
 #pragma once
 
 #include "driver/options.h"
 
-typedef Vec(void *) Libraries; /* handles from dlopen, which stay open */
-
-/* Their symbols become visible to the whole process. Returns false after an error. */
-bool libraries_open(Libraries *libraries, Arena *arena, Diagnostics *diags, const Options *options);
+/* Maps the name of each extern to its address in the libraries of -l, which stay loaded, or else in the process.
+ * Returns false after an error. */
+bool find_externs(Map *addresses, Diagnostics *diags, const Options *options, const Module *module);

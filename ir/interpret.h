@@ -6,9 +6,9 @@
 
 typedef struct Interpreter Interpreter;
 
-/* Prepares a verified module that `is_owned`. Its externs are looked for in `libraries`, which are handles from dlopen,
- * and then in this process. Returns NULL after an error. */
-Interpreter *interpreter_new(Module *module, Diagnostics *diags, void *const *libraries, int library_count);
+/* Prepares a verified module that `is_owned`. `externs` maps their names to their addresses. Returns NULL after an
+ * error. */
+Interpreter *interpreter_new(Module *module, Diagnostics *diags, const Map *externs);
 void interpreter_free(Interpreter *interpreter);
 
 /* Runs the module's `init` and `main`. It is the body of a program, for runtime/program.h: an error does not return. */

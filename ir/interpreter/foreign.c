@@ -2,8 +2,6 @@
 #include "ir/interpreter/machine.h"
 #include "runtime/service.h"
 
-#include <dlfcn.h>
-
 /* ---- Services ---- */
 
 static RtService *const services[OP_COUNT] = {
@@ -56,13 +54,10 @@ static ffi_type *const c_types[DT_COUNT] = {
     [DT_I64] = &ffi_type_sint64, [DT_F32] = &ffi_type_float, [DT_F64] = &ffi_type_double,
 };
 
-const char *bind_extern(Arena *arena, Function *function, void *const *libraries, int library_count)
+bool bind_extern(Arena *arena, Function *function, void *address)
 {
     const Func *func = function->func;
-    for (int i = 0; i <= library_count && !function->address; i++)
-        function->address = dlsym(i < library_count ? libraries[i] : RTLD_DEFAULT, func->name);
-    if (!function->address)
-        return "was not found; name its library with -l";
+    function->address = address;
 
     const Values *parameters = &func->body->args;
     ffi_type **types = arena_array(arena, ffi_type *, parameters->count);
@@ -72,9 +67,7 @@ const char *bind_extern(Arena *arena, Function *function, void *const *libraries
         types[i] = c_types[parameters->at[i]->type->dtype];
         is_c = is_c && types[i];
     }
-    if (!is_c || ffi_prep_cif(&function->signature, FFI_DEFAULT_ABI, parameters->count, returned, types) != FFI_OK)
-        return "has a type that the interpreter cannot pass to C";
-    return NULL;
+    return is_c && ffi_prep_cif(&function->signature, FFI_DEFAULT_ABI, parameters->count, returned, types) == FFI_OK;
 }
 
 void call_extern(const Machine *m)

@@ -132,6 +132,6 @@ bool run_object_op(const Machine *m);
 /* ---- foreign.c ---- */
 
 void run_service(const Machine *m);
-/* Returns NULL, or why it cannot be called. */
-const char *bind_extern(Arena *arena, Function *function, void *const *libraries, int library_count);
+/* Returns whether it can be called. */
+bool bind_extern(Arena *arena, Function *function, void *address);
 void call_extern(const Machine *m);

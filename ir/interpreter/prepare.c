@@ -107,7 +107,7 @@ static void prepare_function(Preparer *p, Function *function)
     arena_free(&scratch);
 }
 
-Interpreter *interpreter_new(Module *module, Diagnostics *diags, void *const *libraries, int library_count)
+Interpreter *interpreter_new(Module *module, Diagnostics *diags, const Map *externs)
 {
     Arena arena = {0};
     Interpreter *interpreter = arena_new(&arena, Interpreter);
@@ -122,11 +122,11 @@ Interpreter *interpreter_new(Module *module, Diagnostics *diags, void *const *li
     }
     for (int i = 0; i < module->funcs.count; i++) {
         const Func *func = functions[i].func;
-        const char *problem = func->is_extern ? bind_extern(p.arena, &functions[i], libraries, library_count) : NULL;
-        if (problem)
-            diag_error(diags, func->loc, "the extern function '%s' %s", func->name, problem);
         if (!func->is_extern)
             prepare_function(&p, &functions[i]);
+        else if (!bind_extern(p.arena, &functions[i], map_get_string(externs, func->name)))
+            diag_error(diags, func->loc, "the extern function '%s' has a type that the interpreter cannot pass to C",
+                       func->name);
     }
     interpreter->init = module->init ? map_get(&p.functions, module->init) : NULL;
     interpreter->main = module->main ? map_get(&p.functions, module->main) : NULL;

@@ -2,7 +2,10 @@
  * the front while others, once they have finished their own, steal from the back.
  *
  * A share is one word, and taking a chunk from it is the only way to join a job. The job cannot end before that chunk
- * does, so a worker may arrive at any time, and the caller never waits for one that has taken nothing. */
+ * does, so a worker may arrive at any time, and the caller never waits for one that has taken nothing.
+ *
+ * Sharing a short job costs more than it saves, since its data must go to other cores and come back. So the caller has
+ * a head start in which to finish alone, except soon after a long job, which has left the data spread out already. */
 #include "runtime/parallel.h"
 
 #include "runtime/ledger.h"
@@ -24,10 +27,12 @@ enum {
     APART = 128,             /* bytes between words that different threads write: processors fetch lines in pairs */
     FAN_OUT = 4,             /* threads that each one wakes */
     PAUSES_PER_ROUND = 64,
+    JOBS_AFTER_LONG = 8, /* have no head start */
 };
 
 /* A waiting thread spins, then offers its core to others between spins, and at last sleeps. */
 static const double SECONDS_BEFORE_YIELD = 10e-6, SECONDS_BEFORE_SLEEP = 1e-3;
+static const double HEAD_START_SECONDS = 16e-6, LONG_JOB_SECONDS = 64e-6; /* the latter on one thread */
 
 typedef struct {
     uint32_t begin, end;
@@ -40,14 +45,16 @@ typedef struct {
 
 static struct {
     alignas(APART) atomic_bool busy;
-    int32_t started; /* workers */
+    int32_t started;   /* workers */
+    int32_t open_jobs; /* how many more will have no head start */
 
     /* The job. */
-    RtChunk *run;
+    alignas(APART) RtChunk *run;
     void *context;
     RtLedger *ledger;
     int64_t first_chunk;
     _Atomic int32_t team; /* threads that have a share */
+    _Atomic double opens; /* when workers may join */
     char *_Atomic error;
     alignas(APART) _Atomic int64_t unfinished;
 
@@ -141,7 +148,8 @@ static void run_share(void *context)
     }
 }
 
-static void empty_share(Thread *owner, bool stealing)
+/* This and `work` return how many chunks they ran. */
+static int64_t empty_share(Thread *owner, bool stealing)
 {
     Visit visit = {owner, stealing, 0};
 
@@ -153,25 +161,27 @@ static void empty_share(Thread *owner, bool stealing)
     }
     if (visit.taken && atomic_fetch_sub(&pool.unfinished, visit.taken) == visit.taken)
         wake(&pool.threads[0]);
+    return visit.taken;
 }
 
-static void work(int32_t self)
+static int64_t work(int32_t self)
 {
     int32_t team = pool.team;
 
     if (self >= team)
-        return;
+        return 0;
     /* A tree of wake-ups, since each is a system call. */
     for (int32_t child = self * FAN_OUT + 1; child <= (self + 1) * FAN_OUT && child < team; child++)
         wake(&pool.threads[child]);
 
-    empty_share(&pool.threads[self], false);
+    int64_t taken = empty_share(&pool.threads[self], false);
     for (int32_t step = 1; step < team && pool.unfinished && !has_share(&pool.threads[self]); step++) {
         Thread *victim = &pool.threads[(self + step) % team];
 
         if (has_share(victim))
-            empty_share(victim, true);
+            taken += empty_share(victim, true);
     }
+    return taken;
 }
 
 static _Noreturn void *serve(void *context)
@@ -180,7 +190,12 @@ static _Noreturn void *serve(void *context)
 
     for (;;) {
         wait_until(has_share, self);
-        work((int32_t)(self - pool.threads));
+
+        double opens = pool.opens;
+        if (rt_seconds() >= opens)
+            work((int32_t)(self - pool.threads));
+        while (rt_seconds() < opens)
+            relax();
     }
 }
 
@@ -265,7 +280,9 @@ static bool claim_pool(void)
 static void run_job(int64_t chunks)
 {
     int32_t threads = thread_count, team = gather_team(chunks < threads ? (int32_t)chunks : threads);
+    double start = rt_seconds();
 
+    atomic_store_explicit(&pool.opens, pool.open_jobs ? 0 : start + HEAD_START_SECONDS, memory_order_relaxed);
     atomic_store_explicit(&pool.team, team, memory_order_relaxed);
     atomic_store_explicit(&pool.unfinished, chunks, memory_order_relaxed);
     /* From the last, so that a thread's children have their shares before it wakes them. */
@@ -276,7 +293,11 @@ static void run_job(int64_t chunks)
     }
     pool.threads[0].share = (Share){0, chunks / team}; /* also a fence, between dealing and looking for sleepers */
 
-    work(0);
+    int64_t taken = work(0);
+    if ((rt_seconds() - start) * (double)chunks > LONG_JOB_SECONDS * (double)taken)
+        pool.open_jobs = JOBS_AFTER_LONG;
+    else if (pool.open_jobs > 0)
+        pool.open_jobs--;
     while (pool.unfinished)
         wait_until(job_is_finished, &pool.threads[0]);
 }

@@ -462,7 +462,7 @@ static void write_transposed_pack(Emitter *e, const void *argument)
     int element = dtype_bytes(kernel->dtype), side = RT_TRANSPOSE_BYTES / element, pieces = kernel->lanes / side;
     Pack pack = load_pack(e);
     LLVMValueRef last_term = emit_sub(e, pack.depth, llvm_i64(e, side));
-    LLVMValueRef offsets[MAX_LANES], vectors[MAX_LANES];
+    LLVMValueRef offsets[MAX_LANES] = {0}, vectors[MAX_LANES];
 
     CountedLoop vector = repeat(e, pack.vectors);
     LLVMValueRef offset = emit_mul(e, times(e, vector.index, kernel->lanes), pack.stride);

@@ -29,7 +29,8 @@ test-sanitized: export ASAN_OPTIONS = log_path=$(REPORTS)/report:detect_leaks=0:
 test-sanitized: export UBSAN_OPTIONS = log_path=$(REPORTS)/report:print_stacktrace=1
 test-sanitized: all sanitized-build
 	@rm -rf $(REPORTS) && mkdir $(REPORTS)
-	@$(call run_variant,sanitized); status=$$?; ! grep -rh '' $(REPORTS) && exit $$status
+	@$(call run_variant,sanitized); status=$$?; \
+	    for report in $$(grep -rlE 'ERROR|runtime error' $(REPORTS)); do cat $$report; status=1; done; exit $$status
 
 # ---- Fuzzing ----
 

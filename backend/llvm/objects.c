@@ -266,13 +266,13 @@ static LLVMValueRef new_global(Emitter *e, LLVMValueRef initializer)
 static LLVMValueRef string_object(Emitter *e, const char *text)
 {
     size_t length = strlen(text);
-    RtObject *object = arena_alloc(e->arena, sizeof(RtObject) + length + 1);
+    char *object = arena_alloc(e->arena, sizeof(RtObject) + length + 1);
     RtObject header = {.count = INT64_MAX / 2, .length = (int64_t)length, .capacity = (int64_t)length + 1, .stride = 1};
     memcpy(object, &header, offsetof(RtObject, nested));
-    memcpy((char *)object + sizeof(RtObject), text, length + 1);
+    memcpy(object + sizeof(RtObject), text, length + 1);
 
     LLVMValueRef global =
-        new_global(e, LLVMConstStringInContext2(e->context, (char *)object, sizeof(RtObject) + length + 1, true));
+        new_global(e, LLVMConstStringInContext2(e->context, object, sizeof(RtObject) + length + 1, true));
     LLVMSetAlignment(global, alignof(RtObject));
     return global;
 }

@@ -27,8 +27,8 @@ MODES = ["-interpret", "-O0", "-O"]
 ALL_MODES = ["-interpret", "-O0", "-O -threads=1", "-O -threads=3", "-O -device=dxil"]
 PROGRAMS_IN_A_FILE = 20
 CPU_SECONDS_FOR_A_RUN = 60
-# Between them, these show every op: as the checker wrote it, with transfers, and as it runs.
-DUMPS = [f"-print-after={name}" for name in ["check-activity", "partition", "count-tapes"]]
+# Ops are counted as the checker wrote them and with their transfers in the first mode, and as they run in the last.
+FIRST_DUMPS, LAST_DUMPS = ["-print-after=check-activity", "-print-after=partition"], ["-print-after=count-tapes"]
 
 
 @dataclasses.dataclass
@@ -42,7 +42,9 @@ class Runner:
 
     def run(self, programs: list[Program], mode: str, ops: Counter[str] | None) -> dict[int, Output]:
         limit = ["prlimit", f"--cpu={CPU_SECONDS_FOR_A_RUN}:", "--core=0"]
-        command = [*limit, *self.command, *self.flags(programs, mode), *(DUMPS if ops is not None else [])]
+        command = [*limit, *self.command, *self.flags(programs, mode)]
+        if ops is not None:
+            command += FIRST_DUMPS * (mode == self.modes[0]) + LAST_DUMPS * (mode == self.modes[-1])
         with tempfile.TemporaryDirectory() as folder:
             Path(folder, "random.tl").write_text(source(programs, mode == self.modes[0]))
             run = subprocess.run(command, cwd=folder, capture_output=True, text=True)
@@ -66,7 +68,7 @@ class Runner:
     def check(self, programs: list[Program], ops: Counter[str] | None = None) -> list[Exception | None]:
         """A Fault, Skipped or None for each program."""
         try:
-            outputs = {mode: self.run(programs, mode, ops if mode == self.modes[-1] else None) for mode in self.modes}
+            outputs = {mode: self.run(programs, mode, ops) for mode in self.modes}
         except Fault as fault:
             if len(programs) == 1:
                 return [fault]

@@ -135,7 +135,8 @@ static uint32_t own_effects(const Op *op)
         if (dtype_is_float(right->type->dtype))
             return 0;
         bool safe = value_is_constant(right) && (op->code == OP_POW ? right->constant.i >= 0 : right->constant.i != 0);
-        return safe ? 0 : MAY_FAIL;
+        /* One that is sure to fail stays, even where a rule such as x * 0 = 0 has no more use for it. */
+        return safe ? 0 : MAY_FAIL | (value_is_constant(right) ? FX_PINNED : 0);
     }
     return op_info[op->code].traits & FX_ALL;
 }

@@ -4,6 +4,7 @@
 // blocks. A small matrix is one block, so it costs no more than its arithmetic.
 
 let _BLOCK = 16
+let _HIGHEST_ORDER = 12   // of a derivative
 
 // Where the squares leave the type's range, a power of two brings them back without rounding.
 func _length(x) {
@@ -159,13 +160,24 @@ func _log_determinant_vjp(a) { return (_log_determinant(a), |dy| dy * transpose(
 
 func logdet(a) { return _widely(_log_determinant, _square("logdet", a)) }
 
-// The determinant, by steps that can be differentiated at a singular matrix too. With complete pivoting, a zero pivot
-// means that all that remains is zero. Every term of its determinant then has the degree of its size, so first and
-// second derivatives see the terms of a size up to 2 only.
+// The determinant as a polynomial, which divides by nothing (Bird's method).
+func _expand(a) {
+  var x = a
+  for _ in 1..len(a) {
+    let below = sum(triu(broadcast_to(diag(x), a.shape), k: 1), axis: 1)
+    x = (diag(below) - triu(x, k: 1)) @ a
+  }
+  return x[0, 0]
+}
+
+// The determinant, by steps that can be differentiated at a singular matrix too. With complete pivoting, a pivot that is
+// zero or mere rounding means that all the rest is. Each term of that part's determinant has the degree of its size, so
+// one that is larger than the highest order of a derivative shows in none.
 func _eliminate(a) {
   let n = len(a)
   var rest = a
   var product = f64(1)
+  let rounding = (a.dtype == f64 ? 1e-13 : 1e-5) * __reduce(abs(stop_gradient(a)), "max", (), false)
   for k in 0..n {
     let size = n - k
     let best = argmax(abs(rest[k:, k:]))
@@ -174,8 +186,8 @@ func _eliminate(a) {
     if column != k { (rest[:, k], rest[:, column]) = (rest[:, column], rest[:, k]) }
     if (row != k) != (column != k) { product = -product }
     let pivot = rest[k, k]
-    if pivot == 0 && size > 1 {
-      product *= size == 2 ? f64(pivot * rest[k + 1, k + 1] - rest[k, k + 1] * rest[k + 1, k]) : 0
+    if pivot == 0 || (abs(pivot) < rounding && size <= _HIGHEST_ORDER) {
+      product *= size <= _HIGHEST_ORDER ? _expand(f64(rest[k:, k:])) : 0
       break
     }
     product *= f64(pivot)

@@ -97,6 +97,50 @@ static void reverse_literal(Reverser *r, Builder *b, const Op *op, Value *d)
     }
 }
 
+/* Which entries of an op's index tensors name the same element. */
+typedef struct {
+    int first_axis;   /* where their axes start in what the op selects */
+    Value *count;     /* of the entries */
+    Value *positions; /* each entry's own, in row-major order */
+    Value *last;      /* for each entry, the position of the last one that equals it */
+} Repeats;
+
+/* Scattering the positions into blank memory shows that, at a cost in proportion to the entries alone. */
+static Repeats find_repeats(Builder *b, const Op *op)
+{
+    Repeats repeats = {.count = const_i64(b->module, 1)};
+    Index index = op_index(op), tensors = {0};
+    Shape named = {0}, entries = build_shape(b, index_first_tensor(&index));
+    for (int axis = 0; axis < index.count; axis++) {
+        repeats.first_axis += !tensors.count && index.at[axis].count;
+        if (index.at[axis].start->type->rank > 0) {
+            tensors.at[tensors.count++] = index.at[axis];
+            named.sizes[named.rank++] = build_dim(b, op->operands.at[0], axis);
+        }
+    }
+    for (int axis = 0; axis < entries.rank; axis++)
+        repeats.count = build_binary(b, OP_MUL, repeats.count, entries.sizes[axis]);
+    repeats.positions = build_reshape(b, build_iota(b, repeats.count), &entries);
+    Value *written = build_update(b, OP_INSERT, build_empty(b, DT_I64, &named), repeats.positions, &tensors);
+    repeats.last = build_extract(b, written, &tensors);
+    return repeats;
+}
+
+/* A running sum in 16 bits would stall, so the terms for one element are added in f32, and given to the last of them.
+ */
+static Value *merge_repeats(Builder *b, const Op *gather, Value *d)
+{
+    Repeats repeats = find_repeats(b, gather);
+    Shape shape = build_shape(b, d), flat = {0};
+    for (int axis = 0; axis < shape.rank; axis += axis == repeats.first_axis ? repeats.last->type->rank : 1)
+        flat.sizes[flat.rank++] = axis == repeats.first_axis ? repeats.count : shape.sizes[axis];
+    Index index = leading_axes(b, d, repeats.first_axis);
+    index.at[index.count++] = (Subscript){.start = repeats.last};
+    Value *zeros = build_fill(b, const_number(b->module, DT_F32, 0), &flat);
+    Value *sums = build_update(b, OP_ACCUMULATE, zeros, build_convert(b, d, DT_F32), &index);
+    return build_convert(b, build_reshape(b, sums, &shape), d->type->dtype);
+}
+
 /* A reshape costs nothing, so a read through one must not make a whole adjoint for it: it borrows its operand's. */
 static void reverse_extract(Reverser *r, Builder *b, const Op *op, Value *d)
 {
@@ -106,22 +150,22 @@ static void reverse_extract(Reverser *r, Builder *b, const Op *op, Value *d)
         holder = holder->op->operands.at[0];
     Shape seen = build_shape(b, x), held = build_shape(b, holder);
     Index index = op_index(op);
+    if (dtype_is_half(d->type->dtype) && index_first_tensor(&index))
+        d = merge_repeats(b, op, d);
     Value *so_far = adjoint_get(r, b, holder);
     Value *sum = build_update(b, OP_ACCUMULATE, holder == x ? so_far : build_reshape(b, so_far, &seen), d, &index);
     adjoint_put(r, b, holder, holder == x ? sum : build_reshape(b, sum, &held));
 }
 
-/* Where index tensors repeat an element, only the last value counts. Scattering their positions shows which that is. */
+/* Where index tensors repeat an element, only the last value counts. */
 static Value *keep_last_written(Builder *b, const Op *insert, Value *selected)
 {
-    Index index = op_index(insert);
-    Shape shape = build_shape(b, selected), whole = build_shape(b, insert->operands.at[0]);
-    Value *count = const_i64(b->module, 1);
-    for (int axis = 0; axis < shape.rank; axis++)
-        count = build_binary(b, OP_MUL, count, shape.sizes[axis]);
-    Value *positions = build_reshape(b, build_iota(b, count), &shape);
-    Value *written = build_update(b, OP_INSERT, build_empty(b, DT_I64, &whole), positions, &index);
-    Value *is_last = build_binary(b, OP_EQ, build_extract(b, written, &index), positions);
+    Repeats repeats = find_repeats(b, insert);
+    int64_t axes[MAX_RANK];
+    for (int axis = 0; axis < MAX_RANK; axis++)
+        axes[axis] = repeats.first_axis + axis;
+    Shape shape = build_shape(b, selected);
+    Value *is_last = build_broadcast(b, build_binary(b, OP_EQ, repeats.last, repeats.positions), axes, &shape);
     return build_select(b, is_last, selected, const_number(b->module, selected->type->dtype, 0));
 }
 

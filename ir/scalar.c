@@ -53,6 +53,7 @@ static double evaluate_float(Opcode code, const Scalar *operands)
     case OP_COSH: return cosh(x);
     case OP_TANH: return tanh(x);
     case OP_ERF: return erf(x);
+    case OP_ERFC: return erfc(x);
     default: return float_sigmoid(x);
     }
 }

@@ -10,7 +10,7 @@ func softplus(x) { return _widely(|t| _select(t > 0, t, 0) + log1p(exp(_select(t
 
 func gelu(x, approximate = false) {
   return _widely(|t| {
-    if !approximate { return 0.5 * t * (1 + erf(t * sqrt(0.5))) }
+    if !approximate { return 0.5 * t * __op("erfc", t * -sqrt(0.5)) }
     // (1 + tanh(u)) / 2 is sigmoid(2 * u), which keeps its small values. It has saturated long before the square's cap.
     let square = t * t
     let slope = 2 * sqrt(2 / pi)

@@ -7,26 +7,30 @@
 
 /* ---- The two formats ---- */
 
-enum { MAX_TERMS = 17 };
+enum { MAX_TERMS = 22 };
 
 typedef struct {
     int count;
     double at[MAX_TERMS]; /* from the constant term up */
 } Polynomial;
 
-/* Each polynomial is a minimax (Remez) fit, weighted by its share in the relative error of the final result. */
+/* Each polynomial is a minimax (Remez) fit, weighted by its share in the relative error of the final result, but
+ * `erfc`, which interpolates at Chebyshev's points. */
 typedef struct {
     int bits, fraction_bits, bias;
     /* Sums of pieces. All but the last are so short that their product with a reduction's quotient is exact. */
     double ln2[2], half_pi[4];
     double reduction_limit; /* the greatest argument for which that holds of `half_pi` */
     double erf_limit;       /* from here on, erf rounds to 1 */
+    double erfc_limit;      /* from here on, erfc rounds to 0 */
+    double erfc_centre;     /* c, below */
     Polynomial exp;         /* (exp(r) - 1 - r) / r^2,      of r,       for |r| <= ln(2) / 2 */
     Polynomial log;         /* (2 atanh(s) - 2 s) / s^3,    of s^2,     for |s| <= 3 - 2 sqrt(2) */
     Polynomial sin;         /* (sin(r) - r) / r^3,          of r^2,     for |r| <= pi / 4 */
     Polynomial cos;         /* (cos(r) - 1) / r^2,          of r^2,     likewise */
     Polynomial erf_near;    /* erf(x) / x - 1,              of x^2,     for |x| <= 1 */
     Polynomial erf_far;     /* log(1 - erf(x)),             of x - 1,   for 1 <= x <= erf_limit */
+    Polynomial erfc;        /* erfc(x) exp(x^2) (x + c),    of (x - c) / (x + c), for 0 <= x <= erfc_limit */
 } Format;
 
 static const Format binary32 = {
@@ -37,6 +41,8 @@ static const Format binary32 = {
     .half_pi = {0x1.922p+0, -0x1.2cp-18, 0x1.11p-26, 0x1.68c234p-39},
     .reduction_limit = 6400,
     .erf_limit = 4,
+    .erfc_limit = 10.2,
+    .erfc_centre = 2.5,
     .exp = {5, {0.49999997, 0.16666545, 0.0416671224, 0.00836634915, 0.00138870499}},
     .log = {3, {0.666667759, 0.399775267, 0.298721462}},
     .sin = {3, {-0.166666552, 0.00833216868, -0.00019516013}},
@@ -45,6 +51,9 @@ static const Format binary32 = {
                  {0.128379166, -0.37612626, 0.112836003, -0.0268544443, 0.00518953567, -0.000802084338,
                   7.88912803e-05}},
     .erf_far = {6, {-1.84960556, -2.63895845, -0.843227386, -0.0410245471, 0.00902422611, -0.0011496722}},
+    .erfc = {10,
+             {1.05403183, -0.804651766, 0.453913536, -0.171253902, 0.0283674641, 0.00841902018, -0.00482958522,
+              -0.000531333804, 0.000660790058, 0.000162010953}},
 };
 
 static const Format binary64 = {
@@ -55,6 +64,8 @@ static const Format binary64 = {
     .half_pi = {0x1.921fb54p+0, 0x1.10b462p-30, -0x1.cb3b39ap-55, 0x1.45c06e0e68948p-86},
     .reduction_limit = 0x1p24,
     .erf_limit = 6,
+    .erfc_limit = 27.3,
+    .erfc_centre = 4,
     .exp = {11,
             {0.5, 0.16666666666666677, 0.04166666666666653, 0.00833333333332217, 0.0013888888888952476,
              0.00019841269884916508, 2.4801587188619087e-05, 2.7557245303865926e-06, 2.755739077108551e-07,
@@ -78,6 +89,12 @@ static const Format binary64 = {
                  -2.728644189699998e-05, 9.793605786428845e-06, -2.2562946035393147e-06, 2.9736559280985754e-07,
                  7.811623773926743e-09, -1.3828484397448411e-08, 3.1979426554292167e-09, -3.625348288480816e-10,
                  1.7398673153012825e-11}},
+    .erfc = {22, {1.095995661000491,      -0.976548729080882,      0.7732087022652445,     -0.5408538313132373,
+                  0.33085158787760494,    -0.17401093724002412,    0.07638151491798655,    -0.026370053335792152,
+                  0.006112055561520028,   -0.0002809589361614694,  -0.0004550520984414161, 0.0001768133731608198,
+                  -3.637365139750899e-06, -1.8863385851451652e-05, 4.699378095850966e-06,  1.4309369258020254e-06,
+                  -8.525842337339482e-07, -8.629365949188262e-08,  1.2783129390278686e-07, 1.0239305427585203e-08,
+                  -1.511416736792333e-08, -3.2935294818640305e-09}},
 };
 
 /* ---- Arithmetic in one format and width ---- */
@@ -417,6 +434,17 @@ static Number emit_erf(const Maths *m, Number x)
     return with_sign_of(m, choose(m, compare(m, size, LLVMRealOLT, 1), near, far), x);
 }
 
+/* The rounding of x^2 costs about x^2 ULPs, which is what that of x itself has cost already. */
+static Number emit_erfc(const Maths *m, Number x)
+{
+    Number size = at_most(m, magnitude(m, x), m->format->erfc_limit), centre = number(m, m->format->erfc_centre);
+    Number inverse = divide(m, number(m, 1), add(m, size, centre));
+    Number scaled = mul(m, evaluate(m, &m->format->erfc, mul(m, sub(m, size, centre), inverse)), inverse);
+    Number tail = mul(m, scaled, emit_exp(m, LLVMBuildFNeg(m->b, mul(m, size, size), "")));
+
+    return choose(m, compare(m, x, LLVMRealOLT, 0), sub(m, number(m, 2), tail), tail);
+}
+
 /* ---- Logarithms ---- */
 
 /* log(x 2^shift) + correction, for a positive normal x. With x = 2^n (1 + f) and 1 + f between sqrt(1/2) and sqrt(2),
@@ -533,6 +561,7 @@ static Number emit_inline(const Maths *m, Opcode code, const Number *operands)
     case OP_TANH: return emit_tanh(m, x);
     case OP_SIGMOID: return emit_sigmoid(m, x);
     case OP_ERF: return emit_erf(m, x);
+    case OP_ERFC: return emit_erfc(m, x);
     case OP_LOG: return emit_log(m, x);
     case OP_LOG1P: return emit_log1p(m, x);
     case OP_SIN:

@@ -132,9 +132,10 @@ static Value *unary_partial(const Rule *r, Opcode code, Value *x, Value *z, Valu
     case OP_COSH: return times(r, d, unary(r, OP_SINH, x));
     case OP_TANH: return times(r, d, binary(r, OP_MUL, sigmoid_slope(r, x, 2), number(r, 4)));
     case OP_SIGMOID: return times(r, d, sigmoid_slope(r, x, 1));
-    case OP_ERF: {
+    case OP_ERF:
+    case OP_ERFC: {
         Value *bell = unary(r, OP_EXP, unary(r, OP_NEG, binary(r, OP_MUL, x, x)));
-        return times(r, d, binary(r, OP_MUL, bell, number(r, M_2_SQRTPI)));
+        return times(r, d, binary(r, OP_MUL, bell, number(r, code == OP_ERF ? M_2_SQRTPI : -M_2_SQRTPI)));
     }
     default: return NULL; /* rounding */
     }

@@ -14,6 +14,7 @@ func main() {
   print("softplus", both(softplus, one * -80), both(softplus, one * 3e38))
   print("silu", both(silu, one * -80), both(silu, one * 1e30))
   print("gelu", both(|x| gelu(x), one * 1e30), both(|x| gelu(x), one * -1e30))
+  print("gelu, far tail", gelu(one * -12), both(|x| gelu(x), one * -12), both(|x| gelu(x), f64(one) * -37))
   print("gelu, approximate", both(|x| gelu(x, approximate: true), one * 1e30),
         both(|x| gelu(x, approximate: true), one * -8))
   print("logsumexp", grad(logsumexp)(one * [1e30, 1e30]), grad(logsumexp)(one * [0, -80]))

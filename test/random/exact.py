@@ -69,7 +69,9 @@ class Exact(Layouts):
 
     def exact(self, shape: Shape, dtype: str) -> str:
         self.constructs[dtype] += 1
-        return part(self.descend("exact", "whole", shape, dtype), converted(self.counters(shape) if shape else "i64(1)", dtype))
+        return part(
+            self.descend("exact", "whole", shape, dtype), converted(self.counters(shape) if shape else "i64(1)", dtype)
+        )
 
     @rule(5)
     def whole_name(self, shape: Shape, dtype: str) -> str:
@@ -78,7 +80,9 @@ class Exact(Layouts):
 
     @rule(1)
     def whole_counters(self, shape: Shape, dtype: str) -> str:
-        return converted(f"({self.counters(shape)} * {self.one_of('1', '5', '92', '1234567891')} - {self.integer()})", dtype)
+        return converted(
+            f"({self.counters(shape)} * {self.one_of('1', '5', '92', '1234567891')} - {self.integer()})", dtype
+        )
 
     @rule(8)
     def exact_operator(self, shape: Shape, dtype: str) -> str:

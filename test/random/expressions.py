@@ -13,7 +13,9 @@ clamp({0}, -0.613, 0.717);sin({0}) ** 3;stop_gradient(sign({0} + 0.213));0.5 * {
 BINARY = """{0} + {1};{0} + {1};{0} - {1};{0} * sin({1});tanh({0}) * {1};0.3 * {0} * {1};{0} / (1.5 + sin({1}))
 max({0}, {1} + 0.013);min({0}, {1} + 0.013);atan2({0}, 1.5 + sin({1}));(1.5 + sin({0})) ** cos({1})"""
 # Each takes a matrix that is near the identity, and a vector.
-ALGEBRA = "solve({0}, {1});solve_triangular({0}, {1});inv({0}) @ {1};cholesky({0}) @ {1};det({0}) * {1};logdet({0}) + {1}"
+ALGEBRA = (
+    "solve({0}, {1});solve_triangular({0}, {1});inv({0}) @ {1};cholesky({0}) @ {1};det({0}) * {1};logdet({0}) + {1}"
+)
 
 
 def damped(text: str, terms: Size) -> str:

@@ -1,4 +1,4 @@
-"""Random TL that only moves elements, and so suits every element type: views, gathers, joins, and places to store in."""
+"""Random TL that only moves elements, and so suits every element type: views, gathers, joins and stores."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable
@@ -125,7 +125,9 @@ class Layouts(Choices, ABC):
         cuts = []
         for size in name.shape[:axes]:
             less, more = halves(size)
-            cuts.append(self.random.choice([(f":{less.text}", less), (f"{less.text}:", more), ("::2", more), (":", size)]))
+            cuts.append(
+                self.random.choice([(f":{less.text}", less), (f"{less.text}:", more), ("::2", more), (":", size)])
+            )
         subscripts, sizes = zip(*cuts, strict=True)
         return f"{name.text}[{', '.join(subscripts)}]", sizes + name.shape[axes:]
 
@@ -157,7 +159,11 @@ class Layouts(Choices, ABC):
         axis = self.axis(name.shape)
         need(name.shape[axis].value)
         start = f"{name.text}[{':, ' * axis}"
-        moves = [f"{start}1:] = {start}:-1]", f"{start}:-1] = {start}1:]", f"{start}:] = flip({name.text}, axis: {axis})"]
+        moves = [
+            f"{start}1:] = {start}:-1]",
+            f"{start}:-1] = {start}1:]",
+            f"{start}:] = flip({name.text}, axis: {axis})",
+        ]
         if name.shape[-2:] == name.shape[-1:] * 2:
             moves.append(f"{name.text}[:] = transpose({name.text})")
         return self.one_of(*moves)

@@ -20,6 +20,7 @@ const Pass all_passes[] = {
     {"learn-sizes", "find the sizes that loops and lists preserve", pass_learn_sizes},
     {"batch", "turn comprehensions of contractions into larger contractions", pass_batch},
     {"scalarise", "turn tiny tensors into scalars", pass_scalarise},
+    {"sink-products", "turn a sum of products over a loop into one contraction after it", pass_sink_products},
     {"partition", "place ops on the host and devices, with explicit transfers", pass_partition},
     {"erase-transfers", "merge the CPU device back into the host", pass_erase_transfers},
     {"split-rows", "turn contractions and concatenations into maps over rows, for fusion", pass_split_rows},
@@ -27,6 +28,7 @@ const Pass all_passes[] = {
     {"lower-scatters", "turn the scatters that a GPU leaves to its host into loops", pass_lower_scatters},
     {"fuse", "merge maps that share data", pass_fuse},
     {"split-folds", "cut long folds into parts, for a GPU's many threads", pass_split_folds},
+    {"hoist-transposes", "transpose once the matrices that repeated contractions would", pass_hoist_transposes},
     {"unroll-rows", "unroll maps over short axes, and split their columns", pass_unroll_rows},
     {"form-fma", "fuse products into sums", pass_form_fma},
     {"ownership", "place retains, releases and tests for sharing", pass_ownership},
@@ -62,6 +64,7 @@ static const Step to_whole[] = {
     {"forward-variables", WITH_O},
     {"learn-sizes",       WITH_O},
     {"scalarise",         WITH_O_ON_CPU},
+    {"sink-products",     WITH_O},
     {0},
 };
 
@@ -86,6 +89,7 @@ static const Step to_code[] = {
     {"split-rows",        WITH_O},
     {"lower",             ALWAYS},
     {"fuse",              WITH_O},
+    {"hoist-transposes",  WITH_O},
     {"unroll-rows",       WITH_O},
     {"form-fma",          WITH_O},
     {"ownership",         ALWAYS},

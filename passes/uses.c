@@ -70,9 +70,8 @@ void replace_op(Map *replaced, Op *op, Value *const *values)
     op_remove(op);
 }
 
-bool reshape_joins_leading_axes(const Op *reshape)
+bool joins_leading_axes(const Type *from, const Type *to)
 {
-    const Type *from = reshape->operands.at[0]->type, *to = reshape->results.at[0]->type;
     bool joins = from->rank == to->rank + 1 && type_element_count(from) > 0;
     for (int axis = 1; joins && axis < to->rank; axis++)
         joins = to->sizes[axis] == from->sizes[axis + 1];

@@ -25,8 +25,8 @@ void replace_in_block(const Map *replaced, Block *block);
  * they lack. */
 void replace_op(Map *replaced, Op *op, Value *const *values);
 
-/* Whether a reshape of known sizes makes one axis of its operand's first two, and keeps the others. */
-bool reshape_joins_leading_axes(const Op *reshape);
+/* Whether a reshape of known sizes makes one axis of the first two, and keeps the others. */
+bool joins_leading_axes(const Type *from, const Type *to);
 
 /* The scalar that a tensor repeats, or NULL. */
 Value *filled_with(const Value *value);

@@ -1,9 +1,11 @@
 /* Plans and writes vector loops. The main loop is unrolled by using vectors that are wider than a register, which LLVM
- * splits. A tail of single registers under a mask, or of scalars where masks are slow, takes what is left. */
+ * splits. A tail of single registers under a mask, or of scalars where masks are slow, takes what is left. In a stencil,
+ * the main loop keeps to the interior, and the tail takes both edges. */
 #include "backend/llvm/vector.h"
 
 #include "backend/llvm/copy.h"
 #include "backend/llvm/elementwise.h"
+#include "backend/llvm/interior.h"
 #include "backend/llvm/lanes.h"
 #include "backend/llvm/layout.h"
 #include "backend/llvm/ops.h"
@@ -18,6 +20,7 @@ enum {
     MOST_UNROLLED_WAITING_WORK = 192,
     LEAST_EVEN_DIVISOR = 8, /* of the index, such that the lanes usually share a quotient */
     LEAST_LANE_BYTES = 4,
+    LEAST_STENCIL_VECTORS = 6,
 };
 
 struct VectorPlan {
@@ -25,6 +28,7 @@ struct VectorPlan {
     const Map *users;
     Map varying;               /* the values that are computed in the loop */
     Ops before, inside, after; /* the body's ops, by where they go */
+    Ops assumed;               /* the conditions that hold throughout the main loop */
     int lane_bytes;            /* of the narrowest number in the loop */
     bool has_division, has_long_latency, has_costly_op;
     int lanes, unrolling;
@@ -231,7 +235,7 @@ static int choose_unrolling(Emitter *e, const VectorPlan *plan, const Range *ran
     for (int unrolling = MOST_UNROLLING; unrolling > 1; unrolling /= 2) {
         int wide = unrolling * plan->lanes;
         int most_work = folds || wide == range->most ? MOST_UNROLLED_FOLDING_WORK : MOST_UNROLLED_WORK;
-        if (unrolling == 2 && (plan->has_long_latency || plan->has_costly_op))
+        if (unrolling == 2 && (plan->has_long_latency || plan->has_costly_op || plan->assumed.count))
             most_work = MOST_UNROLLED_WAITING_WORK;
         bool adds_tail = range->multiple % plan->lanes == 0 && range->multiple % wide != 0;
         bool fits = wide <= range->most && wide * widest <= MOST_SHUFFLED_LANES &&
@@ -264,6 +268,8 @@ VectorPlan *plan_vector_loop(Emitter *e, const Op *map, const Range *range)
         plan->lanes /= 2;
     if (plan->lanes < 2 || (plan->has_division && !plan->has_costly_op))
         return NULL;
+    if (e->optimise && range->most >= LEAST_STENCIL_VECTORS * plan->lanes)
+        plan->assumed = interior_conditions(e->arena, map);
     plan->unrolling = choose_unrolling(e, plan, range);
     return plan;
 }
@@ -353,59 +359,124 @@ static void emit_all(Emitter *e, const Ops *ops)
         emit_op(e, ops->at[k]);
 }
 
-/* The iterations from `from` to `to` in a range, `lanes` at a time. */
-static void emit_trips(Emitter *e, const VectorPlan *plan, const Range *range, const Sink *sinks, const Folds *folds,
-                       LLVMValueRef from, LLVMValueRef to, int lanes, bool is_masked)
+/* One vector loop, while it is written. */
+typedef struct {
+    const VectorPlan *plan;
+    const Range *range;
+    const Sink *sinks;
+    Folds folds;
+} VectorLoop;
+
+typedef enum { TRIPS_MAIN, TRIPS_WHOLE, TRIPS_MASKED } Trips;
+
+static bool is_assumed(const VectorPlan *plan, const Op *op)
 {
+    for (int k = 0; k < plan->assumed.count; k++)
+        if (plan->assumed.at[k] == op)
+            return true;
+    return false;
+}
+
+/* The iterations from `from` to `to` in the range, `lanes` at a time. */
+static void emit_trips(Emitter *e, const VectorLoop *v, LLVMValueRef from, LLVMValueRef to, int lanes, Trips trips)
+{
+    const VectorPlan *plan = v->plan;
     const Block *body = plan->map->regions[0];
     CountedLoop loop = emit_for(e, from, to, llvm_i64(e, lanes));
-    LLVMValueRef index = emit_add(e, range->start, loop.index);
+    LLVMValueRef index = emit_add(e, v->range->start, loop.index);
 
     e->frame->lanes = lanes;
-    e->frame->mask = is_masked ? emit_first_lanes(e, emit_sub(e, to, loop.index), lanes) : NULL;
+    e->frame->mask = trips == TRIPS_MASKED ? emit_first_lanes(e, emit_sub(e, to, loop.index), lanes) : NULL;
     bind_item(e, body->args.at[0], (Item){.value = index, .step = lanes > 1 ? llvm_i64(e, 1) : NULL});
-    emit_all(e, &plan->inside);
+    for (int k = 0; k < plan->inside.count; k++) {
+        const Op *op = plan->inside.at[k];
+        if (trips == TRIPS_MAIN && is_assumed(plan, op))
+            bind_value(e, op->results.at[0], llvm_int(e->i1, 1));
+        else
+            emit_op(e, op);
+    }
     for (int k = 0; k < plan->map->results.count; k++)
         if (plan->map->ints.at[k] == COMBINE_STACK)
-            emit_store_lanes(e, body->last->operands.at[k], &sinks[k], index);
-    add_terms(e, folds);
+            emit_store_lanes(e, body->last->operands.at[k], &v->sinks[k], index);
+    add_terms(e, &v->folds);
     e->frame->lanes = 0;
     e->frame->mask = NULL;
     emit_end_for(e, &loop);
 }
 
-void emit_vector_loop(Emitter *e, const VectorPlan *plan, const Range *range, const Sink *sinks)
+static LLVMValueRef round_down(Emitter *e, LLVMValueRef x, int power_of_two)
 {
-    int wide = vector_loop_lanes(plan);
+    return LLVMBuildAnd(e->builder, x, llvm_i64(e, -power_of_two), "");
+}
+
+static void emit_main_and_tail(Emitter *e, VectorLoop *v)
+{
+    const Range *range = v->range;
+    int wide = vector_loop_lanes(v->plan);
     bool has_main = range->most >= wide, has_tail = range->multiple % wide != 0;
     LLVMValueRef zero = llvm_i64(e, 0), main_end = range->length;
-    Folds folds = begin_folds(e, plan->map, wide);
-    LLVMValueRef *totals = arena_array(e->arena, LLVMValueRef, folds.count);
-    for (int k = 0; k < folds.count; k++) {
-        totals[k] = emit_variable(e, llvm_type(e, folds.at[k].dtype, 1));
-        LLVMBuildStore(e->builder, llvm_identity(e, folds.at[k].combiner, folds.at[k].dtype), totals[k]);
-    }
 
-    Conditional runs = emit_if(e, LLVMBuildICmp(e->builder, LLVMIntSLT, zero, range->length, ""));
-    emit_all(e, &plan->before);
     e->frame->masks_cost = !e->target->has_masks || !e->optimise;
     if (has_tail)
-        main_end = has_main ? LLVMBuildAnd(e->builder, range->length, llvm_i64(e, -wide), "") : zero;
+        main_end = has_main ? round_down(e, range->length, wide) : zero;
     if (has_main)
-        emit_trips(e, plan, range, sinks, &folds, zero, main_end, wide, false);
-    if (has_tail) {
-        int lanes = e->frame->masks_cost ? 1 : plan->lanes;
-        narrow_folds(e, &folds, lanes);
-        emit_trips(e, plan, range, sinks, &folds, main_end, range->length, lanes, range->multiple % lanes != 0);
+        emit_trips(e, v, zero, main_end, wide, TRIPS_MAIN);
+    if (!has_tail)
+        return;
+    int lanes = e->frame->masks_cost ? 1 : v->plan->lanes;
+    narrow_folds(e, &v->folds, lanes);
+    /* The last vector of a known count stands apart, so that its mask is a constant. */
+    LLVMValueRef whole_end = LLVMIsConstant(range->length) ? round_down(e, range->length, lanes) : main_end;
+    if (whole_end != main_end)
+        emit_trips(e, v, main_end, whole_end, lanes, TRIPS_WHOLE);
+    if (whole_end != range->length)
+        emit_trips(e, v, whole_end, range->length, lanes, range->multiple % lanes ? TRIPS_MASKED : TRIPS_WHOLE);
+}
+
+static void emit_interior_and_edges(Emitter *e, VectorLoop *v)
+{
+    const Range *range = v->range;
+    int lanes = v->plan->lanes, wide = vector_loop_lanes(v->plan);
+    Interior interior = emit_interior(e, &v->plan->assumed);
+    LLVMValueRef zero = llvm_i64(e, 0), begin = emit_max(e, emit_sub(e, interior.begin, range->start), zero);
+    begin = emit_min(e, round_down(e, emit_add(e, begin, llvm_i64(e, lanes - 1)), lanes), range->length);
+    LLVMValueRef end = emit_max(e, emit_min(e, emit_sub(e, interior.end, range->start), range->length), begin);
+    end = emit_add(e, begin, round_down(e, emit_sub(e, end, begin), wide));
+    emit_trips(e, v, begin, end, wide, TRIPS_MAIN);
+
+    narrow_folds(e, &v->folds, lanes);
+    CountedLoop edges = emit_for(e, zero, llvm_i64(e, 2), llvm_i64(e, 1));
+    LLVMValueRef is_far = LLVMBuildIsNotNull(e->builder, edges.index, "");
+    LLVMValueRef from = LLVMBuildSelect(e->builder, is_far, end, zero, "");
+    LLVMValueRef to = LLVMBuildSelect(e->builder, is_far, range->length, begin, "");
+    emit_trips(e, v, from, to, lanes, range->multiple % lanes ? TRIPS_MASKED : TRIPS_WHOLE);
+    emit_end_for(e, &edges);
+}
+
+void emit_vector_loop(Emitter *e, const VectorPlan *plan, const Range *range, const Sink *sinks)
+{
+    VectorLoop v = {plan, range, sinks, begin_folds(e, plan->map, vector_loop_lanes(plan))};
+    Folds *folds = &v.folds;
+    LLVMValueRef *totals = arena_array(e->arena, LLVMValueRef, folds->count);
+    for (int k = 0; k < folds->count; k++) {
+        totals[k] = emit_variable(e, llvm_type(e, folds->at[k].dtype, 1));
+        LLVMBuildStore(e->builder, llvm_identity(e, folds->at[k].combiner, folds->at[k].dtype), totals[k]);
     }
-    narrow_folds(e, &folds, 1);
-    for (int k = 0; k < folds.count; k++)
-        LLVMBuildStore(e->builder, load_total(e, &folds.at[k]), totals[k]);
+
+    Conditional runs = emit_if(e, LLVMBuildICmp(e->builder, LLVMIntSLT, llvm_i64(e, 0), range->length, ""));
+    emit_all(e, &plan->before);
+    if (plan->assumed.count)
+        emit_interior_and_edges(e, &v);
+    else
+        emit_main_and_tail(e, &v);
+    narrow_folds(e, folds, 1);
+    for (int k = 0; k < folds->count; k++)
+        LLVMBuildStore(e->builder, load_total(e, &folds->at[k]), totals[k]);
     emit_all(e, &plan->after);
     emit_end_if(e, &runs);
 
-    for (int k = 0; k < folds.count; k++) {
-        Fold *fold = &folds.at[k];
+    for (int k = 0; k < folds->count; k++) {
+        Fold *fold = &folds->at[k];
         const Sink *sink = &sinks[fold->result];
         fold->total = totals[k];
         emit_put(e, load_total(e, fold), sink, tensor_element(e, &sink->tensor, fold->element));

@@ -27,8 +27,8 @@ Shape without_axis(Shape shape, int axis);
  */
 void unroll_map(Module *module, Op *map, int64_t most, Map *replaced);
 
-/* Cuts a map into the blocks of the map whose result it reads, if there is one, and says whether it did. */
-bool strip_mine(Module *module, Op *map, Map *replaced);
+/* Cuts each map over rows into the blocks of a map that it shares them with, if there is one. */
+void strip_mine_block(Module *module, Block *block, Map *replaced);
 
 /* Computes in f32 where an op does arithmetic on 16-bit floats, and in i32 where it contracts bytes. */
 void widen_arithmetic(Module *module, Func *func);

@@ -194,17 +194,13 @@ static void fuse_block(Fuser *f, Block *block)
     }
 }
 
-static bool strip_mine_block(Module *module, Block *block, Map *replaced)
+static void fuse_module(PassContext *context)
 {
-    bool changed = false;
-    FOR_EACH_OP (op, block) {
-        for (int r = 0; r < 2 && op->regions[r] && op->code != OP_MAP; r++)
-            changed |= strip_mine_block(module, op->regions[r], replaced);
-        if (op->code == OP_MAP && replaced->count)
-            replace_in_block(replaced, op->regions[0]);
-        changed |= op->code == OP_MAP && strip_mine(module, op, replaced);
-    }
-    return changed;
+    Module *module = context->module;
+    Fuser f = {module, context->scratch, &(Map){.arena = context->scratch}, context->device != DEVICE_CPU};
+    for (int i = 0; i < module->funcs.count; i++)
+        fuse_block(&f, module->funcs.at[i]->body);
+    pass_simplify(context);
 }
 
 void pass_fuse(PassContext *context)
@@ -213,15 +209,15 @@ void pass_fuse(PassContext *context)
     if (!module->is_lowered || module->is_owned)
         return;
     module_summarise(module);
-    Map replaced = {.arena = context->scratch};
-    for (int i = 0; i < module->funcs.count; i++)
-        if (strip_mine_block(module, module->funcs.at[i]->body, &replaced))
-            replace_in_block(&replaced, module->funcs.at[i]->body);
-    if (replaced.count)
-        pass_simplify(context);
+    fuse_module(context);
 
-    Fuser f = {module, context->scratch, &(Map){.arena = context->scratch}, context->device != DEVICE_CPU};
-    for (int i = 0; i < module->funcs.count; i++)
-        fuse_block(&f, module->funcs.at[i]->body);
-    pass_simplify(context);
+    Map replaced = {.arena = context->scratch};
+    for (int i = 0; i < module->funcs.count; i++) {
+        strip_mine_block(module, module->funcs.at[i]->body, &replaced);
+        replace_in_block(&replaced, module->funcs.at[i]->body);
+    }
+    if (replaced.count) {
+        pass_simplify(context);
+        fuse_module(context);
+    }
 }

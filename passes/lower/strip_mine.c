@@ -1,38 +1,44 @@
-/* A map that reads, row by row, the flattened result of a map over blocks is cut into the same blocks. The two can then
- * fuse, and with them the blocked map that follows, which is usually the first one's reverse. */
+/* A map over rows that shares data with a map over blocks of those rows is cut into the same blocks. The two can then
+ * fuse, and with them the blocked maps that follow. */
 #include "passes/lower/element.h"
 
-/* The blocks that a value flattens, if a map in this block stacks them. */
-static Value *blocks_behind(const Value *rows, const Op *map)
+/* Notes the rows that a reshape joins from a map's blocks, or cuts for one. */
+static void note_blocks(Map *blocks, const Op *op)
 {
-    const Op *reshape = value_op(rows, OP_RESHAPE);
-    Value *blocks = reshape ? reshape->operands.at[0] : NULL;
-    const Op *producer = blocks ? value_op(blocks, OP_MAP) : NULL;
-    if (!producer || producer->block != map->block || producer->ints.at[blocks->index] != COMBINE_STACK ||
-        !reshape_joins_leading_axes(reshape))
-        return NULL;
-    return value_is_number(map->operands.at[0], (double)rows->type->sizes[0]) ? blocks : NULL;
+    if (op->code == OP_RESHAPE && value_op(op->operands.at[0], OP_MAP) && op->operands.at[0]->op->block == op->block &&
+        op->operands.at[0]->op->ints.at[op->operands.at[0]->index] == COMBINE_STACK && joins_leading_axes(op->operands.at[0]->type, op->results.at[0]->type))
+        map_put(blocks, op->results.at[0], op->operands.at[0]->type);
+    if (op->code != OP_MAP)
+        return;
+    FOR_EACH_OP (read, op->regions[0]) {
+        const Op *cut = op_reads_row(read, op->regions[0]->args.at[0]) ? value_op(read->operands.at[0], OP_RESHAPE) : NULL;
+        if (cut && joins_leading_axes(cut->results.at[0]->type, cut->operands.at[0]->type) &&
+            value_is_number(op->operands.at[0], (double)cut->results.at[0]->type->sizes[0]))
+            map_put(blocks, cut->operands.at[0], cut->results.at[0]->type);
+    }
 }
 
-static const Value *find_blocks(const Op *map)
+/* The type of the blocks of some rows that a map reads or makes, or NULL. */
+static const Type *find_blocks(const Map *blocks, const Op *map)
 {
-    for (int k = 0; k < map->results.count; k++)
+    const Type *found = NULL;
+    for (int k = 0; k < map->results.count; k++) {
         if (map->results.at[k]->type->rank == MAX_RANK)
             return NULL;
+        if (!found && map->ints.at[k] == COMBINE_STACK)
+            found = map_get(blocks, map->results.at[k]);
+    }
     FOR_EACH_NESTED_OP (op, map->regions[0])
-        if (op_reads_row(op, map->regions[0]->args.at[0]) && blocks_behind(op->operands.at[0], map))
-            return blocks_behind(op->operands.at[0], map);
-    return NULL;
+        if (!found && op_reads_row(op, map->regions[0]->args.at[0]))
+            found = map_get(blocks, op->operands.at[0]);
+    return found && value_is_number(map->operands.at[0], (double)(found->sizes[0] * found->sizes[1])) ? found : NULL;
 }
 
-bool strip_mine(Module *module, Op *map, Map *replaced)
+static void strip_mine(Module *module, Op *map, const Type *blocks, Map *replaced)
 {
-    const Value *blocks = find_blocks(map);
-    if (!blocks)
-        return false;
     Builder b = builder_before(module, map);
-    Value *width = const_i64(module, blocks->type->sizes[1]);
-    Op *outer = build_map(&b, const_i64(module, blocks->type->sizes[0]));
+    Value *width = const_i64(module, blocks->sizes[1]);
+    Op *outer = build_map(&b, const_i64(module, blocks->sizes[0]));
     Builder between = builder_inside(&b, outer->regions[0]);
     Op *inner = build_map(&between, width);
     Builder inside = builder_inside(&b, inner->regions[0]);
@@ -52,5 +58,21 @@ bool strip_mine(Module *module, Op *map, Map *replaced)
                  build_reshape(&b, map_add_result(module, outer, combiner, part, &block), &whole));
     }
     replace_op(replaced, map, results.at);
-    return true;
+}
+
+void strip_mine_block(Module *module, Block *block, Map *replaced)
+{
+    Map blocks = {.arena = replaced->arena};
+    FOR_EACH_OP (op, block)
+        note_blocks(&blocks, op);
+    FOR_EACH_OP (op, block) {
+        for (int r = 0; r < 2 && op->regions[r] && op->code != OP_MAP; r++)
+            strip_mine_block(module, op->regions[r], replaced);
+        const Type *found = op->code == OP_MAP && blocks.count ? find_blocks(&blocks, op) : NULL;
+        for (int k = 0; found && k < op->results.count; k++)
+            if (op->ints.at[k] == COMBINE_STACK)
+                map_put(&blocks, op->results.at[k], found);
+        if (found)
+            strip_mine(module, op, found, replaced);
+    }
 }

@@ -9,7 +9,8 @@ typedef struct {
     LLVMValueRef value;     /* a scalar, a vector or an object; NULL for an array that lies in no object */
     LLVMValueRef step;      /* the i64 by which each lane's number, or offset into `tensor`, passes the one before */
     LLVMValueRef spread;    /* a further offset into `tensor` for each lane */
-    LLVMValueRef *elements; /* of a tiny array that a vector loop keeps in registers, with their lanes spelled out */
+    bool is_private;        /* a view of backend/llvm/lane_arrays.c's, which has room for all lanes */
+    bool is_new;            /* such a view, whose unused lanes may be overwritten */
     bool is_whole;          /* the array is known to be all of its object */
     Strided tensor;         /* of an array */
 } Item;

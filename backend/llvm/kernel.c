@@ -408,7 +408,7 @@ void run_kernel(Emitter *e, const Op *op, const Sink *sinks)
     profile_leave(e, entered);
 }
 
-static void kernel_result_sizes(Emitter *e, const Op *op, int result, LLVMValueRef sizes[MAX_RANK])
+void kernel_result_sizes(Emitter *e, const Op *op, int result, LLVMValueRef sizes[MAX_RANK])
 {
     int rank = op->results.at[result]->type->rank;
     if (op->code == OP_MAP) {

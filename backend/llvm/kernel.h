@@ -4,6 +4,7 @@
 
 #include "backend/llvm/frame.h"
 
+void kernel_result_sizes(Emitter *e, const Op *op, int result, LLVMValueRef sizes[MAX_RANK]);
 /* A map or contraction, with the memory of its results. */
 void emit_kernel_op(Emitter *e, const Op *op);
 /* The same into sinks, one for each result. */

@@ -4,6 +4,7 @@
 
 #include "backend/llvm/copy.h"
 #include "backend/llvm/elementwise.h"
+#include "backend/llvm/lane_arrays.h"
 #include "backend/llvm/ops.h"
 
 enum {
@@ -134,10 +135,17 @@ static bool can_mask(const Emitter *e, DType dtype)
     return e->target->has_masks && dtype_bytes(dtype) >= (int)sizeof(int32_t);
 }
 
+static bool is_private_vector(const Item *view)
+{
+    return view->is_private && !view->spread && (!view->step || llvm_equals(view->step, 1));
+}
+
 LLVMValueRef emit_load_lanes(Emitter *e, const Item *view)
 {
     const Strided *tensor = &view->tensor;
     LLVMValueRef mask = e->frame->mask;
+    if (is_private_vector(view))
+        return emit_load(e, tensor->dtype, e->frame->lanes, tensor->data, NULL);
     int64_t step = 0;
     bool is_known = !view->spread && (!view->step || llvm_is_known(view->step, &step));
 
@@ -157,8 +165,6 @@ LLVMValueRef emit_load_lanes(Emitter *e, const Item *view)
 LLVMValueRef lanes_of_element(Emitter *e, const Value *value, int element)
 {
     Item item = item_of(e, value);
-    if (item.elements)
-        return item.elements[element];
     if (type_is_array(value->type)) {
         item.tensor.data = tensor_element(e, &item.tensor, element);
         item = (Item){.value = emit_load_lanes(e, &item)};
@@ -183,32 +189,55 @@ static void store_interleaved(Emitter *e, const Value *value, const Sink *sink, 
     e->frame->mask = mask;
 }
 
-static void scatter(Emitter *e, LLVMValueRef value, const Sink *sink, LLVMValueRef first)
+LLVMValueRef emit_fold_lanes(Emitter *e, LLVMValueRef vector, Combiner combiner, DType dtype, int lanes)
 {
-    DType dtype = sink->tensor.dtype;
-    Item place = {.step = sink->tensor.strides[0], .tensor = {.dtype = dtype, .data = first}};
-    if (sink->combiner != COMBINE_STACK)
-        value = emit_combine(e, sink->combiner, dtype, emit_load_lanes(e, &place), value);
-    emit_scatter(e, dtype, value, lane_addresses(e, &place), e->frame->mask);
+    for (int half = llvm_lanes(vector) / 2; half >= lanes; half /= 2) {
+        LLVMValueRef halves[2];
+        for (int k = 0; k < 2; k++)
+            halves[k] = half == 1 ? LLVMBuildExtractElement(e->builder, vector, llvm_i32(e, k), "")
+                                  : shuffle(e, vector, NULL, llvm_series(e->i32, (int64_t)k * half, 1, half));
+        vector = emit_combine(e, combiner, dtype, halves[0], halves[1]);
+    }
+    return vector;
+}
+
+void emit_put_lanes(Emitter *e, LLVMValueRef value, const Item *place, Combiner combiner)
+{
+    DType dtype = place->tensor.dtype;
+    LLVMValueRef mask = e->frame->mask, address = place->tensor.data;
+    int lanes = e->frame->lanes;
+    bool is_shared = !place->step && !place->spread;
+    if (llvm_lanes(value) < lanes)
+        value = emit_splat(e, value, lanes);
+    if (is_shared && mask)
+        value = LLVMBuildSelect(e->builder, mask, value, emit_splat(e, llvm_identity(e, combiner, dtype), lanes), "");
+    if (is_shared)
+        value = emit_fold_lanes(e, value, combiner, dtype, 1);
+    if (combiner != COMBINE_STACK)
+        value = emit_combine(e, combiner, dtype, emit_load_lanes(e, place), value);
+
+    if (is_shared || is_private_vector(place)) {
+        if (!is_shared && mask && !place->is_new)
+            value = LLVMBuildSelect(e->builder, mask, value, emit_load_lanes(e, place), "");
+        emit_store(e, dtype, value, address, NULL);
+    } else if (!place->spread && llvm_equals(place->step, 1)) {
+        e->frame->masks_cost |= !can_mask(e, dtype);
+        emit_store(e, dtype, value, address, mask);
+    } else {
+        e->frame->masks_cost = true;
+        emit_scatter(e, dtype, value, lane_addresses(e, place), mask);
+    }
 }
 
 void emit_store_lanes(Emitter *e, const Value *value, const Sink *sink, LLVMValueRef index)
 {
-    Strided row = tensor_row(e, &sink->tensor, index);
-    int count = (int)type_element_count(value->type);
-    bool is_contiguous = e->frame->lanes == 1 || llvm_equals(sink->tensor.strides[0], 1);
-
-    e->frame->masks_cost |= !is_contiguous || !can_mask(e, row.dtype);
-    if (!is_contiguous && row.dense && llvm_equals(sink->tensor.strides[0], count)) {
-        store_interleaved(e, value, sink, row.data);
-        return;
-    }
-    for (int k = 0; k < count; k++) {
-        LLVMValueRef element = lanes_of_element(e, value, k), address = tensor_element(e, &row, k);
-        if (is_contiguous)
-            emit_put(e, element, sink, address);
-        else
-            scatter(e, element, sink, address);
+    Item row = {.step = e->frame->lanes > 1 ? sink->tensor.strides[0] : NULL, .tensor = tensor_row(e, &sink->tensor, index)};
+    int64_t count = type_element_count(value->type);
+    if (row.step && row.tensor.dense && count > 1 && count <= MOST_TINY_ELEMENTS && llvm_equals(row.step, count)) {
+        e->frame->masks_cost = true;
+        store_interleaved(e, value, sink, row.tensor.data);
+    } else {
+        emit_copy_lanes(e, value, &row, sink->combiner);
     }
 }
 
@@ -369,6 +398,11 @@ static LLVMValueRef new_variable(Emitter *e, LLVMValueRef initial)
     return variable;
 }
 
+static Item passed_item(Emitter *e, LLVMValueRef variable, const Value *array)
+{
+    return variable ? (Item){.value = load_variable(e, variable)} : item_of(e, array);
+}
+
 static LLVMValueRef within_mask(Emitter *e, LLVMValueRef lanes)
 {
     return e->frame->mask ? LLVMBuildAnd(e->builder, e->frame->mask, lanes, "") : lanes;
@@ -385,6 +419,8 @@ static void emit_arm(Emitter *e, const Block *arm, LLVMValueRef condition, const
     Conditional runs = emit_if(e, is_first && arm->first == arm->last ? llvm_int(e->i1, 1) : emit_any(e, is_taken));
     emit_ops(e, arm);
     for (int k = 0; k < yielded->count; k++) {
+        if (!variables[k])
+            continue;
         LLVMValueRef value = lanes_of(e, yielded->at[k]);
         if (diverges && !is_first)
             value = LLVMBuildSelect(e->builder, condition, value, load_variable(e, variables[k]), "");
@@ -394,16 +430,20 @@ static void emit_arm(Emitter *e, const Block *arm, LLVMValueRef condition, const
     e->frame->mask = outer;
 }
 
+/* An array that passes through a branch or a loop is updated in place, and so needs no variable. */
 static void emit_masked_branch(Emitter *e, const Op *op)
 {
     LLVMValueRef condition = value_of(e, op->operands.at[0]);
     LLVMValueRef *variables = arena_array(e->arena, LLVMValueRef, op->results.count);
-    for (int k = 0; k < op->results.count; k++)
-        variables[k] = new_variable(e, LLVMConstNull(llvm_type(e, op->results.at[k]->type->dtype, e->frame->lanes)));
+    for (int k = 0; k < op->results.count; k++) {
+        const Type *type = op->results.at[k]->type;
+        if (type_is_scalar(type))
+            variables[k] = new_variable(e, LLVMConstNull(llvm_type(e, type->dtype, e->frame->lanes)));
+    }
     emit_arm(e, op->regions[1], LLVMBuildNot(e->builder, condition, ""), variables);
     emit_arm(e, op->regions[0], condition, variables);
     for (int k = 0; k < op->results.count; k++)
-        bind_value(e, op->results.at[k], load_variable(e, variables[k]));
+        bind_item(e, op->results.at[k], passed_item(e, variables[k], op->regions[0]->last->operands.at[k]));
 }
 
 /* Lanes go round together, so the trip is uniform. Where they may stop apart, one that has stopped keeps its values. */
@@ -418,9 +458,10 @@ static void emit_masked_loop(Emitter *e, const Op *loop)
 
     LLVMValueRef trip = new_variable(e, llvm_i64(e, 0));
     LLVMValueRef going = new_variable(e, outer ? outer : llvm_int(llvm_type(e, DT_BOOL, lanes), 1));
-    for (int k = 0; k < count; k++)
-        variables[k] =
-            new_variable(e, k ? lanes_of(e, loop->operands.at[k]) : llvm_int(llvm_type(e, DT_I64, lanes), 0));
+    variables[0] = new_variable(e, llvm_int(llvm_type(e, DT_I64, lanes), 0));
+    for (int k = 1; k < count; k++)
+        if (type_is_scalar(loop->operands.at[k]->type))
+            variables[k] = new_variable(e, lanes_of(e, loop->operands.at[k]));
 
     LLVMBasicBlockRef again = emit_block(e, "loop");
     LLVMBuildBr(b, again);
@@ -435,9 +476,11 @@ static void emit_masked_loop(Emitter *e, const Op *loop)
     }
     Conditional goes_round = emit_if(e, emit_any(e, runs));
     for (int k = 0; k < count; k++)
-        bind_value(e, body->args.at[k], k ? load_variable(e, variables[k]) : index);
+        bind_item(e, body->args.at[k], k ? passed_item(e, variables[k], loop->operands.at[k]) : (Item){.value = index});
     emit_ops(e, body);
     for (int k = 0; k < count; k++) {
+        if (!variables[k])
+            continue;
         LLVMValueRef value = k ? lanes_of(e, body->last->operands.at[k]) : emit_splat(e, next, lanes);
         if (!stop_together)
             value = LLVMBuildSelect(b, runs, value, load_variable(e, variables[k]), "");
@@ -451,66 +494,21 @@ static void emit_masked_loop(Emitter *e, const Op *loop)
 
     e->frame->mask = outer;
     for (int k = 0; k < count; k++)
-        bind_value(e, loop->results.at[k], load_variable(e, variables[k]));
+        bind_item(e, loop->results.at[k], passed_item(e, variables[k], loop->operands.at[k]));
 }
 
-/* ---- Tiny arrays ---- */
+/* ---- Dispatch ---- */
 
-static void emit_tiny_tensor(Emitter *e, const Op *op)
+static bool makes_lane_array(const Op *op)
 {
-    Item array = {.elements = arena_array(e->arena, LLVMValueRef, op->operands.count)};
-    for (int k = 0; k < op->operands.count; k++)
-        array.elements[k] = lanes_of(e, op->operands.at[k]);
-    bind_item(e, op->results.at[0], array);
-}
-
-static void emit_unrolled_map(Emitter *e, const Op *map)
-{
-    const Block *body = map->regions[0];
-    int64_t count = map->operands.at[0]->constant.i;
-    Item *results = arena_array(e->arena, Item, map->results.count);
-    for (int k = 0; k < map->results.count; k++)
-        if (map->ints.at[k] == COMBINE_STACK)
-            results[k].elements = arena_array(e->arena, LLVMValueRef, count);
-
-    for (int64_t i = 0; i < count; i++) {
-        bind_value(e, body->args.at[0], llvm_i64(e, i));
-        emit_ops(e, body);
-        for (int k = 0; k < map->results.count; k++) {
-            const Value *yielded = body->last->operands.at[k];
-            LLVMValueRef term = lanes_of(e, yielded);
-            if (results[k].elements)
-                results[k].elements[i] = term;
-            else if (i == 0)
-                results[k].value = term;
-            else
-                results[k].value =
-                    emit_combine(e, (Combiner)map->ints.at[k], yielded->type->dtype, results[k].value, term);
-        }
-    }
-    for (int k = 0; k < map->results.count; k++)
-        bind_item(e, map->results.at[k], results[k]);
-}
-
-/* Its subscripts are constants by now. */
-static void emit_tiny_extract(Emitter *e, const Op *op)
-{
-    const Value *array = op->operands.at[0];
-    int64_t element = 0;
-    for (int axis = 0; axis < array->type->rank; axis++) {
-        int64_t size = array->type->sizes[axis];
-        uint64_t subscript = LLVMConstIntGetZExtValue(value_of(e, op->operands.at[1 + axis]));
-        element = element * size + (int64_t)(subscript % size); /* one that is out of range never runs */
-    }
-    bind_value(e, op->results.at[0], item_of(e, array).elements[element]);
+    return op->code == OP_MAP || op->code == OP_TENSOR || op->code == OP_EMPTY || op->code == OP_RETAIN ||
+           op->code == OP_UNIQUE || op_has(op, UPDATES);
 }
 
 bool needs_lanes(Emitter *e, const Op *op)
 {
-    if (op->code == OP_EXTRACT)
-        return item_of(e, op->operands.at[0]).elements != NULL;
     if (!op_is_elementwise(op) && op->code != OP_GUARD)
-        return op->code == OP_MAP || op->code == OP_TENSOR || (op_has(op, HAS_REGIONS) && e->frame->lanes > 1);
+        return makes_lane_array(op) || (op_has(op, HAS_REGIONS) && e->frame->lanes > 1);
     for (int k = 0; k < op->operands.count; k++) {
         Item operand = item_of(e, op->operands.at[k]);
         if (!is_uniform(&operand))
@@ -521,12 +519,12 @@ bool needs_lanes(Emitter *e, const Op *op)
 
 void emit_in_lanes(Emitter *e, const Op *op)
 {
-    switch (op->code) {
-    case OP_IF: emit_masked_branch(e, op); break;
-    case OP_LOOP: emit_masked_loop(e, op); break;
-    case OP_MAP: emit_unrolled_map(e, op); break;
-    case OP_TENSOR: emit_tiny_tensor(e, op); break;
-    case OP_EXTRACT: emit_tiny_extract(e, op); break;
-    default: emit_arithmetic(e, op);
-    }
+    if (op->code == OP_IF)
+        emit_masked_branch(e, op);
+    else if (op->code == OP_LOOP)
+        emit_masked_loop(e, op);
+    else if (makes_lane_array(op))
+        emit_lane_array_op(e, op);
+    else
+        emit_arithmetic(e, op);
 }

@@ -3,7 +3,10 @@
 
 #include "backend/llvm/frame.h"
 
-enum { MOST_SHUFFLED_LANES = 256 }; /* in all the elements of one emit_store_lanes */
+enum {
+    MOST_TINY_ELEMENTS = 16,
+    MOST_SHUFFLED_LANES = 256, /* in all the elements of a tiny array that is stored */
+};
 
 /* Whether an op needs emit_in_lanes. Any other is emitted as it would be outside. */
 bool needs_lanes(Emitter *e, const Op *op);
@@ -16,5 +19,9 @@ LLVMValueRef lanes_of_element(Emitter *e, const Value *value, int element);
 LLVMValueRef offset_lanes(Emitter *e, Item *view, const Item *index, LLVMValueRef stride);
 /* The element at the start of a view, which is a scalar unless it differs between lanes. */
 LLVMValueRef emit_load_lanes(Emitter *e, const Item *view);
-/* Gives each lane's scalar or tiny array to its row of the sink, from row `index` on. */
+/* The reverse. Where all lanes have the same place, `combiner` folds them. */
+void emit_put_lanes(Emitter *e, LLVMValueRef value, const Item *place, Combiner combiner);
+/* Folds the halves of a vector together, until it has this many lanes. */
+LLVMValueRef emit_fold_lanes(Emitter *e, LLVMValueRef vector, Combiner combiner, DType dtype, int lanes);
+/* Gives each lane's scalar or array to its row of the sink, from row `index` on. */
 void emit_store_lanes(Emitter *e, const Value *value, const Sink *sink, LLVMValueRef index);

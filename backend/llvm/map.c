@@ -156,7 +156,7 @@ void emit_map(Emitter *e, const Op *map, const Range *range, const Sink *given)
     }
     /* Where a total is made in one piece, it can simply be stored. */
     for (int k = 0; k < count; k++) {
-        bool is_in_one_piece = !has_blocks && (plan || has_partial[k]);
+        bool is_in_one_piece = !has_blocks && (plan ? vector_loop_folds_at_once(plan, k) : has_partial[k]);
         if (combiner_of(map, k) != COMBINE_STACK && sinks[k].combiner == COMBINE_STACK && !is_in_one_piece) {
             fill_with_identity(e, &sinks[k].tensor, combiner_of(map, k));
             sinks[k] = (Sink){sinks[k].tensor, combiner_of(map, k), 1};

@@ -11,10 +11,13 @@ void emit_ops(Emitter *e, const Block *block);
 /* The same, and then each yielded value goes to its sink, unless that is NULL. */
 void emit_ops_into(Emitter *e, const Block *block, const Sink *const *sinks);
 /* A loop, in this function. */
+/* Once a map's body has run, and its yielded values are copied. */
+void emit_release_yielded(Emitter *e, const Block *body);
 void emit_loop(Emitter *e, const Op *loop);
 
 /* ---- tensors.c ---- */
 
+Item subscripted(Emitter *e, const Op *op); /* the part of operand 0 that an op's subscripts pick */
 void emit_extract(Emitter *e, const Op *op);
 void emit_view(Emitter *e, const Op *op); /* broadcast, transpose, reshape or window */
 void emit_update(Emitter *e, const Op *op);

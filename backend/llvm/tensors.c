@@ -10,8 +10,7 @@ static void add_axis(Strided *tensor, LLVMValueRef size, LLVMValueRef stride)
     tensor->strides[tensor->rank++] = stride;
 }
 
-/* The part of operand 0 that an op's subscripts pick. */
-static Item subscripted(Emitter *e, const Op *op)
+Item subscripted(Emitter *e, const Op *op)
 {
     Item part = item_of(e, op->operands.at[0]);
     const Strided whole = part.tensor;

@@ -6,6 +6,7 @@
 #include "backend/llvm/copy.h"
 #include "backend/llvm/elementwise.h"
 #include "backend/llvm/interior.h"
+#include "backend/llvm/lane_arrays.h"
 #include "backend/llvm/lanes.h"
 #include "backend/llvm/layout.h"
 #include "backend/llvm/ops.h"
@@ -13,24 +14,25 @@
 #include "ir/ownership.h"
 
 enum {
-    MOST_TINY_ELEMENTS = 16,
     MOST_UNROLLING = 4,
     MOST_UNROLLED_WORK = 16,         /* in one trip */
     MOST_UNROLLED_FOLDING_WORK = 96, /* a fold gains more, since each step waits for the last */
     MOST_UNROLLED_WAITING_WORK = 192,
     LEAST_EVEN_DIVISOR = 8, /* of the index, such that the lanes usually share a quotient */
     LEAST_LANE_BYTES = 4,
+    LOOP_DOMINANCE = 4, /* how many times the work of long inner maps the body must be, to be vectorised round them */
     LEAST_STENCIL_VECTORS = 6,
 };
 
 struct VectorPlan {
     const Op *map;
-    const Map *users;
+    Program *program;
     Map varying;               /* the values that are computed in the loop */
     Ops before, inside, after; /* the body's ops, by where they go */
     Ops assumed;               /* the conditions that hold throughout the main loop */
     int lane_bytes;            /* of the narrowest number in the loop */
     bool has_division, has_long_latency, has_costly_op;
+    bool passes_arrays; /* through a branch or a loop */
     int lanes, unrolling;
 };
 
@@ -63,18 +65,12 @@ static void mark_varying(VectorPlan *plan, const Values *values)
     }
 }
 
-static bool are_scalars(const Values *values)
-{
-    for (int k = 0; k < values->count; k++)
-        if (!type_is_scalar(values->at[k]->type))
-            return false;
-    return true;
-}
-
 /* Lanes may see different parts of a tensor, but not different shapes. */
 static bool has_uniform_shape(const VectorPlan *plan, const Op *view)
 {
-    if (view->code == OP_EXTRACT) {
+    if (view->code == OP_RESHAPE && is_varying(plan, view_base(view->operands.at[0])))
+        return false; /* a lane array is not row-major */
+    if (view->code == OP_EXTRACT || op_has(view, UPDATES)) {
         Index index = op_index(view);
         for (int axis = 0; axis < index.count; axis++)
             if (index.at[axis].count && is_varying(plan, index.at[axis].count))
@@ -92,32 +88,55 @@ static bool is_tiny(const Type *type)
     return type_element_count(type) > 0 && type_element_count(type) <= MOST_TINY_ELEMENTS;
 }
 
-/* Whether an extract gives an element that is known once the maps inside the loop are unrolled. */
-static bool has_fixed_subscripts(const VectorPlan *plan, const Op *extract)
+static bool are_tiny(const Values *values)
 {
-    for (int k = 1; k < extract->operands.count; k++) {
-        const Value *subscript = extract->operands.at[k];
-        const Op *owner = subscript->kind == VALUE_ARGUMENT ? subscript->block->parent : NULL;
-        if (!value_is_constant(subscript) &&
-            !(owner && owner->code == OP_MAP && op_is_inside(owner, plan->map->regions[0])))
-            return false;
-    }
-    return !op_is_view(extract);
-}
-
-static bool fit_in_registers(const VectorPlan *plan, const Values *values)
-{
-    for (int k = 0; k < values->count; k++) {
-        const Ops *users = map_get(plan->users, values->at[k]);
+    for (int k = 0; k < values->count; k++)
         if (!is_tiny(values->at[k]->type))
             return false;
-        for (int use = 0; users && use < users->count; use++) {
-            const Op *user = users->at[use];
-            bool is_read = user->code == OP_EXTRACT && has_fixed_subscripts(plan, user);
-            if (!is_read && user->code != OP_RELEASE && user != plan->map->regions[0]->last)
-                return false;
-        }
+    return true;
+}
+
+static bool is_lane_array(const VectorPlan *plan, Value *value)
+{
+    return type_is_array(value->type) && is_varying(plan, view_base(value)) && value_is_owned(view_base(value));
+}
+
+/* The array that a chain of updates began with. Branches and loops must have been admitted. */
+static const Value *origin_of(const Value *array)
+{
+    for (; array->kind == VALUE_RESULT;) {
+        const Op *op = array->op;
+        if (op->code == OP_IF)
+            array = op->regions[0]->last->operands.at[array->index];
+        else if (op->code == OP_LOOP || op->code == OP_UNIQUE || op_has(op, UPDATES))
+            array = op->operands.at[op->code == OP_LOOP ? array->index : 0];
+        else
+            break;
     }
+    return array;
+}
+
+/* Whether the results of a branch or loop are scalars, and lane arrays that it only updates. */
+static bool passes_in_place(VectorPlan *plan, const Op *op)
+{
+    for (int k = 0; k < op->results.count; k++) {
+        if (type_is_scalar(op->results.at[k]->type))
+            continue;
+        const Block *first = op->regions[0];
+        Value *entering = op->code == OP_LOOP ? op->operands.at[k] : op->regions[1]->last->operands.at[k];
+        const Value *expected = op->code == OP_LOOP ? first->args.at[k] : origin_of(entering);
+        if (!is_lane_array(plan, entering) || origin_of(first->last->operands.at[k]) != expected)
+            return false;
+        plan->passes_arrays = true;
+    }
+    return true;
+}
+
+static bool has_uniform_operands(const VectorPlan *plan, const Op *op)
+{
+    for (int k = 0; k < op->operands.count; k++)
+        if (is_varying(plan, op->operands.at[k]))
+            return false;
     return true;
 }
 
@@ -141,8 +160,6 @@ static bool admit_regions(VectorPlan *plan, const Op *op)
         for (const Op *inner = block->first; inner != block->last; inner = inner->next)
             if (!admit(plan, inner))
                 return false;
-        if (!are_scalars(&block->last->operands))
-            return false;
     }
     return true;
 }
@@ -156,10 +173,15 @@ static bool admit(VectorPlan *plan, const Op *op)
     plan->has_costly_op |= op_has(op, COSTLY);
     switch (op->code) {
     case OP_IF:
-    case OP_LOOP: return admit_regions(plan, op);
-    case OP_MAP: return is_short_map(op) && fit_in_registers(plan, &op->results) && admit_regions(plan, op);
-    case OP_TENSOR: return fit_in_registers(plan, &op->results);
-    case OP_RELEASE: return is_varying(plan, op->operands.at[0]);
+    case OP_LOOP: return admit_regions(plan, op) && passes_in_place(plan, op);
+    case OP_MAP: return has_uniform_operands(plan, op) && admit_regions(plan, op);
+    case OP_EMPTY: return has_uniform_operands(plan, op);
+    case OP_TENSOR: return is_tiny(op->results.at[0]->type);
+    case OP_RETAIN: return type_is_array(op->results.at[0]->type) && !value_is_none(op->operands.at[0]);
+    case OP_INSERT:
+    case OP_ACCUMULATE: return is_lane_array(plan, op->operands.at[0]) && has_uniform_shape(plan, op);
+    case OP_UNIQUE:
+    case OP_RELEASE: return is_lane_array(plan, op->operands.at[0]);
     case OP_GUARD:
     case OP_DIM:
     case OP_DEBUG: return true;
@@ -179,14 +201,50 @@ static bool consumes_anything(const Op *op)
     return false;
 }
 
-static bool gives_yielded_array(const Op *op)
+/* Whether an op gives an array that is then updated or yielded, so that each iteration needs its own. */
+static bool gives_consumed_array(const VectorPlan *plan, const Op *op)
 {
-    const Values *yielded = &op->block->last->operands;
-    for (int k = 0; k < yielded->count; k++)
-        if (type_is_array(yielded->at[k]->type) && value_is_owned(yielded->at[k]) &&
-            value_op(yielded->at[k], op->code) == op)
-            return true;
+    for (int k = 0; k < op->results.count; k++) {
+        const Ops *users = value_is_owned(op->results.at[k]) ? map_get(&plan->program->users, op->results.at[k]) : NULL;
+        for (int use = 0; users && use < users->count; use++)
+            for (int i = 0; i < users->at[use]->operands.count; i++)
+                if (users->at[use]->operands.at[i] == op->results.at[k] && users->at[use]->code != OP_RELEASE &&
+                    op_consumes(users->at[use], i))
+                    return true;
+    }
     return false;
+}
+
+/* The work that is spent on whole arrays, which is better vectorised along them. */
+static double array_work(Program *program, const Op *op)
+{
+    if (op->code == OP_MAP && !(is_short_map(op) && are_tiny(&op->results)))
+        return guess_op_work(program, op).guess;
+    const Value *copied = op->code == OP_RETAIN ? op->operands.at[0] : op_has(op, UPDATES) ? op->operands.at[1] : NULL;
+    if (copied)
+        return is_tiny(copied->type) ? 0 : guess_element_count(program, copied).guess;
+    double work = 0, all = 0;
+    for (int region = 0; region < 2 && op->regions[region]; region++) {
+        all += guess_work(program, op->regions[region]).guess;
+        FOR_EACH_OP (inner, op->regions[region])
+            work += array_work(program, inner);
+    }
+    return work > 0 ? work / all * guess_op_work(program, op).guess : 0;
+}
+
+/* Lanes are worth having round long arrays only for the sake of a loop. */
+static bool is_mostly_sequential(const VectorPlan *plan)
+{
+    double arrays = 0, loops = 0;
+    for (int k = 0; k < plan->inside.count; k++) {
+        const Op *op = plan->inside.at[k];
+        arrays += array_work(plan->program, op);
+        loops += op->code == OP_LOOP ? guess_op_work(plan->program, op).guess : 0;
+    }
+    const Values *yielded = &plan->map->regions[0]->last->operands;
+    for (int k = 0; k < yielded->count; k++)
+        arrays += is_tiny(yielded->at[k]->type) ? 0 : 1 + guess_element_count(plan->program, yielded->at[k]).guess;
+    return LOOP_DOMINANCE * arrays <= loops;
 }
 
 static bool relies_on_nothing(const Op *op)
@@ -201,7 +259,7 @@ static bool sort_ops(Emitter *e, VectorPlan *plan)
     bool is_checked = false;
     mark_varying(plan, &body->args);
     for (const Op *op = body->first; op != body->last; op = op->next) {
-        bool varies = uses_varying(plan, op) || gives_yielded_array(op);
+        bool varies = uses_varying(plan, op) || gives_consumed_array(plan, op);
         if (op->code == OP_RELEASE && !varies) {
             vec_push(e->arena, &plan->after, op);
         } else if (!varies && !consumes_anything(op) && (!is_checked || relies_on_nothing(op))) {
@@ -216,9 +274,11 @@ static bool sort_ops(Emitter *e, VectorPlan *plan)
     return true;
 }
 
+/* The elements of a result that are held in registers: none unless it is tiny. */
 static int yielded_count(const Op *map, int result)
 {
-    return (int)type_element_count(map->regions[0]->last->operands.at[result]->type);
+    const Type *type = map->regions[0]->last->operands.at[result]->type;
+    return is_tiny(type) ? (int)type_element_count(type) : 0;
 }
 
 /* Unrolling hides the loop's own cost in a short body, and in a longer one the waits of folds and slow ops. */
@@ -251,16 +311,16 @@ VectorPlan *plan_vector_loop(Emitter *e, const Op *map, const Range *range)
     const Block *body = map->regions[0];
     VectorPlan *plan = arena_new(e->arena, VectorPlan);
     *plan =
-        (VectorPlan){.map = map, .users = &e->program->users, .varying.arena = e->arena, .lane_bytes = sizeof(int64_t)};
+        (VectorPlan){.map = map, .program = e->program, .varying.arena = e->arena, .lane_bytes = sizeof(int64_t)};
 
     for (int k = 0; k < map->results.count; k++) {
         const Value *yielded = body->last->operands.at[k];
-        if (!is_tiny(yielded->type))
+        if (type_is_array(yielded->type) && value_is_none(yielded))
             return NULL;
         if (dtype_bytes(yielded->type->dtype) < plan->lane_bytes && yielded->type->dtype != DT_BOOL)
             plan->lane_bytes = dtype_bytes(yielded->type->dtype);
     }
-    if (!sort_ops(e, plan))
+    if (!sort_ops(e, plan) || !is_mostly_sequential(plan))
         return NULL;
 
     plan->lanes = e->target->vector_bytes / (plan->lane_bytes > LEAST_LANE_BYTES ? plan->lane_bytes : LEAST_LANE_BYTES);
@@ -272,6 +332,11 @@ VectorPlan *plan_vector_loop(Emitter *e, const Op *map, const Range *range)
         plan->assumed = interior_conditions(e->arena, map);
     plan->unrolling = choose_unrolling(e, plan, range);
     return plan;
+}
+
+bool vector_loop_folds_at_once(const VectorPlan *plan, int result)
+{
+    return yielded_count(plan->map, result) > 0;
 }
 
 int vector_loop_lanes(const VectorPlan *plan)
@@ -330,24 +395,11 @@ static void add_terms(Emitter *e, const Folds *folds)
     }
 }
 
-static LLVMValueRef some_lanes(Emitter *e, LLVMValueRef vector, int first, int count)
-{
-    if (count == 1)
-        return LLVMBuildExtractElement(e->builder, vector, llvm_i32(e, first), "");
-    return LLVMBuildShuffleVector(e->builder, vector, vector, llvm_series(e->i32, first, 1, count), "");
-}
-
-/* Folds the halves of each total together, until it has this many lanes. */
 static void narrow_folds(Emitter *e, Folds *folds, int lanes)
 {
     for (int k = 0; k < folds->count; k++) {
         Fold *fold = &folds->at[k];
-        LLVMValueRef total = load_total(e, fold);
-        for (int half = llvm_lanes(total) / 2; half >= lanes; half /= 2) {
-            LLVMValueRef low = some_lanes(e, total, 0, half);
-            total = emit_combine(e, fold->combiner, fold->dtype, low, some_lanes(e, total, half, half));
-        }
-        restart_total(e, fold, total);
+        restart_total(e, fold, emit_fold_lanes(e, load_total(e, fold), fold->combiner, fold->dtype, lanes));
     }
 }
 
@@ -395,10 +447,15 @@ static void emit_trips(Emitter *e, const VectorLoop *v, LLVMValueRef from, LLVMV
         else
             emit_op(e, op);
     }
-    for (int k = 0; k < plan->map->results.count; k++)
+    for (int k = 0; k < plan->map->results.count; k++) {
+        const Value *yielded = body->last->operands.at[k];
         if (plan->map->ints.at[k] == COMBINE_STACK)
-            emit_store_lanes(e, body->last->operands.at[k], &v->sinks[k], index);
+            emit_store_lanes(e, yielded, &v->sinks[k], index);
+        else if (!vector_loop_folds_at_once(plan, k))
+            emit_copy_lanes(e, yielded, &(Item){.tensor = v->sinks[k].tensor}, v->sinks[k].combiner);
+    }
     add_terms(e, &v->folds);
+    emit_release_yielded(e, body);
     e->frame->lanes = 0;
     e->frame->mask = NULL;
     emit_end_for(e, &loop);
@@ -423,7 +480,7 @@ static void emit_main_and_tail(Emitter *e, VectorLoop *v)
         emit_trips(e, v, zero, main_end, wide, TRIPS_MAIN);
     if (!has_tail)
         return;
-    int lanes = e->frame->masks_cost ? 1 : v->plan->lanes;
+    int lanes = e->frame->masks_cost && !v->plan->passes_arrays ? 1 : v->plan->lanes;
     narrow_folds(e, &v->folds, lanes);
     /* The last vector of a known count stands apart, so that its mask is a constant. */
     LLVMValueRef whole_end = LLVMIsConstant(range->length) ? round_down(e, range->length, lanes) : main_end;

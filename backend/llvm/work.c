@@ -220,6 +220,16 @@ Work guess_work(Program *program, const Block *block)
     return block_work(&(Estimator){program, NULL, false, false}, block);
 }
 
+Work guess_op_work(Program *program, const Op *op)
+{
+    return op_work(&(Estimator){program, NULL, false, false}, op);
+}
+
+Work guess_element_count(Program *program, const Value *tensor)
+{
+    return element_count(&(Estimator){program, NULL, false, false}, tensor);
+}
+
 bool is_scalar_bound(Program *program, const Block *block)
 {
     Work between = block_work(&(Estimator){program, NULL, true, false}, block);

@@ -15,6 +15,8 @@ Work estimate_work(Emitter *e, const Op *op);
 Work estimate_flops(Emitter *e, const Op *op);
 /* The work of running a block once, from the IR alone. */
 Work guess_work(Program *program, const Block *block);
+Work guess_op_work(Program *program, const Op *op);
+Work guess_element_count(Program *program, const Value *tensor);
 
 /* Whether a block spends so little of its time in kernels that the code between them matters. */
 bool is_scalar_bound(Program *program, const Block *block);

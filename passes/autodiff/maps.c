@@ -113,6 +113,7 @@ static Op *split_rows(Reverser *r, Block *body, Values *yielded, Map *rows)
     Index own = index_of(&body->args.at[0], 1);
     Map replaced = {.arena = r->arena};
     Op *first = body->first, *last_row = NULL;
+    Vec(Op *) dead = {0}; /* a loop that still read the whole tensor would get a whole adjoint of it */
     FOR_EACH_NESTED_OP (op, body) {
         if (!op_reads_row(op, own.at[0].start) || !is_active(r, op->results.at[0]) ||
             block_defines(body, op->operands.at[0]))
@@ -130,7 +131,10 @@ static Op *split_rows(Reverser *r, Block *body, Values *yielded, Map *rows)
         Value *part = build_extract(&b, row, &rest);
         map_put(&r->active, part, part);
         map_put(&replaced, op->results.at[0], part);
+        vec_push(r->arena, &dead, op);
     }
+    for (int i = 0; i < dead.count; i++)
+        op_remove(dead.at[i]);
     replace_in_block(&replaced, body);
     for (int k = 0; k < yielded->count; k++)
         yielded->at[k] = replacement(&replaced, yielded->at[k]);

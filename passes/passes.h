@@ -30,6 +30,7 @@ void pass_check_nan(PassContext *context);
 void pass_batch(PassContext *context);
 void pass_learn_sizes(PassContext *context);
 void pass_scalarise(PassContext *context);
+void pass_wavefront(PassContext *context);
 void pass_forward_variables(PassContext *context);
 void pass_sink_products(PassContext *context);
 void pass_partition(PassContext *context);

@@ -169,12 +169,32 @@ static Value *keep_last_written(Builder *b, const Op *insert, Value *selected)
     return build_select(b, is_last, selected, const_number(b->module, selected->type->dtype, 0));
 }
 
+/* Whether a vector of indices counts up or down. */
+static bool is_progression(const Value *indices)
+{
+    if (indices->kind != VALUE_RESULT || indices->type->rank != 1)
+        return false;
+    const Op *op = indices->op;
+    if (op->code != OP_ADD && op->code != OP_SUB && op->code != OP_BOUND)
+        return op->code == OP_IOTA;
+    int side = op->operands.at[0]->type->rank == 0;
+    return op->operands.at[1 - side]->type->rank == 0 && is_progression(op->operands.at[side]);
+}
+
+static bool may_repeat(const Index *index)
+{
+    for (int axis = 0; axis < index->count; axis++)
+        if (is_progression(index->at[axis].start))
+            return false;
+    return index_first_tensor(index) != NULL;
+}
+
 static void reverse_update(Reverser *r, Builder *b, const Op *op, Value *d)
 {
     Value *x = op->operands.at[0], *value = op->operands.at[1];
     Index index = op_index(op);
     Value *selected = is_active(r, value) ? build_extract(b, d, &index) : NULL;
-    if (selected && op->code == OP_INSERT && index_first_tensor(&index))
+    if (selected && op->code == OP_INSERT && may_repeat(&index))
         selected = keep_last_written(b, op, selected);
     if (op->code == OP_INSERT && is_active(r, x))
         d = build_update(b, OP_INSERT, d, const_number(r->module, x->type->dtype, 0), &index);

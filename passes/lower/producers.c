@@ -54,6 +54,8 @@ static bool should_inline(Producers *p, const Value *x, bool once)
         return false;
     if (op_is_view(op)) /* but fusion must see where the blocks of a map are flattened */
         return op->code != OP_RESHAPE || !flattens_blocks(op);
+    if (p->is_serial && (op_has(op, COSTLY) || op->code == OP_SQRT || op->code == OP_RSQRT))
+        return false;
     return once && op->block == p->root->block && map_get_int(&p->barriers, op) == map_get_int(&p->barriers, p->root);
 }
 
@@ -112,7 +114,7 @@ static void find_consumers(Producers *p, const Block *block)
 Producers producers_of(Arena *arena, const Func *func)
 {
     Map empty = {.arena = arena};
-    Producers p = {{element}, empty, empty, empty, empty, NULL, 0, 0, empty};
+    Producers p = {{element}, empty, empty, empty, empty, .elements = empty};
     find_consumers(&p, func->body);
     int64_t time = 0, barriers = 0;
     FOR_EACH_NESTED_OP (op, func->body) {
@@ -126,11 +128,12 @@ Producers producers_of(Arena *arena, const Func *func)
     return p;
 }
 
-void producers_begin(Producers *producers, const Op *root, bool during_update)
+void producers_begin(Producers *producers, const Op *root, bool is_scatter)
 {
     enum { MOST_PRODUCERS = 256 };
     producers->root = root;
-    producers->time = map_get_int(&producers->times, root) + (during_update ? 1 : -1);
+    producers->time = map_get_int(&producers->times, root) + (is_scatter ? 1 : -1);
+    producers->is_serial = is_scatter;
     producers->elements = (Map){.arena = producers->times.arena};
     producers->budget = MOST_PRODUCERS;
 }

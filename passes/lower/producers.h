@@ -13,11 +13,12 @@ typedef struct {
     /* The kernel under construction. */
     const Op *root;
     int64_t time;
+    bool is_serial; /* so that slow arithmetic is better done apart, in vectors and on all threads */
     int budget;   /* of producers, which bounds the depth of a chain */
     Map elements; /* those that it has already */
 } Producers;
 
 /* Surveys a function before any of it is lowered. */
 Producers producers_of(Arena *arena, const Func *func);
-/* Starts the kernel for `root`, which runs just before that op, or else while the op updates its operand. */
-void producers_begin(Producers *producers, const Op *root, bool during_update);
+/* Starts the kernel for `root`, which runs just before that op, or if it is a scatter, while it updates its operand. */
+void producers_begin(Producers *producers, const Op *root, bool is_scatter);

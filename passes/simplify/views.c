@@ -211,6 +211,9 @@ Value *simplify_extract(Simplifier *s, Builder *b, const Op *op)
         return element_of_broadcast(b, x->op->operands.at[0], axes, &index);
     if (value_op(x, OP_IF) && s->module->stage == STAGE_SOURCE)
         return element_of_choice(s, b, x, &index);
+    if (value_op(x, OP_STOP_GRADIENT) && value_op(x->op->operands.at[0], OP_TENSOR))
+        return build_typed(b, OP_STOP_GRADIENT, op->results.at[0]->type,
+                           VALUES(build_extract(b, x->op->operands.at[0], &index)));
     if (value_op(x, OP_IOTA))
         return index.at[0].start;
     return value_op(x, OP_TENSOR) ? element_of_literal(x->op, &index) : NULL;

@@ -1,0 +1,52 @@
+// A table is filled by diagonals if no cell needs another of its own diagonal or a later one, with the same results.
+// RUN: tfcc %s -interpret > %t
+// RUN: tfcc %s -O | diff %t -
+// RUN: tfcc %s -O -check -print-after=wavefront 2>&1 | FileCheck %s
+import "../../Inputs/digest.tl"
+
+// CHECK-LABEL: func @warp
+// CHECK:       iota
+// CHECK:       exp {{.*}} : f64[?]
+func warp(a, b) {
+  var table = zeros([len(a) + 1, len(b) + 1], dtype: f64)
+  for i in 1..len(a) + 1 {
+    for j in 1..len(b) + 1 {
+      table[i, j] = a[i - 1] * b[j - 1] + log(exp(table[i - 1, j - 1]) + exp(-table[i - 1, j]) + exp(-table[i, j - 1]))
+    }
+  }
+  return sum(table)
+}
+
+// The cell above and to the right is on the same diagonal.
+// CHECK-LABEL: func @leaning
+// CHECK-NOT:   iota
+// CHECK:       tanh {{.*}} : f64{{$}}
+func leaning(start) {
+  var table = start
+  for i in 1..30 {
+    for j in 0..29 { table[i, j] += tanh(table[i - 1, j + 1]) }
+  }
+  return sum(table)
+}
+
+// Cells that are still to come are read before they are written.
+// CHECK-LABEL: func @relax_backwards
+// CHECK:       tanh {{.*}} : f64[?]
+func relax_backwards(start) {
+  var table = start
+  for k in 0..28 {
+    for j in 1..29 {
+      let i = 28 - k
+      table[i, j] = tanh(table[i - 1, j] + table[i + 1, j] - table[i, j - 1] * table[i, j + 1])
+    }
+  }
+  return sum(table * start)
+}
+
+func main() {
+  for sizes in [[0, 4], [3, 0], [1, 1], [5, 40], [33, 9]] {
+    print(digest(value_and_grad(warp)(wave([sizes[0]], 1), wave([sizes[1]], 2))))
+  }
+  print(digest(value_and_grad(leaning)(wave([30, 30], 3))))
+  print(digest(value_and_grad(relax_backwards)(wave([30, 30], 4))))
+}

@@ -13,7 +13,7 @@
 #include "backend/llvm/ops.h"
 #include "backend/llvm/placement.h"
 #include "backend/llvm/profile.h"
-#include "backend/llvm/vector.h"
+#include "backend/llvm/vector_plan.h"
 #include "backend/llvm/work.h"
 #include "runtime/stats.h"
 
@@ -368,11 +368,12 @@ static void launch_with_best_layouts(Emitter *e, const Task *task, Work work)
 }
 
 /* Whether a map has so few iterations, and such large ones, that threads should share each of them instead. */
-static bool is_parallel_inside(const Task *task, Work work)
+static bool is_parallel_inside(const Emitter *e, const Task *task, Work work)
 {
     int64_t count;
     return task->iterations && llvm_is_known(task->iterations, &count) && count < FEW_ITERATIONS &&
-           work.guess >= (double)count * FEW_ITERATIONS * CHUNK_WORK && has_inner_kernel(task->op);
+           work.guess >= (double)count * FEW_ITERATIONS * CHUNK_WORK && has_inner_kernel(task->op) &&
+           !is_scalar_bound(e->program, task->op->regions[0]);
 }
 
 static bool is_small(Work work)
@@ -393,7 +394,7 @@ void run_kernel(Emitter *e, const Op *op, const Sink *sinks)
     Task task = new_task(e, op, sinks);
     bool drives_device = e->program->options->accelerator && op_effects(op) & FX_TRANSFERS; /* from one thread */
     collapse_nest(e, &task);
-    if (e->frame->in_kernel || drives_device || is_parallel_inside(&task, work)) {
+    if (e->frame->in_kernel || drives_device || is_parallel_inside(e, &task, work)) {
         emit_here(e, &task);
         return;
     }

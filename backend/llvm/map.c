@@ -141,10 +141,9 @@ static Sink with_known_sizes(Emitter *e, const Sink *given, const Type *yielded)
     return sink;
 }
 
-void emit_map(Emitter *e, const Op *map, const Range *range, const Sink *given)
+static void emit_blocks(Emitter *e, const Op *map, const VectorPlan *plan, const Range *range, const Sink *given)
 {
     int count = map->results.count;
-    VectorPlan *plan = e->frame->vectorises ? plan_vector_loop(e, map, range) : NULL;
     int lanes = plan ? vector_loop_lanes(plan) : 1;
     Sink *sinks = arena_array(e->arena, Sink, count);
     bool *has_partial = arena_array(e->arena, bool, count), has_blocks = false;
@@ -156,7 +155,7 @@ void emit_map(Emitter *e, const Op *map, const Range *range, const Sink *given)
     }
     /* Where a total is made in one piece, it can simply be stored. */
     for (int k = 0; k < count; k++) {
-        bool is_in_one_piece = !has_blocks && (plan ? vector_loop_folds_at_once(plan, k) : has_partial[k]);
+        bool is_in_one_piece = !has_blocks && (plan ? elements_in_registers(map, k) > 0 : has_partial[k]);
         if (combiner_of(map, k) != COMBINE_STACK && sinks[k].combiner == COMBINE_STACK && !is_in_one_piece) {
             fill_with_identity(e, &sinks[k].tensor, combiner_of(map, k));
             sinks[k] = (Sink){sinks[k].tensor, combiner_of(map, k), 1};
@@ -174,4 +173,19 @@ void emit_map(Emitter *e, const Op *map, const Range *range, const Sink *given)
     else
         emit_plain_loop(e, map, &block, sinks, has_partial);
     emit_end_for(e, &blocks);
+}
+
+void emit_map(Emitter *e, const Op *map, const Range *range, const Sink *sinks)
+{
+    VectorPlan *plan = e->frame->vectorises ? plan_vector_loop(e, map, range) : NULL;
+    LLVMValueRef suits = plan ? emit_vector_loop_suits(e, plan, range) : NULL;
+    if (!suits) {
+        emit_blocks(e, map, plan, range, sinks);
+        return;
+    }
+    Conditional choice = emit_if(e, suits);
+    emit_blocks(e, map, plan, range, sinks);
+    emit_else(e, &choice);
+    emit_blocks(e, map, NULL, range, sinks);
+    emit_end_if(e, &choice);
 }

@@ -52,8 +52,26 @@ static void locate_in_reshape(Builder *b, const Op *reshape, Value *const *indic
     }
 }
 
+/* The part of a concatenation that is nearly all of it, as in a roll by a few places; or -1. */
+static int main_part(const Op *concat)
+{
+    enum { MOST_PARTS = 3, LEAST_ELEMENTS = 256 };
+    const Type *type = concat->results.at[0]->type;
+    int64_t axis = concat->ints.at[0], count = type_element_count(type);
+    int found = -1;
+    for (int i = 0; i < concat->operands.count && count >= LEAST_ELEMENTS && count <= INT32_MAX; i++) {
+        int64_t size = concat->operands.at[i]->type->sizes[axis];
+        if (size < 1 || i >= MOST_PARTS)
+            return -1;
+        found = 8 * size >= 7 * type->sizes[axis] ? i : found;
+    }
+    return found;
+}
+
 bool op_has_element_rule(const Op *op)
 {
+    if (op->code == OP_CONCAT)
+        return main_part(op) >= 0;
     if (op->code == OP_RESHAPE)
         return reshape_is_cheap(op);
     return op_is_elementwise(op) || op_has(op, IS_VIEW) || op->code == OP_IOTA || update_is_wholesale(op);
@@ -168,6 +186,32 @@ static Value *update_element(Source *source, Builder *b, const Op *op, Value *co
     return choice->results.at[0];
 }
 
+/* Tests the parts in turn, from the main one round to the one before it. */
+static Value *concat_element(Source *source, Builder *b, const Op *op, int part, Value *const *indices, bool once)
+{
+    const Type *type = op->results.at[0]->type;
+    Value *x = op->operands.at[part], *at[MAX_RANK] = {0};
+    int joined = (int)op->ints.at[0], next = (part + 1) % op->operands.count;
+    int64_t start = 0;
+    for (int i = 0; i < part; i++)
+        start += op->operands.at[i]->type->sizes[joined];
+    Index within = {.count = joined + 1};
+    for (int axis = 0; axis < type->rank; axis++) {
+        within.at[axis] = (Subscript){const_i64(b->module, axis == joined ? start : 0),
+                                      const_i64(b->module, (axis == joined ? x->type : type)->sizes[axis]), 1};
+        at[axis] = build_binary(b, OP_SUB, indices[axis], within.at[axis].start);
+    }
+    if (next == main_part(op))
+        return source->element(source, b, x, at, once);
+
+    Op *choice = build_if(b, build_is_within(b, &within, type, indices));
+    Builder inside = builder_inside(b, choice->regions[0]), outside = builder_inside(b, choice->regions[1]);
+    build_yield(&inside, VALUES(source->element(source, &inside, x, at, once)));
+    build_yield(&outside, VALUES(concat_element(source, &outside, op, next, indices, once)));
+    finish_results(b->module, choice);
+    return choice->results.at[0];
+}
+
 Value *build_element(Source *source, Builder *b, const Op *op, Value *const *indices, bool once)
 {
     if (op->code == OP_IOTA)
@@ -177,6 +221,8 @@ Value *build_element(Source *source, Builder *b, const Op *op, Value *const *ind
     located.in_derivative = op->in_derivative;
     if (op_is_elementwise(op))
         return elementwise_element(source, &located, op, indices, once);
+    if (op->code == OP_CONCAT)
+        return concat_element(source, &located, op, main_part(op), indices, once);
     if (op_has(op, UPDATES))
         return update_element(source, &located, op, indices, once);
     return view_element(source, &located, op, indices, once);

@@ -10,8 +10,8 @@ struct Source {
     Value *(*element)(Source *source, Builder *b, Value *x, Value *const *indices, bool once);
 };
 
-/* Whether build_element knows the op: an elementwise one, `iota`, a wholesale update, or a view that is cheap to see
- * through. */
+/* Whether build_element knows the op: an elementwise one, `iota`, a wholesale update, a concatenation that is nearly all
+ * one part, or a view that is cheap to see through. */
 bool op_has_element_rule(const Op *op);
 Value *build_element(Source *source, Builder *b, const Op *op, Value *const *indices, bool once);
 
@@ -29,6 +29,9 @@ void unroll_map(Module *module, Op *map, int64_t most, Map *replaced);
 
 /* Cuts each map over rows into the blocks of a map that it shares them with, if there is one. */
 void strip_mine_block(Module *module, Block *block, Map *replaced);
+
+/* Cuts a loop that only adds to totals into parts for threads, if that pays. Their order of addition changes. */
+void split_sums(Module *module, Op *loop, Map *replaced);
 
 /* Computes in f32 where an op does arithmetic on 16-bit floats, and in i32 where it contracts bytes. */
 void widen_arithmetic(Module *module, Func *func);

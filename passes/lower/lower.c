@@ -14,6 +14,7 @@ typedef struct {
     Producers producers;
     Map needs;
     Map replaced;
+    Map scatters;        /* the loops that stand for them */
     bool keeps_scatters; /* a GPU does them with atomics, where the CPU has a loop */
 } Lowering;
 
@@ -167,7 +168,9 @@ static Value *lower_update(Lowering *l, Nest *nest, Builder *b)
     int looped = gather->type->rank;
     for (int axis = 0; index.at[axis].start != gather; axis++)
         looped += index.at[axis].count != NULL;
-    return build_scatter(nest, b, x, &index, looped);
+    Value *scattered = build_scatter(nest, b, x, &index, looped);
+    map_put(&l->scatters, scattered->op, op);
+    return scattered;
 }
 
 static Value *lower_concat(const Nest *whole, Builder *b)
@@ -287,6 +290,17 @@ static void lower_block(Lowering *l, Block *block)
     }
 }
 
+/* The order of a user's own additions is never changed. */
+static void split_scatters(Lowering *l, Block *block)
+{
+    FOR_EACH_OP (op, block) {
+        if (op->code == OP_LOOP && (op->in_derivative || map_get(&l->scatters, op)))
+            split_sums(l->module, op, &l->replaced);
+        for (int r = 0; r < 2 && op->regions[r] && op->code != OP_MAP; r++)
+            split_scatters(l, op->regions[r]);
+    }
+}
+
 void pass_lower(PassContext *context)
 {
     Module *module = context->module;
@@ -301,9 +315,14 @@ void pass_lower(PassContext *context)
         if (context->optimise && context->device != DEVICE_CPU)
             split_long_sums(module, func, &arena);
         Map empty = {.arena = &arena};
-        Lowering l = {module, producers_of(&arena, func), empty, empty, context->device != DEVICE_CPU};
+        Lowering l = {module, producers_of(&arena, func), empty, empty, empty, context->device != DEVICE_CPU};
         lower_block(&l, func->body);
         replace_in_block(&l.replaced, func->body);
+        if (context->optimise && context->device == DEVICE_CPU) {
+            l.replaced = empty;
+            split_scatters(&l, func->body);
+            replace_in_block(&l.replaced, func->body);
+        }
         arena_free(&arena);
     }
     pass_simplify(context);

@@ -41,6 +41,17 @@ static bool flattens_blocks(const Op *reshape)
     return value_op(x, OP_MAP) && x->type->sizes[0] < reshape->results.at[0]->type->sizes[0];
 }
 
+/* Such rows are better read again from their table than stored. */
+static bool gathers_rows_repeatedly(const Op *op)
+{
+    enum { LEAST_ROW = 8 };
+    if (op->code != OP_EXTRACT)
+        return false;
+    const Type *table = op->operands.at[0]->type;
+    return op->ints.count < table->rank && table->sizes[table->rank - 1] >= LEAST_ROW &&
+           type_element_count(table) > 0 && type_element_count(op->results.at[0]->type) > type_element_count(table);
+}
+
 static bool should_inline(Producers *p, const Value *x, bool once)
 {
     enum { MOST_INDEX_OPS = 12 };
@@ -54,6 +65,8 @@ static bool should_inline(Producers *p, const Value *x, bool once)
         return false;
     if (op_is_view(op)) /* but fusion must see where the blocks of a map are flattened */
         return op->code != OP_RESHAPE || !flattens_blocks(op);
+    if (gathers_rows_repeatedly(op))
+        return true;
     if (p->is_serial && (op_has(op, COSTLY) || op->code == OP_SQRT || op->code == OP_RSQRT))
         return false;
     return once && op->block == p->root->block && map_get_int(&p->barriers, op) == map_get_int(&p->barriers, p->root);

@@ -77,7 +77,7 @@ static bool splits(const Op *op)
     if (op->code != OP_CONCAT)
         return op->code == OP_CONTRACT && contraction_splits(op);
     const Type *type = op->results.at[0]->type;
-    return op->ints.at[0] > 0 && type->sizes[0] >= LEAST_SLICES &&
+    return op->ints.at[0] > 0 && !op_has_element_rule(op) && type->sizes[0] >= LEAST_SLICES &&
            type_element_count(type) / type->sizes[0] >= LEAST_ROW;
 }
 

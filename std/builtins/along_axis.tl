@@ -1,22 +1,22 @@
 // The built-ins that work along one axis, and keep the shape.
 
 // Floats accumulate in f64, so that a long running sum does not stall.
-func _sums_in_order(lines, backward) {
-  let (count, n, width) = (lines.shape[0], lines.shape[1], lines.shape[2])
-  let wide = __is_float(lines) ? f64 : i64
-  var sums = __empty(lines.shape, lines.dtype)
-  for i in 0..count {
-    var totals = zeros([width], dtype: wide)
-    for step in 0..n {
-      let k = backward ? n - 1 - step : step
-      for j in 0..width {
-        totals[j] += wide(lines[i, k, j])
-        sums[i, k, j] = lines.dtype(totals[j])
-      }
+func _sums_of_line(line, backward) {
+  let (n, width) = (line.shape[0], line.shape[1])
+  let wide = __is_float(line) ? f64 : i64
+  var sums = __empty(line.shape, line.dtype)
+  var totals = zeros([width], dtype: wide)
+  for step in 0..n {
+    let k = backward ? n - 1 - step : step
+    for j in 0..width {
+      totals[j] += wide(line[k, j])
+      sums[k, j] = line.dtype(totals[j])
     }
   }
   return sums
 }
+
+func _sums_in_order(lines, backward) { return __reshape([_sums_of_line(line, backward) for line in lines], lines.shape) }
 
 let _BLOCK = 32
 
@@ -71,11 +71,21 @@ func sort(x, axis = -1) {
 
 func flip(x, axis = -1) { return _along(|t| t[..., t.shape[-1] - 1 - __iota(t.shape[-1])], x, axis) }
 
+// What lies from `cut` on comes first.
+func _rotate(x, cut, along) {
+  let rows = _swap_axes(x, along, 0)
+  let (front, back) = (_swap_axes(rows[:cut], along, 0), _swap_axes(rows[cut:], along, 0))
+  return __reshape(__concat((back, front), along), x.shape)
+}
+
+// As one rotation, it fuses with the rest of a periodic stencil.
+@derivative(of: _rotate)
+func _rotate_vjp(x, cut, along) {
+  return (_rotate(x, cut, along), |dy| (_rotate(dy, dy.shape[along] - cut, along), (), ()))
+}
+
 func roll(x, shift, axis = -1) {
   let along = _axis(axis, x.rank)
   let n = x.shape[along]
-  let cut = n - _integer(shift, "the shift of roll") % max(n, 1)
-  let rows = _swap_axes(_typed(x), along, 0)
-  let (front, back) = (_swap_axes(rows[:cut], along, 0), _swap_axes(rows[cut:], along, 0))
-  return __reshape(__concat((back, front), along), x.shape)
+  return _rotate(_typed(x), n - _integer(shift, "the shift of roll") % max(n, 1), along)
 }

@@ -31,7 +31,7 @@ void unroll_map(Module *module, Op *map, int64_t most, Map *replaced);
 void strip_mine_block(Module *module, Block *block, Map *replaced);
 
 /* Cuts a loop that only adds to totals into parts for threads, if that pays. Their order of addition changes. */
-void split_sums(Module *module, Op *loop, Map *replaced);
+void split_scatter(Module *module, Op *loop, Map *replaced);
 
 /* Computes in f32 where an op does arithmetic on 16-bit floats, and in i32 where it contracts bytes. */
 void widen_arithmetic(Module *module, Func *func);

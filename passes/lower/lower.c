@@ -295,7 +295,7 @@ static void split_scatters(Lowering *l, Block *block)
 {
     FOR_EACH_OP (op, block) {
         if (op->code == OP_LOOP && (op->in_derivative || map_get(&l->scatters, op)))
-            split_sums(l->module, op, &l->replaced);
+            split_scatter(l->module, op, &l->replaced);
         for (int r = 0; r < 2 && op->regions[r] && op->code != OP_MAP; r++)
             split_scatters(l, op->regions[r]);
     }
@@ -334,7 +334,7 @@ void pass_lower_scatters(PassContext *context)
     for (int i = 0; i < module->funcs.count && module->is_lowered && !module->is_owned; i++) {
         Func *func = module->funcs.at[i];
         Map empty = {.arena = context->scratch};
-        Lowering l = {module, producers_of(context->scratch, func), empty, empty, false};
+        Lowering l = {module, producers_of(context->scratch, func), empty, empty, empty, false};
         Vec(Op *) scatters = {0};
         FOR_EACH_NESTED_OP (op, func->body)
             if ((op->code == OP_INSERT || op->code == OP_ACCUMULATE) && op->results.at[0]->device == HOST &&

@@ -88,7 +88,7 @@ static Value *build_totals(Builder *b, const Type *type, Value *parts, Value **i
     return map_add_result(module, map, COMBINE_STACK, row, &shape);
 }
 
-void split_sums(Module *module, Op *whole, Map *replaced)
+void split_scatter(Module *module, Op *whole, Map *replaced)
 {
     int64_t count = count_parts(replaced->arena, whole);
     if (!count)

@@ -37,7 +37,7 @@ func histogram(row) {
 }
 
 func main() {
-  print(digest(value_and_grad(|shapes| sum([blend(shapes, x) for x in wave([37], 1)]))(wave([21, 2], 2))))
+  print(digest(value_and_grad(|shapes| sum([blend(shapes, x) for x in wave([2003], 1)]))(wave([21, 2], 2))))
   print(digest([histogram(row) for row in wave([27, 90], 3)]))
   for sizes in [[0, 5], [1, 0], [6, 33], [501, 40]] {
     print(digest(value_and_grad(|(rate, all)| sum([path(rate, steps) for steps in all]))((f64(0.3), wave(sizes, 4)))))

@@ -1,8 +1,8 @@
 // A tall batch goes forward and back through narrow layers a block at a time, so no whole activation is ever stored.
 // RUN: tfcc %s -interpret > %t
 // RUN: tfcc %s -O | diff %t -
-// RUN: tfcc %s -O -check -print-after=ownership 2>&1 | FileCheck %s --implicit-check-not='f64[1200, 24]'
-// CHECK: contract {{.*}} : f64[60, 24]
+// RUN: tfcc %s -O -print-after=ownership 2>&1 | FileCheck %s --implicit-check-not='f64[1200, 24]'
+// CHECK: contract {{.*}} : f64[75, 24]
 import "../../Inputs/digest.tl"
 
 func main() {

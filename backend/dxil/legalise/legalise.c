@@ -9,8 +9,9 @@
 /* 32 bits is the one native width, so that the passes neither narrow nor widen integers to suit the machine. */
 static const char LAYOUT[] = "e-m:e-p:32:32-i1:32-i8:8-i16:16-i32:32-i64:64-f16:16-f32:32-f64:64-n32";
 
-/* Both lists end by lowering switches, which also drops a default that cannot be reached. */
-static const char PLAIN_PASSES[] = "always-inline,function(sroa,simplifycfg,lower-switch)";
+/* Both lists end by lowering switches, which also drops a default that cannot be reached, and by giving each loop
+ * exits of its own: vkd3d-proton cannot read a block that branches back to two loops. */
+static const char PLAIN_PASSES[] = "always-inline,function(sroa,simplifycfg,lower-switch,loop-simplify)";
 
 /* The driver of a GPU optimises again, so these only tidy, and unroll small loops so that their arrays become values.
  * Jump threading and partial redundancy elimination stay out: they copy code into the arms of a divergent branch, after
@@ -18,7 +19,7 @@ static const char PLAIN_PASSES[] = "always-inline,function(sroa,simplifycfg,lowe
 static const char OPTIMISING_PASSES[] =
     "always-inline,function(sroa,early-cse,simplifycfg,instcombine<no-verify-fixpoint>,"
     "loop-mssa(licm,loop-rotate,licm),loop(loop-unroll-full),"
-    "sroa,early-cse<memssa>,instcombine<no-verify-fixpoint>,simplifycfg,lower-switch)";
+    "sroa,early-cse<memssa>,instcombine<no-verify-fixpoint>,simplifycfg,lower-switch,loop-simplify)";
 
 /* ---- LLVM's passes ---- */
 
@@ -82,19 +83,6 @@ static void legalise_new_instructions(Rewriter *r)
     }
 }
 
-/* LLVM 3.7 tests the low bit with a mask, so no driver has had to get this right: vkd3d-proton tests all the bits. */
-static void legalise_truncations_to_bool(Rewriter *r)
-{
-    FOR_EACH_INSTRUCTION (old, &r->flow) {
-        if (!LLVMIsATruncInst(old) || dxil_scalar_bits(LLVMTypeOf(old)) != 1)
-            continue;
-        rewrite_before(r, old);
-        LLVMValueRef number = LLVMGetOperand(old, 0),
-                     low_bit = LLVMBuildAnd(r->llvm, number, constant_like(number, 1), "");
-        rewrite_replace(old, LLVMBuildIsNotNull(r->llvm, low_bit, ""));
-    }
-}
-
 static bool must_be_undef(LLVMValueRef instruction, int operand)
 {
     int argument = operand - 1;
@@ -122,9 +110,9 @@ static void legalise_undefined_operands(Rewriter *r)
 void dxil_legalise(Shader *shader)
 {
     static void (*const rules[])(Rewriter *r) = {
-        legalise_new_instructions,   legalise_intrinsics, legalise_nested_arrays, legalise_fills_and_copies,
-        legalise_pointers,           legalise_aggregates, legalise_widths,        legalise_truncations_to_bool,
-        legalise_undefined_operands,
+        legalise_new_instructions, legalise_intrinsics,    legalise_nested_arrays,
+        legalise_fills_and_copies, legalise_pointers,      legalise_aggregates,
+        legalise_widths,           legalise_misread_forms, legalise_undefined_operands,
     };
 
     prepare_module(shader);

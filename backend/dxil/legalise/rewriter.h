@@ -19,6 +19,7 @@ void legalise_fills_and_copies(Rewriter *r);
 void legalise_pointers(Rewriter *r);
 void legalise_aggregates(Rewriter *r);
 void legalise_widths(Rewriter *r);
+void legalise_misread_forms(Rewriter *r);
 
 /* ---- Questions ---- */
 

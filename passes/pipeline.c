@@ -25,6 +25,7 @@ const Pass all_passes[] = {
     {"partition", "place ops on the host and devices, with explicit transfers", pass_partition},
     {"erase-transfers", "merge the CPU device back into the host", pass_erase_transfers},
     {"split-rows", "turn contractions and concatenations into maps over rows, for fusion", pass_split_rows},
+    {"scatter-loops", "turn loops that only accumulate into maps and scatters, for a GPU", pass_scatter_loops},
     {"lower", "turn tensor ops into maps", pass_lower},
     {"lower-scatters", "turn the scatters that a GPU leaves to its host into loops", pass_lower_scatters},
     {"fuse", "merge maps that share data", pass_fuse},
@@ -77,6 +78,7 @@ static const Step partitioning[] = {
 
 /* A GPU's code is partitioned once it is fused, so that no other pass need know of devices. */
 static const Step to_kernels[] = {
+    {"scatter-loops",     ALWAYS},
     {"lower",             ALWAYS},
     {"fuse",              WITH_O},
     {"split-folds",       ALWAYS},

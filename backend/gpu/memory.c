@@ -1,5 +1,6 @@
 /* Elements in buffers, which are laid out as on the host; temporaries; and the record of a failed check. */
 #include "backend/gpu/writer.h"
+#include "backend/llvm/elementwise.h"
 
 enum { WORD_BYTES = 4 };
 
@@ -236,12 +237,15 @@ void store_element(Writer *w, Destination to, LLVMValueRef x)
     }
 }
 
+/* Zeros are many, and would only contend. */
 void add_atomically(Writer *w, View view, LLVMValueRef x)
 {
+    Conditional counts = emit_if(&w->e, emit_convert(&w->e, x, view.dtype, DT_BOOL));
     if (w->target->atomic_add)
         w->target->atomic_add(w->target, view.buffer, byte_offset(w, &view), x);
     else
         update_word(w, (Destination){.view = view, .combiner = COMBINE_SUM}, x);
+    emit_end_if(&w->e, &counts);
 }
 
 LLVMValueRef shared_element(Writer *w, LLVMValueRef array, LLVMValueRef index)

@@ -1,6 +1,7 @@
 /* Finds perfect nests of maps, and judges which of their axes threads should share. */
 #include "passes/lower/nests.h"
 
+#include "ir/devices.h"
 #include "ir/ownership.h"
 
 enum { LONGEST_THREAD_SWEEP = 32 };
@@ -11,6 +12,14 @@ static bool writes_memory(const Op *op)
         if (op->results.at[i]->type->rank > 0 && !op_is_view(op))
             return true;
     return false;
+}
+
+bool may_be_kernel(const Op *outer)
+{
+    FOR_EACH_NESTED_OP (op, outer->regions[0])
+        if (op_needs_host(op) || op_has(op, FX_ORDERED) || (op->operands.count > 0 && op->operands.at[0]->type->kind != TYPE_TENSOR))
+            return false;
+    return true;
 }
 
 /* ---- Nests ---- */

@@ -3,6 +3,9 @@
 
 #include "ir/ir.h"
 
+/* Whether the body of a map or loop works on tensors alone. */
+bool may_be_kernel(const Op *outer);
+
 enum { MOST_NESTED = 2 * MAX_RANK };
 
 /* Maps of which each has just scalar work and then the next, whose results it yields in order. No count depends on

@@ -11,6 +11,14 @@ Shape without_axis(Shape shape, int axis)
     return shape;
 }
 
+Shape with_leading_axis(Shape shape, Value *size)
+{
+    for (int k = shape.rank++; k > 0; k--)
+        shape.sizes[k] = shape.sizes[k - 1];
+    shape.sizes[0] = size;
+    return shape;
+}
+
 static Value *slice_broadcast(Builder *b, const Op *op, int axis, Value *i)
 {
     Value *x = op->operands.at[0];

@@ -3,10 +3,9 @@
  * result is the same on every run.
  *
  * Each nest is rebuilt with its stacked axes outside its folded ones, where the schedule spreads them over the grid. */
-#include "ir/devices.h"
+#include "passes/lower/element.h"
 #include "passes/lower/nests.h"
 #include "passes/passes.h"
-#include "passes/uses.h"
 
 #include <math.h>
 
@@ -65,11 +64,9 @@ static void close_maps(Builder *b, int depth, bool folds, Item *items, int count
     for (; depth > 0; depth--) {
         Op *map = b->block->parent;
         for (Item *item = items; item < items + count; item++) {
-            Shape *shape = &item->shape;
-            item->value = map_add_result(b->module, map, folds ? item->combiner : COMBINE_STACK, item->value, shape);
-            for (int axis = shape->rank; !folds && axis >= 0; axis--)
-                shape->sizes[axis] = axis ? shape->sizes[axis - 1] : map->operands.at[0];
-            shape->rank += !folds;
+            Combiner combiner = folds ? item->combiner : COMBINE_STACK;
+            item->value = map_add_result(b->module, map, combiner, item->value, &item->shape);
+            item->shape = folds ? item->shape : with_leading_axis(item->shape, map->operands.at[0]);
         }
         *b = builder_after(b->module, map);
     }
@@ -264,14 +261,6 @@ static void split(Splitter *s, Op *root)
 }
 
 /* ---- The walk ---- */
-
-static bool may_be_kernel(const Op *map)
-{
-    FOR_EACH_NESTED_OP (op, map->regions[0])
-        if (op_needs_host(op) || (op->operands.count > 0 && op->operands.at[0]->type->kind != TYPE_TENSOR))
-            return false;
-    return true;
-}
 
 static void visit_kernels(Splitter *s, const Block *block, void (*visit)(Splitter *s, Op *map))
 {

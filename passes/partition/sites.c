@@ -200,13 +200,38 @@ static int region_site(const Partition *p, const Op *op, int outer)
     return op->code == OP_IF ? outer : repeated_site(work_of(p, op->regions[0]), outer);
 }
 
+static void explain_host_loop(const Partition *p, const Op *map)
+{
+    const char *reason = "it uses a list, a record, a variable or text";
+    FOR_EACH_NESTED_OP (op, map->regions[0])
+        if (op_needs_host(op))
+            reason = op->callee ? "it has a call that was not inlined" : "it has an operation of the host";
+    if (p->accelerator)
+        diag_remark(p->diags, place_in_source(map), "this is a loop of the host, and not one kernel, since %s", reason);
+}
+
+/* Tiny tensors are better off on the host anyway. */
+static void explain_element_loop(const Partition *p, const Op *loop)
+{
+    FOR_EACH_NESTED_OP (op, loop->regions[0]) {
+        if (p->accelerator && op_accesses_elements(op) && is_large(op->operands.at[0]->type)) {
+            diag_remark(p->diags, place_in_source(loop), "this runs on the host, since it goes element by element");
+            return;
+        }
+    }
+}
+
 /* Makes a map a kernel if it can be one, by placing its index. Returns the site of the work in it. */
 static int choose_kernel(Partition *p, const Op *map, int site)
 {
     Value *index = map->regions[0]->args.at[0];
     index->device = HOST;
-    if (site == HOST || !can_be_kernel(p, map))
+    if (site == HOST)
         return site;
+    if (!can_be_kernel(p, map)) {
+        explain_host_loop(p, map);
+        return site;
+    }
     if (!partition_finds_obstacle(p, map))
         index->device = site == ANYWHERE ? DEFAULT_DEVICE : site;
     return index->device;
@@ -219,6 +244,10 @@ static void choose_in_block(Chooser *c, const Block *block, int site)
         if (op->callee)
             op->callee = instance_for(c, op->callee, site);
         int inner = op->code == OP_MAP ? choose_kernel(c->p, op, site) : site;
+        if (op->code == OP_LOOP && site == ANYWHERE && region_site(c->p, op, site) == HOST)
+            explain_element_loop(c->p, op);
+        if (op->code == OP_ARGSORT && site != HOST && c->p->accelerator)
+            diag_remark(c->p->diags, place_in_source(op), "this runs on the host, since the device cannot sort");
         for (int i = 0; i < 2 && op->regions[i] && !op_is_kernel(op); i++)
             choose_in_block(c, op->regions[i], region_site(c->p, op, inner));
     }

@@ -173,8 +173,51 @@ static LLVMValueRef f32_power(Writer *w, LLVMValueRef x, LLVMValueRef y)
     return choose(w, LLVMBuildAnd(b, is_negative, LLVMBuildNot(b, is_whole, ""), ""), llvm_float(e->f32, NAN), power);
 }
 
+/* C's fmod. Each subtraction is of the greatest |y| 2^k that fits, and so is exact. */
+static LLVMValueRef remainder_of(Writer *w, DType dtype, LLVMValueRef x, LLVMValueRef y)
+{
+    Emitter *e = &w->e;
+    LLVMBuilderRef b = e->builder;
+    LLVMTypeRef type = LLVMTypeOf(x);
+    LLVMValueRef size = apply(w, OP_ABS, dtype, x, NULL), unit = apply(w, OP_ABS, dtype, y, NULL);
+    LLVMValueRef is_defined = LLVMBuildAnd(b, is(w, size, LLVMRealOLT, INFINITY), is(w, unit, LLVMRealOGT, 0), "");
+    LLVMValueRef first = choose(w, is_defined, size, llvm_float(type, NAN));
+
+    LLVMBasicBlockRef blocks[] = {LLVMGetInsertBlock(b), emit_block(e, "reduce")}, done = emit_block(e, "reduced");
+    LLVMBuildBr(b, blocks[1]);
+    LLVMPositionBuilderAtEnd(b, blocks[1]);
+    LLVMValueRef rest = LLVMBuildPhi(b, type, ""), step = LLVMBuildPhi(b, type, "");
+    LLVMValueRef doubled = LLVMBuildFAdd(b, step, step, ""), halved = LLVMBuildFMul(b, step, llvm_float(type, 0.5), "");
+    LLVMValueRef fits = LLVMBuildFCmp(b, LLVMRealOLE, step, rest, "");
+    LLVMValueRef fits_twice = LLVMBuildFCmp(b, LLVMRealOLE, doubled, rest, "");
+    LLVMValueRef next = choose(w, LLVMBuildXor(b, fits, fits_twice, ""), LLVMBuildFSub(b, rest, step, ""), rest);
+    LLVMValueRef next_step = choose(w, fits_twice, doubled, choose(w, fits, step, halved));
+    LLVMAddIncoming(rest, (LLVMValueRef[]){first, next}, blocks, 2);
+    LLVMAddIncoming(step, (LLVMValueRef[]){unit, next_step}, blocks, 2);
+    LLVMBuildCondBr(b, LLVMBuildFCmp(b, LLVMRealOGE, next, unit, ""), blocks[1], done);
+    LLVMPositionBuilderAtEnd(b, done);
+    return emit_intrinsic(e, "llvm.copysign", ARGS(next, x));
+}
+
+/* C's atan2, from the arctangent of the first quadrant. */
+static LLVMValueRef angle_of(Writer *w, DType dtype, LLVMValueRef y, LLVMValueRef x)
+{
+    LLVMBuilderRef b = w->e.builder;
+    LLVMTypeRef type = LLVMTypeOf(x);
+    LLVMValueRef rise = apply(w, OP_ABS, dtype, y, NULL), run = apply(w, OP_ABS, dtype, x, NULL);
+    LLVMValueRef one = llvm_float(type, 1), if_equal = choose(w, is(w, rise, LLVMRealOEQ, 0), rise, one);
+    LLVMValueRef slope = LLVMBuildFDiv(b, rise, run, "");
+    LLVMValueRef angle =
+        target_maths(w, OP_ATAN, dtype, choose(w, LLVMBuildFCmp(b, LLVMRealOEQ, rise, run, ""), if_equal, slope));
+    LLVMValueRef is_left = is(w, emit_intrinsic(&w->e, "llvm.copysign", ARGS(one, x)), LLVMRealOLT, 0);
+    angle = choose(w, is_left, LLVMBuildFSub(b, llvm_float(type, M_PI), angle, ""), angle);
+    return emit_intrinsic(&w->e, "llvm.copysign", ARGS(angle, y));
+}
+
 LLVMValueRef gpu_libm(Emitter *e, Opcode code, DType dtype, const LLVMValueRef *operands)
 {
+    if (code == OP_MOD || code == OP_ATAN2)
+        return (code == OP_MOD ? remainder_of : angle_of)((Writer *)e, dtype, operands[0], operands[1]);
     return target_maths((Writer *)e, code, dtype, operands[0]);
 }
 

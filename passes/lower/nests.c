@@ -17,7 +17,8 @@ static bool writes_memory(const Op *op)
 bool may_be_kernel(const Op *outer)
 {
     FOR_EACH_NESTED_OP (op, outer->regions[0])
-        if (op_needs_host(op) || op_has(op, FX_ORDERED) || (op->operands.count > 0 && op->operands.at[0]->type->kind != TYPE_TENSOR))
+        if (op_needs_host(op) || op_has(op, FX_ORDERED) ||
+            (op->operands.count > 0 && op->operands.at[0]->type->kind != TYPE_TENSOR))
             return false;
     return true;
 }

@@ -11,8 +11,8 @@ enum { LEAST_WORK = 256 }; /* a loop with less is not worth its launches */
 /* What a loop carries, as its argument and the terms that have been added since; the latest is first. */
 typedef struct Sum {
     const Value *origin;
-    const struct Sum *earlier; /* NULL if there is no term */
-    const Block *block;        /* that computes the term */
+    const struct Sum *earlier;  /* NULL if there is no term */
+    const Block *block;         /* that computes the term */
     Value *parts[1 + MAX_RANK]; /* the term, and then an index or index tensor for each of the leading axes */
     int part_count;
     Shape shape; /* of the term, or else of the whole; the indices have its first `index_rank` axes */
@@ -101,7 +101,8 @@ static Value *add_terms(Builder *b, Value *target, const Sum *sum)
     Value *parts[1 + MAX_RANK], *zero = const_i64(b->module, 0);
     Index trips = {1, {{zero, sum->shape.sizes[0], 1}}};
     for (int axis = 0; sum->is_optional && axis + 1 < sum->part_count; axis++)
-        trips.at[0].count = build_select(b, build_binary(b, OP_LT, zero, build_dim(b, target, axis)), trips.at[0].count, zero);
+        trips.at[0].count =
+            build_select(b, build_binary(b, OP_LT, zero, build_dim(b, target, axis)), trips.at[0].count, zero);
     for (int i = 0; i < sum->part_count; i++)
         parts[i] = sum->is_optional ? build_extract(b, sum->parts[i], &trips) : sum->parts[i];
     Index index = index_of(parts + 1, sum->part_count - 1);
@@ -138,7 +139,8 @@ static Value *at_least_0(Builder *b, Value *count)
 {
     if (count->kind == VALUE_CONSTANT)
         return build_binary(b, OP_MAX, count, const_i64(b->module, 0));
-    Builder there = count->kind == VALUE_RESULT ? builder_after(b->module, count->op) : builder_before(b->module, count->block->first);
+    Builder there = count->kind == VALUE_RESULT ? builder_after(b->module, count->op)
+                                                : builder_before(b->module, count->block->first);
     return build_binary(&there, OP_MAX, count, const_i64(b->module, 0));
 }
 
@@ -147,7 +149,8 @@ static void convert_loop(Converter *c, Builder *b, const Op *loop)
     const Block *body = loop->regions[0];
     Sum *starts = arena_array(c->arena, Sum, body->args.count);
     for (int k = 1; k < body->args.count; k++) {
-        const Sum *outer = map_get(&c->sums, loop->operands.at[k]), *first = outer ? map_get(&c->sums, outer->origin) : NULL;
+        const Sum *outer = map_get(&c->sums, loop->operands.at[k]),
+                  *first = outer ? map_get(&c->sums, outer->origin) : NULL;
         Value *initial = remap(&c->copies, loop->operands.at[k]);
         starts[k] = (Sum){.origin = body->args.at[k], .shape = first ? first->shape : build_shape(b, initial)};
         map_put(&c->sums, body->args.at[k], &starts[k]);
@@ -161,7 +164,8 @@ static void convert_loop(Converter *c, Builder *b, const Op *loop)
     convert_block(c, &inside, body);
 
     for (int k = 1; k < body->args.count && !c->has_failed; k++) {
-        const Sum *sum = map_get(&c->sums, body->last->operands.at[k]), *outer = map_get(&c->sums, loop->operands.at[k]);
+        const Sum *sum = map_get(&c->sums, body->last->operands.at[k]),
+                  *outer = map_get(&c->sums, loop->operands.at[k]);
         c->has_failed |= !sum || sum->origin != body->args.at[k];
         sum = c->has_failed ? &starts[k] : stack_terms(c, b, map, sum, outer ? outer : &starts[k]);
         Value *initial = remap(&c->copies, loop->operands.at[k]);
@@ -221,7 +225,8 @@ static void convert_if(Converter *c, Builder *b, const Op *op)
             sum = yield_terms(c, b, branch, arm, sums[arm], sum);
         first = remap(&c->copies, first);
         map_put(&c->sums, op->results.at[k], sum);
-        map_put(&c->copies, op->results.at[k], sum ? first : yield_from(b->module, branch, 0, first, remap(&c->copies, second)));
+        map_put(&c->copies, op->results.at[k],
+                sum ? first : yield_from(b->module, branch, 0, first, remap(&c->copies, second)));
     }
 }
 

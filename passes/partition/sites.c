@@ -210,15 +210,16 @@ static void explain_host_loop(const Partition *p, const Op *map)
         diag_remark(p->diags, place_in_source(map), "this is a loop of the host, and not one kernel, since %s", reason);
 }
 
-/* Tiny tensors are better off on the host anyway. */
+/* Tiny tensors are better off on the host anyway, and so is a loop that only shows elements. */
 static void explain_element_loop(const Partition *p, const Op *loop)
 {
+    bool reaches_large = false, computes = false;
     FOR_EACH_NESTED_OP (op, loop->regions[0]) {
-        if (p->accelerator && op_accesses_elements(op) && is_large(op->operands.at[0]->type)) {
-            diag_remark(p->diags, place_in_source(loop), "this runs on the host, since it goes element by element");
-            return;
-        }
+        reaches_large |= op_accesses_elements(op) && is_large(op->operands.at[0]->type);
+        computes |= op_has(op, UPDATES) || (op_is_elementwise(op) && dtype_is_float(op->results.at[0]->type->dtype));
     }
+    if (p->accelerator && reaches_large && computes)
+        diag_remark(p->diags, place_in_source(loop), "this runs on the host, since it goes element by element");
 }
 
 /* Makes a map a kernel if it can be one, by placing its index. Returns the site of the work in it. */

@@ -64,6 +64,7 @@ def main() -> int:
     parser.add_argument("scratch", type=Path, help="a folder to make afresh")
     parser.add_argument("paths", nargs="+", type=Path, help="programs, or folders of them")
     parser.add_argument("--level", default="-O", help="as in --level=-O0")
+    parser.add_argument("--jobs", type=int, default=len(os.sched_getaffinity(0)))
     args = parser.parse_args()
     found = (program for path in args.paths for program in (sorted(path.rglob("*.tl")) if path.is_dir() else [path]))
     programs = [program for program in found if "func main(" in program.read_text(encoding="utf-8", errors="replace")]
@@ -72,7 +73,7 @@ def main() -> int:
 
     faults: list[str] = []
     distinct: dict[bytes, Path] = {}
-    with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
+    with ThreadPoolExecutor(args.jobs) as pool:
         for number, target in enumerate(TARGETS):
             flags, before = [args.level, *target.split()], len(distinct)
             folders = [args.scratch / f"{number}.{i}.{program.stem}" for i, program in enumerate(programs)]

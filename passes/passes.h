@@ -31,6 +31,8 @@ void pass_batch(PassContext *context);
 void pass_learn_sizes(PassContext *context);
 void pass_scalarise(PassContext *context);
 void pass_wavefront(PassContext *context);
+void pass_split_batch(PassContext *context);
+void pass_merge_reruns(PassContext *context);
 void pass_forward_variables(PassContext *context);
 void pass_sink_products(PassContext *context);
 void pass_partition(PassContext *context);

@@ -104,6 +104,14 @@ bool map_feeds_update(const Op *map)
     return (next->code == OP_INSERT || next->code == OP_ACCUMULATE) && value_op(next->operands.at[1], OP_MAP) == map;
 }
 
+bool holds_loop(const Op *map)
+{
+    FOR_EACH_OP (inner, map->regions[0])
+        if (inner->code == OP_LOOP)
+            return true;
+    return false;
+}
+
 void move_ops(Builder *to, Block *from)
 {
     while (from->first->code != OP_YIELD) {

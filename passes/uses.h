@@ -38,6 +38,8 @@ Index index_within_row(const Op *extract);
 /* Whether the next op stores a map's result in a slice, so that a back end can write it there directly. */
 bool map_feeds_update(const Op *map);
 
+bool holds_loop(const Op *map); /* directly in its body */
+
 /* Moves a block's ops, other than its yield, to the cursor. */
 void move_ops(Builder *to, Block *from);
 

@@ -367,13 +367,22 @@ static void launch_with_best_layouts(Emitter *e, const Task *task, Work work)
     }
 }
 
+static bool holds_loop_of_short_trips(const Emitter *e, const Op *map)
+{
+    enum { SHORT_TRIP = 64 * CHUNK_WORK };
+    FOR_EACH_OP (op, map->regions[0])
+        if (op->code == OP_LOOP && guess_work(e->program, op->regions[0]).guess < SHORT_TRIP)
+            return true;
+    return false;
+}
+
 /* Whether a map has so few iterations, and such large ones, that threads should share each of them instead. */
 static bool is_parallel_inside(const Emitter *e, const Task *task, Work work)
 {
     int64_t count;
     return task->iterations && llvm_is_known(task->iterations, &count) && count < FEW_ITERATIONS &&
            work.guess >= (double)count * FEW_ITERATIONS * CHUNK_WORK && has_inner_kernel(task->op) &&
-           !is_scalar_bound(e->program, task->op->regions[0]);
+           !holds_loop_of_short_trips(e, task->op);
 }
 
 static bool is_small(Work work)

@@ -34,6 +34,10 @@ void strip_mine_block(Module *module, Block *block, Map *replaced);
 /* Cuts a loop that only adds to totals into parts for threads, if that pays. Their order of addition changes. */
 void split_scatter(Module *module, Op *loop, Map *replaced);
 
+/* Whether a later loop computes some of what an earlier one does; and if it can stand there, their merger. */
+bool loop_is_rerun(Arena *arena, const Op *first, const Op *second);
+void merge_loops(Module *module, Op *first, Op *second, Map *replaced);
+
 /* Computes in f32 where an op does arithmetic on 16-bit floats, and in i32 where it contracts bytes. */
 void widen_arithmetic(Module *module, Func *func);
 /* For a GPU, makes a contraction with a small result and a long sum a batch of shorter ones, and a reduction. */

@@ -16,6 +16,7 @@ typedef struct {
     Arena *arena;
     Map *inputs;     /* op to its Values, worked out once */
     bool at_kernels; /* the maps of this block are launches on a GPU */
+    Map *reruns;     /* NULL, or for pass_merge_reruns, the replacements of what merged loops defined */
 } Fuser;
 
 static Values inputs_of(Fuser *f, const Op *op)
@@ -127,14 +128,16 @@ static bool has_small_results(const Op *map)
 
 static bool should_merge(Fuser *f, const Op *earlier, const Op *map, const Map *inputs)
 {
+    if (map->code == OP_LOOP)
+        return !defines_any(earlier, inputs) && loop_is_rerun(f->arena, earlier, map);
     if (earlier->code != OP_MAP || earlier->operands.at[0] != map->operands.at[0] ||
         earlier->results.count + map->results.count > MOST_RESULTS)
         return false;
-    if (f->at_kernels && merging_starves_gpu(earlier, map))
+    if ((f->reruns && !holds_loop(earlier)) || (f->at_kernels && merging_starves_gpu(earlier, map)))
         return false;
     if (defines_any(earlier, inputs))
         return reads_only_own_rows(map, earlier);
-    return has_small_results(map) && !map_feeds_update(earlier) && !map_feeds_update(map) &&
+    return (f->reruns || has_small_results(map)) && !map_feeds_update(earlier) && !map_feeds_update(map) &&
            reads_any_array(f, earlier, inputs);
 }
 
@@ -175,17 +178,31 @@ static Op *fuse_upwards(Fuser *f, Op *map)
         op_remove(lifted.at[i]);
         op_insert(lifted.at[i], target->block, target);
     }
-    if (target)
+    if (target && map->code == OP_LOOP)
+        merge_loops(f->module, target, map, f->reruns);
+    else if (target)
         merge(f, target, map);
     arena_free(&arena);
-    return target;
+    return target && target->code == OP_MAP ? target : NULL;
+}
+
+static bool may_fuse(const Fuser *f, const Op *op)
+{
+    if (op->code == OP_LOOP)
+        return f->reruns && op->block->parent && op->block->parent->code == OP_MAP;
+    return op->code == OP_MAP && (!f->reruns || (op->in_derivative && holds_loop(op)));
 }
 
 static void fuse_block(Fuser *f, Block *block)
 {
-    FOR_EACH_OP (op, block)
-        for (Op *map = op->code == OP_MAP ? op : NULL; map;)
+    FOR_EACH_OP (op, block) {
+        if (f->reruns && f->reruns->count && may_fuse(f, op)) {
+            replace_operands(f->reruns, op);
+            replace_in_block(f->reruns, op->regions[0]);
+        }
+        for (Op *map = may_fuse(f, op) ? op : NULL; map;)
             map = fuse_upwards(f, map);
+    }
     FOR_EACH_OP (op, block) {
         Fuser inner = *f;
         inner.at_kernels &= op->code != OP_MAP;
@@ -197,7 +214,7 @@ static void fuse_block(Fuser *f, Block *block)
 static void fuse_module(PassContext *context)
 {
     Module *module = context->module;
-    Fuser f = {module, context->scratch, &(Map){.arena = context->scratch}, context->device != DEVICE_CPU};
+    Fuser f = {module, context->scratch, &(Map){.arena = context->scratch}, context->device != DEVICE_CPU, NULL};
     for (int i = 0; i < module->funcs.count; i++)
         fuse_block(&f, module->funcs.at[i]->body);
     pass_simplify(context);
@@ -220,4 +237,19 @@ void pass_fuse(PassContext *context)
         pass_simplify(context);
         fuse_module(context);
     }
+}
+
+/* Loops can be compared only before they are lowered, so the maps that hold them are merged then. */
+void pass_merge_reruns(PassContext *context)
+{
+    Module *module = context->module;
+    Map empty = {.arena = context->scratch}, inputs = empty, replaced = empty;
+    Fuser f = {module, context->scratch, &inputs, false, &replaced};
+    module_summarise(module);
+    for (int i = 0; i < module->funcs.count && module->stage == STAGE_FLAT && !module->is_lowered; i++) {
+        fuse_block(&f, module->funcs.at[i]->body);
+        replace_in_block(&replaced, module->funcs.at[i]->body);
+    }
+    if (inputs.count)
+        pass_simplify(context);
 }

@@ -193,7 +193,7 @@ static bool expand(Scalariser *s, Builder *b, const Op *op, Value **out)
 void unroll_map(Module *module, Op *map, int64_t most, Map *replaced)
 {
     const Value *count = map->operands.at[0];
-    if (!value_is_constant(count) || count->constant.i < 1 || count->constant.i > most ||
+    if (!value_is_constant(count) || count->constant.i < 1 || count->constant.i > most || holds_loop(map) ||
         count->constant.i * block_op_count(map->regions[0]) > MOST_UNROLLED)
         return;
     for (int k = 0; k < map->results.count; k++)

@@ -71,6 +71,20 @@ void copy_views(Module *module, Arena *arena, Func *func)
 
 /* ---- Rows that a map folds ---- */
 
+/* Another result of the nest of maps that stacks a value, with the same elements; or NULL. */
+static Value *make_again(Module *module, const Value *value, const Block *block)
+{
+    Op *map = value_op(value, OP_MAP);
+    if (!map || map->block != block || map->ints.at[value->index] != COMBINE_STACK)
+        return NULL;
+    Value *row = map->regions[0]->last->operands.at[value->index];
+    Shape shape = {.rank = row->type->rank};
+    for (int axis = 0; axis < shape.rank; axis++)
+        shape.sizes[axis] = map_sizes(map, value->index)[axis];
+    row = shape.rank ? make_again(module, row, map->regions[0]) : row;
+    return row ? map_add_result(module, map, COMBINE_STACK, row, &shape) : NULL;
+}
+
 void make_folded_rows_twice(Module *module, Arena *arena, Func *func)
 {
     Map uses = {.arena = arena};
@@ -82,13 +96,12 @@ void make_folded_rows_twice(Module *module, Arena *arena, Func *func)
     FOR_EACH_NESTED_OP (op, func->body) {
         for (int k = 0; op->code == OP_MAP && k < op->results.count; k++) {
             Value **row = &op->regions[0]->last->operands.at[k];
-            Op *maker = value_op(*row, OP_MAP);
-            if (op->ints.at[k] == COMBINE_STACK || map_get_int(&uses, *row) < 2 || (*row)->type->rank != 1 ||
-                maker->block != op->regions[0] || maker->ints.at[(*row)->index] != COMBINE_STACK)
-                continue;
-            map_put_int(&uses, *row, map_get_int(&uses, *row) - 1);
-            *row = map_add_result(module, maker, COMBINE_STACK, maker->regions[0]->last->operands.at[(*row)->index],
-                                  &(Shape){0});
+            bool is_shared = op->ints.at[k] != COMBINE_STACK && map_get_int(&uses, *row) > 1;
+            Value *again = is_shared ? make_again(module, *row, op->regions[0]) : NULL;
+            if (again) {
+                map_put_int(&uses, *row, map_get_int(&uses, *row) - 1);
+                *row = again;
+            }
         }
     }
 }

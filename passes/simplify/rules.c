@@ -2,6 +2,8 @@
  * the choice of a formula for `pow` and the order of a sum. */
 #include "passes/simplify/simplifier.h"
 
+#include <string.h>
+
 #include "ir/ownership.h"
 
 #include <math.h>
@@ -98,10 +100,35 @@ static Value *reduce_in_place(Builder *b, Value *x, Combiner combiner, unsigned 
     return map_add_result(b->module, map, axes & 1 ? combiner : COMBINE_STACK, item, &shape);
 }
 
+/* A sum of a product along an axis that only one factor has is the product with that factor's sum. */
+static Value *sum_factor_first(const Simplifier *s, Builder *b, const Op *product, unsigned axes)
+{
+    enum { LEAST_TERMS = 8 };
+    Letters letters = contract_letters(product);
+    int axis = __builtin_ctz(axes);
+    char letter[2] = {letters.parts[2][axis]};
+    int side = !strstr(letters.parts[0], letter);
+    Value *factors[] = {product->operands.at[0], product->operands.at[1]};
+    if (strstr(letters.parts[1 - side], letter) || factors[side]->type->rank < 2 ||
+        product->results.at[0]->type->sizes[axis] < LEAST_TERMS || dtype_is_half(factors[0]->type->dtype) ||
+        map_get(&s->updated, factors[0]) || map_get(&s->updated, factors[1]))
+        return NULL;
+    factors[side] = build_reduce(b, factors[side], COMBINE_SUM, 1U << strcspn(letters.parts[side], letter));
+    char text[sizeof letters + 3] = "", *end = text;
+    for (const char *c = product->text; *c; c++)
+        if (*c != letter[0])
+            *end++ = *c;
+    return build_reduce(b, build_contract(b, text, factors[0], factors[1]), COMBINE_SUM, (axes & (axes - 1)) >> 1);
+}
+
 static Value *simplify_reduce(const Simplifier *s, Builder *b, const Op *op)
 {
     Value *x = op->operands.at[0];
     Combiner combiner = (Combiner)op->ints.at[0];
+    if (op->in_derivative && combiner == COMBINE_SUM && reduce_axes(op) && value_op(x, OP_NEG))
+        return build_unary(b, OP_NEG, build_reduce(b, x->op->operands.at[0], combiner, reduce_axes(op)));
+    if (op->in_derivative && combiner == COMBINE_SUM && reduce_axes(op) && value_op(x, OP_CONTRACT))
+        return sum_factor_first(s, b, x->op, reduce_axes(op));
     /* Of the maps that fold, autodiff has a rule for sums alone. */
     bool may_be_varied = s->module->stage == STAGE_SOURCE && combiner != COMBINE_SUM;
     if (!comprehension_of(b, x) || may_be_varied || dtype_is_half(x->type->dtype))

@@ -27,6 +27,6 @@
 // NEON-COUNT-24: fmla v{{[0-9]+}}.4s
 
 func main() {
-  let (a, b, c) = (uniform([60, 100]), uniform([100, 128]), uniform([128, 192]))
+  let (a, b, c) = (uniform([59, 100]), uniform([100, 128]), uniform([128, 192]))
   print(a @ b @ c)
 }

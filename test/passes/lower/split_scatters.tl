@@ -1,5 +1,5 @@
 // A long scatter into a small target is cut into parts for threads, with the same bits for any number of them.
-// RUN: tfcc %s -interpret | head -n 2 > %t
+// RUN: tfcc %s -interpret | sed -n 1,2p > %t
 // RUN: tfcc %s -O -threads=1 > %t.one
 // RUN: tfcc %s -O -threads=3 -print-after=lower 2> %t.ir | diff %t.one -
 // RUN: head -n 2 %t.one | diff %t -

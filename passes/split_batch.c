@@ -1,0 +1,275 @@
+/* A loop that takes a batch through small products, as a recurrent layer does, has trips too short to share among
+ * threads. If the batch's rows never meet, this makes it a map over parts of the batch, each with a loop of its own. */
+#include "passes/passes.h"
+#include "passes/uses.h"
+
+#include <string.h>
+
+enum {
+    LEAST_ROWS = 4, /* of a part */
+    LEAST_TRIPS = 8,
+    LEAST_PRODUCTS = 1 << 14, /* in a trip */
+    MOST_PRODUCTS = 1 << 23,
+    MOST_OPS = 2000,
+};
+
+/* What a part has of a value: its own rows along some axis, or one of these. */
+enum { WHOLE = -1, ITS_TERM = -2, CANNOT = -3 };
+
+typedef struct {
+    const Block *body;
+    int64_t rows, parts;
+    Builder outside, before, inside; /* the map; the part's loop; that loop */
+    Map batched;                     /* the values that depend on a carried tensor */
+    Map copies;                      /* by value and axis */
+} Splitter;
+
+/* ---- Which axis of an operand holds the rows ---- */
+
+static int axis_in_extract(const Splitter *s, const Op *op, int axis)
+{
+    Index index = op_index(op);
+    for (int k = 0; k < index.count && !index_first_tensor(&index); k++) {
+        const Subscript *slice = &index.at[k];
+        if (slice->count && axis-- == 0)
+            return value_is_number(slice->start, 0) && op->operands.at[0]->type->sizes[k] == s->rows ? k : CANNOT;
+    }
+    return index_first_tensor(&index) ? CANNOT : index.count + axis;
+}
+
+static int axis_in_sum(const Splitter *s, const Op *op, int operand)
+{
+    const Value *x = op->operands.at[operand];
+    if (op->code == OP_REDUCE)
+        return op->ints.at[0] == COMBINE_SUM && x->type->sizes[0] == s->rows ? 0 : CANNOT;
+    if (op->code == OP_ADD || op->code == OP_SUB || op->code == OP_NEG)
+        return ITS_TERM;
+    int term = op->code == OP_MUL && !map_get(&s->batched, op->operands.at[0]);
+    return op->code != OP_MUL && op->code != OP_DIV ? CANNOT : operand == term ? ITS_TERM : WHOLE;
+}
+
+static int operand_axis(const Splitter *s, const Op *op, int operand, int axis)
+{
+    const Type *type = op->operands.at[operand]->type;
+    if (axis == ITS_TERM)
+        return axis_in_sum(s, op, operand);
+    if (axis == WHOLE || type->rank == 0)
+        return WHOLE;
+    switch (op->code) {
+    case OP_BROADCAST:
+    case OP_TRANSPOSE:
+        for (int k = 0; k < type->rank; k++)
+            if (op->ints.at[k] == axis)
+                return k;
+        return WHOLE;
+    case OP_CONTRACT: {
+        Letters letters = contract_letters(op);
+        const char *found = strchr(letters.parts[operand], letters.parts[2][axis]);
+        return found ? (int)(found - letters.parts[operand]) : WHOLE;
+    }
+    case OP_REDUCE:
+        for (int k = 0; k <= axis; k++)
+            axis += (int)(reduce_axes(op) >> k & 1);
+        return axis;
+    case OP_EXTRACT: return axis_in_extract(s, op, axis);
+    case OP_RESHAPE: return axis == 0 && type->sizes[0] == s->rows ? 0 : CANNOT;
+    case OP_CONCAT: return op->ints.at[0] != axis ? axis : CANNOT;
+    default: return op_is_elementwise(op) || op->code == OP_STOP_GRADIENT ? axis : CANNOT;
+    }
+}
+
+/* ---- One part's copy of the loop ---- */
+
+static const Type *part_type(const Splitter *s, const Type *whole, int axis)
+{
+    Type type = *whole;
+    if (axis >= 0)
+        type.sizes[axis] = s->rows / s->parts;
+    return axis < 0 ? whole : type_tensor(s->inside.module, type.dtype, type.rank, type.sizes);
+}
+
+static Value *rows_from_outside(Splitter *s, Value *x, int axis)
+{
+    Module *module = s->outside.module;
+    if (x->type->rank == MAX_RANK)
+        return NULL;
+    Shape cut = {0};
+    Index index = {.count = axis + 1};
+    for (int k = 0; k < x->type->rank; k++) {
+        cut.sizes[cut.rank++] = k == axis ? const_i64(module, s->parts) : build_dim(&s->outside, x, k);
+        index.at[k] = (Subscript){const_i64(module, 0), cut.sizes[cut.rank - 1], 1};
+        if (k == axis)
+            cut.sizes[cut.rank++] = const_i64(module, s->rows / s->parts);
+    }
+    index.at[axis] = (Subscript){.start = s->before.block->args.at[0]};
+    return build_extract(&s->before, build_reshape(&s->outside, x, &cut), &index);
+}
+
+/* The operand that states the size of the rows' axis, or -1. */
+static int size_operand(const Splitter *s, const Op *op, int axis)
+{
+    if (axis >= 0 && op_has(op, HAS_SIZES))
+        return op->operands.count - op->results.at[0]->type->rank + axis;
+    int source = axis >= 0 && op->code == OP_EXTRACT ? axis_in_extract(s, op, axis) : MAX_RANK, operand = 0;
+    for (int k = 0; k <= source && source < op->ints.count; k++)
+        operand += op->ints.at[k] ? 2 : 1;
+    return operand ? operand : -1;
+}
+
+static Value **copy_of(Splitter *s, const Value *value, int axis)
+{
+    intptr_t key[] = {(intptr_t)value, axis};
+    Value **copy = (Value **)map_get_bytes(&s->copies, key, sizeof key);
+    if (!copy) {
+        copy = arena_array(s->copies.arena, Value *, 1);
+        map_put_bytes(&s->copies, key, sizeof key, (const void *)copy);
+    }
+    return copy;
+}
+
+/* NULL if a part cannot compute it alone. */
+static Value *part_of(Splitter *s, Value *value, int axis)
+{
+    Value **copy = copy_of(s, value, axis);
+    bool is_inside = block_defines(s->body, value);
+    if (*copy || axis == CANNOT || (is_inside && value->kind == VALUE_ARGUMENT))
+        return *copy;
+    if (!is_inside && (axis < 0 || !value_op(value, OP_BROADCAST)))
+        return *copy = axis == WHOLE ? value : axis >= 0 ? rows_from_outside(s, value, axis) : NULL;
+
+    const Op *op = value->op;
+    Value **operands = arena_array(s->copies.arena, Value *, op->operands.count);
+    for (int i = 0; i < op->operands.count; i++)
+        if (!(operands[i] = part_of(s, op->operands.at[i], operand_axis(s, op, i, axis))))
+            return NULL;
+    if (op->results.count != 1 || (axis != WHOLE && op->operands.count == 0) || (axis >= 0 && op->code == OP_TENSOR) ||
+        (axis >= 0 && op->code == OP_IOTA))
+        return NULL;
+    Builder b = is_inside ? s->inside : s->before;
+    if (size_operand(s, op, axis) >= 0)
+        operands[size_operand(s, op, axis)] = const_i64(b.module, s->rows / s->parts);
+    b.loc = op->loc;
+    *copy = build_typed(&b, op->code, part_type(s, value->type, axis), operands, op->operands.count);
+    (*copy)->name = value->name;
+    (*copy)->op->text = op->text;
+    for (int i = 0; i < op->ints.count; i++)
+        op_add_int(b.module, (*copy)->op, op->ints.at[i]);
+    return *copy;
+}
+
+static int carried_axis(const Splitter *s, int k)
+{
+    if (type_is_array(s->body->args.at[k]->type))
+        return 0;
+    return map_get(&s->batched, s->body->last->operands.at[k]) ? ITS_TERM : WHOLE;
+}
+
+static Value *join_parts(Splitter *s, Builder *after, Op *map, const Op *whole, Value *result)
+{
+    int axis = carried_axis(s, result->index);
+    Shape shape = build_shape(after, result), all = build_shape(after, whole->results.at[result->index]);
+    Value *parts = map_add_result(after->module, map, axis == ITS_TERM ? COMBINE_SUM : COMBINE_STACK, result, &shape);
+    if (axis == ITS_TERM)
+        return build_binary(after, OP_ADD, whole->operands.at[result->index], parts);
+    Index first = index_of(VALUES(const_i64(after->module, 0)));
+    return axis == WHOLE ? build_extract(after, parts, &first) : build_reshape(after, parts, &all);
+}
+
+static void split_loop(Splitter *s, Module *module, Op *whole, Map *replaced)
+{
+    Builder after = builder_before(module, whole);
+    Op *map = build_map(&after, const_i64(module, s->parts));
+    Builder part = builder_inside(&after, map->regions[0]);
+    Op *loop = build_loop(&part, whole->operands.at[0]);
+    s->outside = builder_before(module, map);
+    s->before = builder_before(module, loop);
+    s->inside = builder_inside(&part, loop->regions[0]);
+
+    int count = whole->results.count;
+    Value **results = arena_array(replaced->arena, Value *, count);
+    bool splits = true;
+    *copy_of(s, s->body->args.at[0], WHOLE) = s->inside.block->args.at[0];
+    for (int k = 1; splits && k < count; k++) {
+        int axis = carried_axis(s, k);
+        const Type *type = part_type(s, s->body->args.at[k]->type, axis);
+        Value *initial = axis == ITS_TERM ? const_none(module, type) : part_of(s, whole->operands.at[k], axis);
+        if ((splits = initial))
+            *copy_of(s, s->body->args.at[k], axis) = loop_carry(module, loop, initial, type);
+    }
+    for (int k = 1; splits && k < count; k++)
+        splits = (loop->regions[0]->last->operands.at[k] = part_of(s, s->body->last->operands.at[k], carried_axis(s, k)));
+    if (!splits) {
+        op_remove(map);
+        return;
+    }
+    results[0] = build_binary(&after, OP_MAX, whole->operands.at[0], const_i64(module, 0));
+    for (int k = 1; k < count; k++)
+        results[k] = join_parts(s, &after, map, whole, loop->results.at[k]);
+    replace_op(replaced, whole, results);
+}
+
+/* ---- Which loops ---- */
+
+/* The leading size that all carried tensors share, or 0. */
+static int64_t batch_rows(const Block *body)
+{
+    int64_t rows = 0;
+    for (int k = 1; k < body->args.count; k++) {
+        const Type *type = body->args.at[k]->type;
+        if (type_is_scalar(type))
+            continue;
+        if (!type_is_array(type) || type->rank < 2 || type->rank == MAX_RANK || type_element_count(type) <= 0 ||
+            (rows && type->sizes[0] != rows))
+            return 0;
+        rows = type->sizes[0];
+    }
+    return rows;
+}
+
+static bool has_short_trips(Splitter *s)
+{
+    double products = 0;
+    int ops = 0;
+    for (int k = 1; k < s->body->args.count; k++)
+        map_put(&s->batched, s->body->args.at[k], type_is_array(s->body->args.at[k]->type) ? s : NULL);
+    FOR_EACH_OP (op, s->body) {
+        if (op->regions[0] || op->callee || op_effects(op) & (FX_ORDERED | FX_PINNED) || ++ops > MOST_OPS)
+            return false;
+        for (int i = 0; i < op->operands.count && op->results.count; i++)
+            if (map_get(&s->batched, op->operands.at[i]))
+                map_put(&s->batched, op->results.at[0], s);
+        if (op->code == OP_CONTRACT) /* about: the weights, for each row */
+            products += (double)s->rows * (double)type_element_count(op->operands.at[1]->type);
+    }
+    return products >= LEAST_PRODUCTS && products <= MOST_PRODUCTS;
+}
+
+static void split_in_block(const PassContext *context, Block *block, Map *replaced)
+{
+    FOR_EACH_OP (op, block) {
+        replace_operands(replaced, op);
+        for (int r = 0; r < 2 && op->regions[r] && op->code != OP_MAP; r++)
+            split_in_block(context, op->regions[r], replaced);
+        if (op->code != OP_LOOP || !loop_is_counted(op) ||
+            (value_is_constant(op->operands.at[0]) && op->operands.at[0]->constant.i < LEAST_TRIPS))
+            continue;
+        Map empty = {.arena = context->scratch};
+        Splitter s = {.body = op->regions[0], .rows = batch_rows(op->regions[0]), .batched = empty, .copies = empty};
+        s.parts = s.rows % 4 == 0 && s.rows >= 16 * LEAST_ROWS ? 4 : 2;
+        if (s.rows % 2 == 0 && s.rows >= 2 * LEAST_ROWS && has_short_trips(&s))
+            split_loop(&s, context->module, op, replaced);
+    }
+}
+
+void pass_split_batch(PassContext *context)
+{
+    Module *module = context->module;
+    Map replaced = {.arena = context->scratch};
+    module_summarise(module);
+    for (int i = 0; i < module->funcs.count && module->stage == STAGE_SOURCE; i++) {
+        split_in_block(context, module->funcs.at[i]->body, &replaced);
+        replace_in_block(&replaced, module->funcs.at[i]->body);
+    }
+    if (replaced.count)
+        pass_simplify(context);
+}

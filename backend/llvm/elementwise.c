@@ -52,7 +52,8 @@ static LLVMValueRef float_extreme(Emitter *e, LLVMRealPredicate wins, LLVMValueR
             return select_of(e, loses, y, x);
     }
     LLVMValueRef winner = select_of(e, LLVMBuildFCmp(e->builder, wins, x, y, ""), x, y);
-    return select_of(e, LLVMBuildFCmp(e->builder, LLVMRealUNO, x, x, ""), x, winner);
+    /* With x for the NaN, LLVM would merge the two selects, and lose the one instruction that the first is. */
+    return select_of(e, LLVMBuildFCmp(e->builder, LLVMRealUNO, x, x, ""), llvm_float(LLVMTypeOf(x), NAN), winner);
 }
 
 static LLVMValueRef float_scale(Emitter *e, LLVMValueRef x, LLVMValueRef y)

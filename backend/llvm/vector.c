@@ -95,8 +95,7 @@ static bool is_assumed(const VectorPlan *plan, const Op *op)
     return false;
 }
 
-/* The iterations from `from` to `to` in the range, `lanes` at a time. */
-static void emit_trips(Emitter *e, const VectorLoop *v, LLVMValueRef from, LLVMValueRef to, int lanes, Trips trips)
+static void emit_loop_of_trips(Emitter *e, const VectorLoop *v, LLVMValueRef from, LLVMValueRef to, int lanes, Trips trips)
 {
     const VectorPlan *plan = v->plan;
     const Block *body = plan->map->regions[0];
@@ -125,6 +124,18 @@ static void emit_trips(Emitter *e, const VectorLoop *v, LLVMValueRef from, LLVMV
     e->frame->lanes = 0;
     e->frame->mask = NULL;
     emit_end_for(e, &loop);
+}
+
+/* The iterations from `from` to `to` in the range, `lanes` at a time. A few short trips are spelled out. */
+static void emit_trips(Emitter *e, const VectorLoop *v, LLVMValueRef from, LLVMValueRef to, int lanes, Trips trips)
+{
+    int64_t first, end;
+    if (!llvm_is_known(from, &first) || !llvm_is_known(to, &end) || end - first > v->plan->most_spelled_out || lanes == 1) {
+        emit_loop_of_trips(e, v, from, to, lanes, trips);
+        return;
+    }
+    for (; first < end; first += lanes)
+        emit_loop_of_trips(e, v, llvm_i64(e, first), llvm_i64(e, first + lanes < end ? first + lanes : end), lanes, trips);
 }
 
 static LLVMValueRef round_down(Emitter *e, LLVMValueRef x, int power_of_two)

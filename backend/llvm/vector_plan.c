@@ -11,7 +11,9 @@ enum {
     MOST_UNROLLING = 4,
     MOST_UNROLLED_WORK = 16,         /* in one trip */
     MOST_UNROLLED_FOLDING_WORK = 96, /* a fold gains more, since each step waits for the last */
-    MOST_UNROLLED_WAITING_WORK = 192,
+    MOST_WAITING_WORK = 96,          /* in one iteration that waits for slow ops */
+    LEAST_LONG_ROW = 256,
+    MOST_SPELLED_OUT_WORK = 40, /* in all the trips of a short row */
     LEAST_EVEN_DIVISOR = 8, /* of the index, such that the lanes usually share a quotient */
     LEAST_LANE_BYTES = 4,
     MOST_LANE_ELEMENTS = 1 << 15, /* in an array of which each lane has its own */
@@ -287,8 +289,9 @@ static int choose_unrolling(Emitter *e, const VectorPlan *plan, const Range *ran
     for (int unrolling = MOST_UNROLLING; unrolling > 1; unrolling /= 2) {
         int wide = unrolling * plan->lanes;
         int most_work = folds || wide == range->most ? MOST_UNROLLED_FOLDING_WORK : MOST_UNROLLED_WORK;
-        if (unrolling == 2 && (plan->has_long_latency || plan->has_costly_op || plan->assumed.count))
-            most_work = MOST_UNROLLED_WAITING_WORK;
+        bool waits = plan->has_long_latency || plan->has_costly_op || plan->assumed.count;
+        if (unrolling == 2 ? waits : plan->has_costly_op && range->most >= LEAST_LONG_ROW && range->most < INT64_MAX)
+            most_work = MOST_WAITING_WORK * unrolling;
         bool adds_tail = range->multiple % plan->lanes == 0 && range->multiple % wide != 0;
         bool fits = wide <= range->most && wide * widest <= MOST_SHUFFLED_LANES &&
                     unrolling * folds <= e->target->vector_registers / 2;
@@ -322,6 +325,8 @@ VectorPlan *plan_vector_loop(Emitter *e, const Op *map, const Range *range)
         return NULL;
     if (e->optimise && range->most >= LEAST_STENCIL_VECTORS * plan->lanes)
         plan->assumed = interior_conditions(e->arena, map);
+    if (e->optimise)
+        plan->most_spelled_out = plan->lanes * (int64_t)(MOST_SPELLED_OUT_WORK / guess_work(e->program, body).guess);
     plan->unrolling = choose_unrolling(e, plan, range);
     return plan;
 }

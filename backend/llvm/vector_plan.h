@@ -14,6 +14,7 @@ typedef struct {
     bool has_division, has_long_latency, has_costly_op;
     bool passes_arrays; /* through a branch or a loop */
     int lanes, unrolling;
+    int64_t most_spelled_out; /* iterations that are better without a loop */
 } VectorPlan;
 
 /* NULL if the map's body does not allow it. */

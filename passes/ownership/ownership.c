@@ -140,8 +140,11 @@ void pass_ownership(PassContext *context)
         return;
     module_summarise(module);
     choose_conventions(module);
-    for (int i = 0; i < module->funcs.count; i++)
+    for (int i = 0; i < module->funcs.count; i++) {
+        if (context->optimise && context->device == DEVICE_CPU)
+            make_folded_rows_twice(module, context->scratch, module->funcs.at[i]);
         if (!module->funcs.at[i]->is_extern)
             own_function(module, module->funcs.at[i]);
+    }
     module->is_owned = true;
 }

@@ -18,8 +18,8 @@ enum {
     MOST_BLOCK = 96,
     MOST_WEIGHTS = 1 << 15,      /* elements of the matrix that all blocks share, or add into */
     FEW_WEIGHTS = 256,           /* so few that a sum for each block costs nothing */
-    LEAST_SUMMED_ROWS = 1 << 10, /* for any more */
-    LEAST_BLOCKED_WORK = 1 << 13, /* elements of the rows that are read and written */
+    LEAST_SUMMED_ROWS = 1 << 10, /* to spread the cost of more weights */
+    LEAST_BLOCKED_WORK = 1 << 15, /* elements of the rows that are read and written */
 };
 
 /* The product of an operand's sizes, but for the letter `split` and those that the other operand has. */
@@ -127,9 +127,8 @@ static char tall_letter(const Op *op)
         if (letters.parts[second][0] != letter || strchr(letters.parts[weights], letter) || count > MOST_WEIGHTS ||
             !count_blocks(rows))
             continue;
-        bool repeats = op->block->parent && op->block->parent->code == OP_LOOP;
         int64_t elements = type_element_count(types[first]) + type_element_count(types[second]);
-        if (elements * (repeats ? 4 : 1) >= LEAST_BLOCKED_WORK &&
+        if (elements >= LEAST_BLOCKED_WORK && (count <= MOST_WEIGHTS / 4 || rows >= LEAST_SUMMED_ROWS) &&
             (weights < 2 || count <= FEW_WEIGHTS || rows >= LEAST_SUMMED_ROWS))
             return letter;
     }

@@ -7,19 +7,23 @@
 
 enum {
     LEAST_ROWS = 4, /* below which dot products need no transpose */
+    LEAST_REPEATS = 16,
     LEAST_ELEMENTS = 256,
     MOST_ELEMENTS = 1 << 20,
 };
 
-/* The outermost loop or map that repeats an op on the same matrix, or NULL. */
+/* The outermost loop or map that repeats an op often on the same matrix, or NULL. */
 static Op *repeater_of(const Op *op, const Value *matrix)
 {
     Op *repeater = NULL;
+    double repeats = 1;
     for (Op *parent = op->block->parent; parent && (parent->code == OP_LOOP || parent->code == OP_MAP) &&
                                          !block_defines(parent->regions[0], matrix);
-         parent = parent->block->parent)
+         parent = parent->block->parent) {
         repeater = parent;
-    return repeater;
+        repeats *= value_is_constant(parent->operands.at[0]) ? (double)parent->operands.at[0]->constant.i : LEAST_REPEATS;
+    }
+    return repeats >= LEAST_REPEATS ? repeater : NULL;
 }
 
 /* As maps, since a `transpose` would only be a view. */

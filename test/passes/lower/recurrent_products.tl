@@ -1,15 +1,11 @@
-// In a recurrent layer, the weights' adjoints are one product after the loop, and each trip runs in blocks of rows.
+// Recurrent weights' adjoint is one product after the loop, and their transpose one copy before it.
 // RUN: tfcc %s -interpret > %t
 // RUN: tfcc %s -O | diff %t -
-// RUN: tfcc %s -O -passes=check-activity,deabstract,learn-sizes,autodiff,deabstract,learn-sizes,sink-products,split-rows,lower,fuse,hoist-transposes -emit-ir | FileCheck %s
+// RUN: tfcc %s -O -passes=check-activity,deabstract,learn-sizes,autodiff,deabstract,learn-sizes,sink-products,lower,hoist-transposes -emit-ir | FileCheck %s
+// CHECK:      tanh
 // CHECK:      loop
-// CHECK:        map {{.*}} < 2
-// CHECK:          contract {{.*}} : f64[8, 64]
-// CHECK:          tanh
-// CHECK:      loop
-// CHECK:        map {{.*}} < 2
-// CHECK:          contract {{.*}} "ij,jk->ik" : f64[8, 64]
-// CHECK-NOT:      contract {{.*}} "ik,ij->kj"
+// CHECK:        contract {{.*}} "ij,jk->ik" : f64[16, 64]
+// CHECK-NOT:    contract {{.*}} "ik,ij->kj"
 // CHECK:      contract {{.*}} "aik,aij->kj" : f64[64, 64]
 import "../../Inputs/digest.tl"
 

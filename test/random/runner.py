@@ -27,8 +27,9 @@ MODES = ["-interpret", "-O0", "-O"]
 ALL_MODES = ["-interpret", "-O0", "-O -threads=1", "-O -threads=3", "-O -device=dxil"]
 PROGRAMS_IN_A_FILE = 20
 CPU_SECONDS_FOR_A_RUN = 60
-# Ops are counted as the checker wrote them and with their transfers in the first mode, and as they run in the last.
-FIRST_DUMPS, LAST_DUMPS = ["-print-after=check-activity", "-print-after=partition"], ["-print-after=count-tapes"]
+# Some ops exist at one stage alone, so they are counted at three in the first mode, and at the end of the last.
+FIRST_DUMPS = [f"-print-after={name}" for name in ["check-activity", "partition", "count-tapes"]]
+LAST_DUMPS = ["-print-after=ownership"]
 
 
 @dataclasses.dataclass

@@ -33,7 +33,7 @@ const Pass all_passes[] = {
     {"fuse", "merge maps that share data", pass_fuse},
     {"split-folds", "cut long folds into parts, for a GPU's many threads", pass_split_folds},
     {"hoist-transposes", "transpose once the matrices that repeated contractions would", pass_hoist_transposes},
-    {"unroll-rows", "unroll maps over short axes, and split their columns", pass_unroll_rows},
+    {"unroll-rows", "unroll maps over short axes", pass_unroll_rows},
     {"form-fma", "fuse products into sums", pass_form_fma},
     {"ownership", "place retains, releases and tests for sharing", pass_ownership},
     {"hold-variables", "keep named tensors readable to the end of their block", pass_hold_variables},

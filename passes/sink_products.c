@@ -8,7 +8,8 @@
 enum {
     LEAST_TRIPS = 4,
     LEAST_SUM = 256,     /* elements */
-    MOST_KEPT = 1 << 23, /* elements of the factors over all trips, unless there is a tape of one already */
+    MOST_KEPT = 1 << 23, /* elements of the factors over all trips, unless one has a tape already */
+    MOST_TAPE_GROWTH = 8,
     MOST_DEPTH = 32,     /* of a tree of additions */
 };
 
@@ -34,20 +35,19 @@ static bool is_thin_product(const Sinker *s, const Value *term, const Op *loop)
 {
     if (!is_sole(s, term, OP_CONTRACT, loop->regions[0]) || !term->op->in_derivative)
         return false;
-    int64_t kept = 0, sum = type_element_count(term->type);
-    bool is_taped = false;
+    int64_t kept = 0, taped = 0, sum = type_element_count(term->type);
     for (int side = 0; side < 2; side++) {
         const Value *factor = term->op->operands.at[side];
         int64_t count = type_element_count(factor->type);
         if (count <= 0 || count > MOST_KEPT || factor->type->rank == MAX_RANK)
             return false;
         kept += count;
-        is_taped |= value_op(factor, OP_LIST_GET) != NULL;
+        taped += value_op(factor, OP_LIST_GET) ? count : 0;
     }
     const Value *trips = loop->operands.at[0];
     if (value_is_constant(trips) && trips->constant.i < LEAST_TRIPS)
         return false;
-    bool fits = is_taped || (value_is_constant(trips) && trips->constant.i <= MOST_KEPT / kept);
+    bool fits = kept <= MOST_TAPE_GROWTH * taped || (value_is_constant(trips) && trips->constant.i <= MOST_KEPT / kept);
     return fits && sum >= LEAST_SUM && kept / 2 <= sum;
 }
 

@@ -40,6 +40,8 @@ static int axis_in_extract(const Splitter *s, const Op *op, int axis)
 static int axis_in_sum(const Splitter *s, const Op *op, int operand)
 {
     const Value *x = op->operands.at[operand];
+    if (x->type->dtype != DT_F32 && x->type->dtype != DT_F64)
+        return CANNOT;
     if (op->code == OP_REDUCE)
         return op->ints.at[0] == COMBINE_SUM && x->type->sizes[0] == s->rows ? 0 : CANNOT;
     if (op->code == OP_ADD || op->code == OP_SUB || op->code == OP_NEG)
@@ -53,7 +55,8 @@ static int operand_axis(const Splitter *s, const Op *op, int operand, int axis)
     const Type *type = op->operands.at[operand]->type;
     if (axis == ITS_TERM)
         return axis_in_sum(s, op, operand);
-    if (axis == WHOLE || type->rank == 0)
+    bool has_rule = op_is_elementwise(op) || op_has(op, IS_VIEW);
+    if (axis == WHOLE || (type->rank == 0 && has_rule))
         return WHOLE;
     switch (op->code) {
     case OP_BROADCAST:
@@ -139,11 +142,12 @@ static Value *part_of(Splitter *s, Value *value, int axis)
 
     const Op *op = value->op;
     Value **operands = arena_array(s->copies.arena, Value *, op->operands.count);
-    for (int i = 0; i < op->operands.count; i++)
-        if (!(operands[i] = part_of(s, op->operands.at[i], operand_axis(s, op, i, axis))))
+    for (int i = 0; i < op->operands.count; i++) {
+        operands[i] = part_of(s, op->operands.at[i], operand_axis(s, op, i, axis));
+        if (!operands[i])
             return NULL;
-    if (op->results.count != 1 || (axis != WHOLE && op->operands.count == 0) || (axis >= 0 && op->code == OP_TENSOR) ||
-        (axis >= 0 && op->code == OP_IOTA))
+    }
+    if (op->results.count != 1 || (axis != WHOLE && op->operands.count == 0))
         return NULL;
     Builder b = is_inside ? s->inside : s->before;
     if (size_operand(s, op, axis) >= 0)
@@ -170,7 +174,7 @@ static Value *join_parts(Splitter *s, Builder *after, Op *map, const Op *whole, 
     Shape shape = build_shape(after, result), all = build_shape(after, whole->results.at[result->index]);
     Value *parts = map_add_result(after->module, map, axis == ITS_TERM ? COMBINE_SUM : COMBINE_STACK, result, &shape);
     if (axis == ITS_TERM)
-        return build_binary(after, OP_ADD, whole->operands.at[result->index], parts);
+        return parts;
     Index first = index_of(VALUES(const_i64(after->module, 0)));
     return axis == WHOLE ? build_extract(after, parts, &first) : build_reshape(after, parts, &all);
 }
@@ -187,17 +191,24 @@ static void split_loop(Splitter *s, Module *module, Op *whole, Map *replaced)
 
     int count = whole->results.count;
     Value **results = arena_array(replaced->arena, Value *, count);
+    Value *is_first = build_binary(&s->before, OP_EQ, part.block->args.at[0], const_i64(module, 0));
     bool splits = true;
     *copy_of(s, s->body->args.at[0], WHOLE) = s->inside.block->args.at[0];
     for (int k = 1; splits && k < count; k++) {
         int axis = carried_axis(s, k);
         const Type *type = part_type(s, s->body->args.at[k]->type, axis);
-        Value *initial = axis == ITS_TERM ? const_none(module, type) : part_of(s, whole->operands.at[k], axis);
-        if ((splits = initial))
+        Value *initial = part_of(s, whole->operands.at[k], axis == ITS_TERM ? WHOLE : axis);
+        if (axis == ITS_TERM) /* the first part starts with all of it */
+            initial = build_select(&s->before, is_first, initial, const_none(module, type));
+        splits = initial != NULL;
+        if (splits)
             *copy_of(s, s->body->args.at[k], axis) = loop_carry(module, loop, initial, type);
     }
-    for (int k = 1; splits && k < count; k++)
-        splits = (loop->regions[0]->last->operands.at[k] = part_of(s, s->body->last->operands.at[k], carried_axis(s, k)));
+    for (int k = 1; splits && k < count; k++) {
+        Value *next = part_of(s, s->body->last->operands.at[k], carried_axis(s, k));
+        loop->regions[0]->last->operands.at[k] = next;
+        splits = next != NULL;
+    }
     if (!splits) {
         op_remove(map);
         return;

@@ -45,6 +45,8 @@ struct Frame {
     int lanes;         /* 0 outside a vector loop, and 1 in its tail of scalars */
     LLVMValueRef mask; /* NULL if all lanes are in use. At least one is, wherever an op may load or fail. */
     bool masks_cost;   /* the vector loop has an access that is slow under a mask */
+    LLVMValueRef before_lanes; /* the branch into that loop */
+    Vec(Item) lane_memory;     /* which is taken there */
 };
 
 /* Gives the emitter an empty frame. */

@@ -9,22 +9,41 @@
 #include "backend/llvm/ops.h"
 #include "backend/llvm/placement.h"
 
+void begin_lane_arrays(Emitter *e)
+{
+    LLVMBasicBlockRef next = emit_block(e, "lanes");
+    e->frame->before_lanes = LLVMBuildBr(e->builder, next);
+    LLVMPositionBuilderAtEnd(e->builder, next);
+}
+
+void end_lane_arrays(Emitter *e)
+{
+    for (; e->frame->lane_memory.count > 0; e->frame->lane_memory.count--)
+        emit_object_release(e, &vec_last(&e->frame->lane_memory));
+}
+
+/* Its memory lasts for the whole vector loop, since both arms of a branch may run, and each would release it. */
 static Item new_lane_array(Emitter *e, DType dtype, int rank, const LLVMValueRef *sizes)
 {
-    Strided shape = dense_tensor(e, dtype, rank, sizes, NULL);
-    LLVMValueRef lanes = llvm_i64(e, e->frame->lanes), count = emit_element_count(e, &shape);
-    int64_t known = known_element_count(&shape);
-    Item array = {0};
-    if (known > 0 && known <= MOST_TINY_ELEMENTS)
-        array.tensor.data = emit_stack_array(e, dtype, known * e->frame->lanes);
-    else
-        array = emit_temporary(e, dtype, 2, (LLVMValueRef[]){count, lanes});
+    Emitter setup = *e;
+    setup.builder = LLVMCreateBuilderInContext(e->context);
+    LLVMPositionBuilderBefore(setup.builder, e->frame->before_lanes);
+    Strided array = dense_tensor(&setup, dtype, rank, sizes, NULL);
+    LLVMValueRef lanes = llvm_i64(e, e->frame->lanes);
+    int64_t known = known_element_count(&array);
+    if (known > 0 && known <= MOST_TINY_ELEMENTS) {
+        array.data = emit_stack_array(e, dtype, known * e->frame->lanes);
+    } else {
+        Item memory = emit_temporary(&setup, dtype, 2, (LLVMValueRef[]){emit_element_count(&setup, &array), lanes});
+        vec_push(e->arena, &e->frame->lane_memory, memory);
+        array.data = memory.tensor.data;
+    }
+    LLVMDisposeBuilder(setup.builder);
 
-    shape.data = array.tensor.data;
-    shape.dense = false;
+    array.dense = false;
     for (int axis = 0; axis < rank; axis++)
-        shape.strides[axis] = emit_mul(e, shape.strides[axis], lanes);
-    return (Item){array.value, .step = e->frame->lanes > 1 ? llvm_i64(e, 1) : NULL, .is_private = true, .tensor = shape};
+        array.strides[axis] = emit_mul(e, array.strides[axis], lanes);
+    return (Item){.step = e->frame->lanes > 1 ? llvm_i64(e, 1) : NULL, .is_private = true, .tensor = array};
 }
 
 static Item row_of(Emitter *e, const Item *array, LLVMValueRef index)
@@ -79,7 +98,6 @@ static void emit_iteration(Emitter *e, const Op *map, LLVMValueRef index, const 
         Item place = combiner == COMBINE_STACK ? row_of(e, &results[k], index) : results[k];
         initialise(e, body->last->operands.at[k], &place, llvm_equals(index, 0) ? COMBINE_STACK : combiner);
     }
-    emit_release_yielded(e, body);
 }
 
 /* Its index is the same in all lanes. */
@@ -114,13 +132,8 @@ static Item new_result(Emitter *e, const Op *op)
 {
     const Type *type = op->results.at[0]->type;
     LLVMValueRef sizes[MAX_RANK];
-    for (int axis = 0; axis < type->rank; axis++) {
-        if (type->sizes[axis] != UNKNOWN_SIZE)
-            sizes[axis] = llvm_i64(e, type->sizes[axis]);
-        else
-            sizes[axis] = op->code == OP_EMPTY ? value_of(e, op->operands.at[axis])
-                                               : item_of(e, op->operands.at[0]).tensor.sizes[axis];
-    }
+    for (int axis = 0; axis < type->rank; axis++) /* only an `empty` may have others */
+        sizes[axis] = type->sizes[axis] == UNKNOWN_SIZE ? value_of(e, op->operands.at[axis]) : llvm_i64(e, type->sizes[axis]);
     Item array = new_lane_array(e, type->dtype, type->rank, sizes);
     if (op->code == OP_RETAIN)
         initialise(e, op->operands.at[0], &array, COMBINE_STACK);

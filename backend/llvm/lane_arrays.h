@@ -3,6 +3,10 @@
 
 #include "backend/llvm/frame.h"
 
+/* Round a vector loop. */
+void begin_lane_arrays(Emitter *e);
+void end_lane_arrays(Emitter *e);
+
 /* A map, or an op that makes, updates or copies an array. */
 void emit_lane_array_op(Emitter *e, const Op *op);
 

@@ -148,3 +148,17 @@ int best_output_axis(const Value *value)
     int axis = best_output_axis(row);
     return axis == NO_AXIS ? NO_AXIS : axis + 1;
 }
+
+int best_local_axis(const Emitter *e, const Value *value)
+{
+    int axis = best_output_axis(value);
+    const Ops *users = map_get(&e->program->users, value);
+    for (int k = 0; axis != NO_AXIS && k < users->count; k++) {
+        const Op *user = users->at[k], *root = user;
+        while (root->block != value->op->block)
+            root = root->block->parent;
+        if (user->code != OP_RELEASE && (root == user || root->code != OP_MAP || crossed_axis(user, root) != axis))
+            return NO_AXIS;
+    }
+    return axis;
+}

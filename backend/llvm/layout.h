@@ -10,6 +10,8 @@ Strided with_fastest_axis(Emitter *e, const Strided *dense, int axis);
 int best_input_axis(Emitter *e, const Op *map, const Value *array);
 /* The axis along which vector loops make a value, if it is not the last; else -1. */
 int best_output_axis(const Value *value);
+/* The same, if all its readers run along that axis too; else -1. */
+int best_local_axis(const Emitter *e, const Value *value);
 
 /* Whether a map is too short for a vector loop of its own, so that one round it should unroll it. */
 bool is_short_map(const Op *op);

@@ -27,20 +27,6 @@ static bool releases_operand(const Op *yield, int index)
     return !value_is_trivial(value) && op_consumes(yield, index);
 }
 
-static void release_operand(Emitter *e, const Op *yield, int index)
-{
-    if (type_is_array(yield->operands.at[index]->type) && releases_operand(yield, index)) {
-        Item item = item_of(e, yield->operands.at[index]);
-        emit_object_release(e, &item);
-    }
-}
-
-void emit_release_yielded(Emitter *e, const Block *body)
-{
-    for (int k = 0; k < body->last->operands.count; k++)
-        release_operand(e, body->last, k);
-}
-
 void emit_ops_into(Emitter *e, const Block *block, const Sink *const *sinks)
 {
     const Values *yielded = &block->last->operands;
@@ -55,9 +41,12 @@ void emit_ops_into(Emitter *e, const Block *block, const Sink *const *sinks)
         Item item = item_of(e, yielded->at[k]);
         emit_transfer(e, yielded->at[k]->type, &item, sinks[k]);
     }
-    for (int k = 0; k < yielded->count; k++)
-        if (sinks[k])
-            release_operand(e, block->last, k);
+    for (int k = 0; k < yielded->count; k++) {
+        if (sinks[k] && type_is_array(yielded->at[k]->type) && releases_operand(block->last, k)) {
+            Item item = item_of(e, yielded->at[k]);
+            emit_object_release(e, &item);
+        }
+    }
 }
 
 static void store_value(Emitter *e, const Value *value, LLVMValueRef cell)

@@ -11,8 +11,6 @@ void emit_ops(Emitter *e, const Block *block);
 /* The same, and then each yielded value goes to its sink, unless that is NULL. */
 void emit_ops_into(Emitter *e, const Block *block, const Sink *const *sinks);
 /* A loop, in this function. */
-/* Once a map's body has run, and its yielded values are copied. */
-void emit_release_yielded(Emitter *e, const Block *body);
 void emit_loop(Emitter *e, const Op *loop);
 
 /* ---- tensors.c ---- */

@@ -2,6 +2,7 @@
  * item has no `value`, so that releasing it does nothing and retaining it copies. */
 #include "backend/llvm/placement.h"
 
+#include "backend/llvm/layout.h"
 #include "backend/llvm/ops.h"
 #include "ir/ownership.h"
 
@@ -330,8 +331,10 @@ Item emit_temporary(Emitter *e, DType dtype, int rank, const LLVMValueRef *sizes
 static Item new_array(Emitter *e, const Value *result, const LLVMValueRef *sizes)
 {
     Strided tensor = dense_tensor(e, result->type->dtype, result->type->rank, sizes, NULL);
-    if (can_be_local(e, result, (Locality){.is_dense = true, .is_whole = true}) && take_stack(e, &tensor))
-        return (Item){.tensor = tensor};
+    if (can_be_local(e, result, (Locality){.is_dense = true, .is_whole = true}) && take_stack(e, &tensor)) {
+        int axis = best_local_axis(e, result);
+        return (Item){.tensor = axis < 0 ? tensor : with_fastest_axis(e, &tensor, axis)};
+    }
     const Value *input = e->program->options->optimise ? dying_input(e, result) : NULL;
     if (!input)
         return in_object(e, tensor, emit_tensor_object(e, &tensor));

@@ -120,7 +120,6 @@ static void emit_loop_of_trips(Emitter *e, const VectorLoop *v, LLVMValueRef fro
             emit_copy_lanes(e, yielded, &(Item){.tensor = v->sinks[k].tensor}, v->sinks[k].combiner);
     }
     add_terms(e, &v->folds);
-    emit_release_yielded(e, body);
     e->frame->lanes = 0;
     e->frame->mask = NULL;
     emit_end_for(e, &loop);
@@ -199,6 +198,7 @@ void emit_vector_loop(Emitter *e, const VectorPlan *plan, const Range *range, co
 
     Conditional runs = emit_if(e, LLVMBuildICmp(e->builder, LLVMIntSLT, llvm_i64(e, 0), range->length, ""));
     emit_all(e, &plan->before);
+    begin_lane_arrays(e);
     if (plan->assumed.count)
         emit_interior_and_edges(e, &v);
     else
@@ -206,6 +206,7 @@ void emit_vector_loop(Emitter *e, const VectorPlan *plan, const Range *range, co
     narrow_folds(e, folds, 1);
     for (int k = 0; k < folds->count; k++)
         LLVMBuildStore(e->builder, load_total(e, &folds->at[k]), totals[k]);
+    end_lane_arrays(e);
     emit_all(e, &plan->after);
     emit_end_if(e, &runs);
 

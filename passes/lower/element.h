@@ -36,7 +36,7 @@ void split_scatter(Module *module, Op *loop, Map *replaced);
 
 /* Whether a later loop computes some of what an earlier one does; and if it can stand there, their merger. */
 bool loop_is_rerun(Arena *arena, const Op *first, const Op *second);
-void merge_loops(Module *module, Op *first, Op *second, Map *replaced);
+void merge_loops(Module *module, Arena *arena, Op *first, Op *second);
 
 /* Computes in f32 where an op does arithmetic on 16-bit floats, and in i32 where it contracts bytes. */
 void widen_arithmetic(Module *module, Func *func);

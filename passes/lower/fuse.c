@@ -16,7 +16,7 @@ typedef struct {
     Arena *arena;
     Map *inputs;     /* op to its Values, worked out once */
     bool at_kernels; /* the maps of this block are launches on a GPU */
-    Map *reruns;     /* NULL, or for pass_merge_reruns, the replacements of what merged loops defined */
+    bool reruns;     /* merges only loops, and the maps that hold them */
 } Fuser;
 
 static Values inputs_of(Fuser *f, const Op *op)
@@ -178,10 +178,12 @@ static Op *fuse_upwards(Fuser *f, Op *map)
         op_remove(lifted.at[i]);
         op_insert(lifted.at[i], target->block, target);
     }
-    if (target && map->code == OP_LOOP)
-        merge_loops(f->module, target, map, f->reruns);
-    else if (target)
+    if (target && map->code == OP_LOOP) {
+        merge_loops(f->module, &arena, target, map);
+        *f->inputs = (Map){.arena = f->arena};
+    } else if (target) {
         merge(f, target, map);
+    }
     arena_free(&arena);
     return target && target->code == OP_MAP ? target : NULL;
 }
@@ -195,14 +197,9 @@ static bool may_fuse(const Fuser *f, const Op *op)
 
 static void fuse_block(Fuser *f, Block *block)
 {
-    FOR_EACH_OP (op, block) {
-        if (f->reruns && f->reruns->count && may_fuse(f, op)) {
-            replace_operands(f->reruns, op);
-            replace_in_block(f->reruns, op->regions[0]);
-        }
+    FOR_EACH_OP (op, block)
         for (Op *map = may_fuse(f, op) ? op : NULL; map;)
             map = fuse_upwards(f, map);
-    }
     FOR_EACH_OP (op, block) {
         Fuser inner = *f;
         inner.at_kernels &= op->code != OP_MAP;
@@ -214,7 +211,7 @@ static void fuse_block(Fuser *f, Block *block)
 static void fuse_module(PassContext *context)
 {
     Module *module = context->module;
-    Fuser f = {module, context->scratch, &(Map){.arena = context->scratch}, context->device != DEVICE_CPU, NULL};
+    Fuser f = {module, context->scratch, &(Map){.arena = context->scratch}, context->device != DEVICE_CPU, false};
     for (int i = 0; i < module->funcs.count; i++)
         fuse_block(&f, module->funcs.at[i]->body);
     pass_simplify(context);
@@ -243,13 +240,9 @@ void pass_fuse(PassContext *context)
 void pass_merge_reruns(PassContext *context)
 {
     Module *module = context->module;
-    Map empty = {.arena = context->scratch}, inputs = empty, replaced = empty;
-    Fuser f = {module, context->scratch, &inputs, false, &replaced};
+    Fuser f = {module, context->scratch, &(Map){.arena = context->scratch}, false, true};
     module_summarise(module);
-    for (int i = 0; i < module->funcs.count && module->stage == STAGE_FLAT && !module->is_lowered; i++) {
+    for (int i = 0; i < module->funcs.count && module->stage == STAGE_FLAT && !module->is_lowered; i++)
         fuse_block(&f, module->funcs.at[i]->body);
-        replace_in_block(&replaced, module->funcs.at[i]->body);
-    }
-    if (inputs.count)
-        pass_simplify(context);
+    pass_simplify(context);
 }

@@ -73,12 +73,13 @@ bool loop_is_rerun(Arena *arena, const Op *first, const Op *second)
     return false;
 }
 
-void merge_loops(Module *module, Op *first, Op *second, Map *replaced)
+void merge_loops(Module *module, Arena *arena, Op *first, Op *second)
 {
-    const int *pairs = pair_carried(replaced->arena, first, second);
+    Map replaced = {.arena = arena};
+    const int *pairs = pair_carried(arena, first, second);
     Block *body = first->regions[0], *moved = second->regions[0];
     Builder end = builder_before(module, body->last);
-    Value **results = arena_array(replaced->arena, Value *, second->results.count);
+    Value **results = arena_array(arena, Value *, second->results.count);
     move_ops(&end, moved);
     for (int k = 0; k < moved->args.count; k++) {
         Value *argument = body->args.at[pairs[k]];
@@ -87,8 +88,9 @@ void merge_loops(Module *module, Op *first, Op *second, Map *replaced)
             argument->name = moved->args.at[k]->name;
             loop_set_next(first, argument, moved->last->operands.at[k]);
         }
-        map_put(replaced, moved->args.at[k], argument);
+        map_put(&replaced, moved->args.at[k], argument);
         results[k] = first->results.at[argument->index];
     }
-    replace_op(replaced, second, results);
+    replace_op(&replaced, second, results);
+    replace_in_block(&replaced, first->block);
 }

@@ -36,7 +36,16 @@ func histogram(row) {
   return counts
 }
 
+// Its table is too large for the stack, and is last used in both arms of a branch.
+func recall(x) {
+  var seen = zeros([700], dtype: f64)
+  for k in 1..700 { seen[k] = sin(seen[k - 1] + x) }
+  if x > 0 { return seen[i64(x * 600)] * seen[3] }
+  return seen[699] + seen[1]
+}
+
 func main() {
+  print(digest([recall(x) for x in wave([203], 5)]))
   print(digest(value_and_grad(|shapes| sum([blend(shapes, x) for x in wave([2003], 1)]))(wave([21, 2], 2))))
   print(digest([histogram(row) for row in wave([27, 90], 3)]))
   for sizes in [[0, 5], [1, 0], [6, 33], [501, 40]] {

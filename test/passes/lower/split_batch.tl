@@ -16,7 +16,7 @@ func apart(inputs) {
     time += 0.1
     let mixed = concat((h, x[:, 1:]), axis: 1) @ w + bias * time
     h = tanh(mixed - mean(mixed, axis: 1, keepdims: true))
-    total -= time * mean(h * h)
+    total = 0.9 * total - time * mean(h * h)
   }
   return total + time
 }
@@ -27,7 +27,16 @@ func together(w) {
   return sum(h)
 }
 
+func from_list(w, xs) {
+  var h = wave([12, 40], 5)
+  for x in xs { h = tanh(h @ w + x) }
+  return h
+}
+
 func main() {
   print(digest(value_and_grad(apart)((wave([42, 40], 1) * 0.2, wave([40], 2), wave([9, 12, 3], 3)))))
   print(digest(value_and_grad(together)(wave([40, 40], 1) * 0.2)))
+  var xs = list(wave([12, 40], 0))
+  for k in 0..9 { append(&xs, wave([12, 40], k)) }
+  print(digest(from_list(wave([40, 40], 1) * 0.2, xs)))
 }

@@ -10,7 +10,7 @@ enum {
     LEAST_SUM = 256,     /* elements */
     MOST_KEPT = 1 << 23, /* elements of the factors over all trips, unless one has a tape already */
     MOST_TAPE_GROWTH = 8,
-    MOST_DEPTH = 32,     /* of a tree of additions */
+    MOST_DEPTH = 32, /* of a tree of additions */
 };
 
 typedef struct {
@@ -28,7 +28,8 @@ static bool has_term(const Sinker *s, const Value *sum, const Value *term, int d
 {
     if (sum == term || depth == 0 || !is_sole(s, sum, OP_ADD, term->block))
         return sum == term;
-    return has_term(s, sum->op->operands.at[0], term, depth - 1) || has_term(s, sum->op->operands.at[1], term, depth - 1);
+    return has_term(s, sum->op->operands.at[0], term, depth - 1) ||
+           has_term(s, sum->op->operands.at[1], term, depth - 1);
 }
 
 static bool is_thin_product(const Sinker *s, const Value *term, const Op *loop)

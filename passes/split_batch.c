@@ -46,7 +46,7 @@ static int axis_in_sum(const Splitter *s, const Op *op, int operand)
         return op->ints.at[0] == COMBINE_SUM && x->type->sizes[0] == s->rows ? 0 : CANNOT;
     if (op->code == OP_ADD || op->code == OP_SUB || op->code == OP_NEG)
         return ITS_TERM;
-    int term = op->code == OP_MUL && !map_get(&s->batched, op->operands.at[0]);
+    int term = op->code == OP_MUL && map_get(&s->batched, op->operands.at[1]);
     return op->code != OP_MUL && op->code != OP_DIV ? CANNOT : operand == term ? ITS_TERM : WHOLE;
 }
 

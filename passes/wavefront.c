@@ -181,7 +181,8 @@ static void skew(PassContext *context, const Nest *nest, Map *replaced)
     map_put(&values, rows->args.at[0], row);
     map_put(&values, cells->args.at[0], build_binary(&body, OP_SUB, diagonal, row));
     for (int k = 1; k < rows->args.count; k++)
-        map_put(&values, rows->args.at[k], loop_carry(module, loop, nest->outer->operands.at[k], rows->args.at[k]->type));
+        map_put(&values, rows->args.at[k],
+                loop_carry(module, loop, nest->outer->operands.at[k], rows->args.at[k]->type));
     for (int k = 1; k < cells->args.count; k++)
         map_put(&values, cells->args.at[k], remap(&values, nest->inner->operands.at[k]));
     FOR_EACH_NESTED_OP (op, rows)

@@ -244,7 +244,8 @@ static LLVMValueRef with_lanes(Emitter *e, LLVMValueRef value, int lanes)
     LLVMValueRef *picks = arena_array(e->arena, LLVMValueRef, lanes);
     for (int lane = 0; lane < lanes; lane++)
         picks[lane] = llvm_i32(e, lane < had ? lane : had);
-    return LLVMBuildShuffleVector(e->builder, value, LLVMConstNull(LLVMTypeOf(value)), LLVMConstVector(picks, lanes), "");
+    return LLVMBuildShuffleVector(e->builder, value, LLVMConstNull(LLVMTypeOf(value)), LLVMConstVector(picks, lanes),
+                                  "");
 }
 
 LLVMValueRef emit_load(Emitter *e, DType dtype, int lanes, LLVMValueRef address, LLVMValueRef mask)

@@ -6,13 +6,13 @@
 /* An IR value. In a vector loop it stands for one value in each lane: a scalar `value` without a `step` is the same in
  * all, and so is a tensor without a `step` or a `spread`. */
 typedef struct {
-    LLVMValueRef value;     /* a scalar, a vector or an object; NULL for an array that lies in no object */
-    LLVMValueRef step;      /* the i64 by which each lane's number, or offset into `tensor`, passes the one before */
-    LLVMValueRef spread;    /* a further offset into `tensor` for each lane */
-    bool is_private;        /* a view of backend/llvm/lane_arrays.c's, which has room for all lanes */
-    bool is_new;            /* such a view, whose unused lanes may be overwritten */
-    bool is_whole;          /* the array is known to be all of its object */
-    Strided tensor;         /* of an array */
+    LLVMValueRef value;  /* a scalar, a vector or an object; NULL for an array that lies in no object */
+    LLVMValueRef step;   /* the i64 by which each lane's number, or offset into `tensor`, passes the one before */
+    LLVMValueRef spread; /* a further offset into `tensor` for each lane */
+    bool is_private;     /* a view of backend/llvm/lane_arrays.c's, which has room for all lanes */
+    bool is_new;         /* such a view, whose unused lanes may be overwritten */
+    bool is_whole;       /* the array is known to be all of its object */
+    Strided tensor;      /* of an array */
 } Item;
 
 /* Where a tensor or scalar is to go. */
@@ -23,6 +23,7 @@ typedef struct {
 } Sink;
 
 typedef Vec(const Op *) Ops;
+typedef struct LaneMemory LaneMemory;       /* backend/llvm/lane_arrays.c */
 typedef struct DebugFunction DebugFunction; /* backend/llvm/debug_scope.h */
 
 struct Frame {
@@ -45,8 +46,7 @@ struct Frame {
     int lanes;         /* 0 outside a vector loop, and 1 in its tail of scalars */
     LLVMValueRef mask; /* NULL if all lanes are in use. At least one is, wherever an op may load or fail. */
     bool masks_cost;   /* the vector loop has an access that is slow under a mask */
-    LLVMValueRef before_lanes; /* the branch into that loop */
-    Vec(Item) lane_memory;     /* which is taken there */
+    LaneMemory *lane_memory;
 };
 
 /* Gives the emitter an empty frame. */

@@ -9,37 +9,49 @@
 #include "backend/llvm/ops.h"
 #include "backend/llvm/placement.h"
 
+struct LaneMemory {
+    LLVMBasicBlockRef setup, loop; /* the first is left open, and goes on to the second in the end */
+    Vec(Item) objects;
+};
+
 void begin_lane_arrays(Emitter *e)
 {
-    LLVMBasicBlockRef next = emit_block(e, "lanes");
-    e->frame->before_lanes = LLVMBuildBr(e->builder, next);
-    LLVMPositionBuilderAtEnd(e->builder, next);
+    e->frame->lane_memory = arena_new(e->arena, LaneMemory);
+    *e->frame->lane_memory = (LaneMemory){.setup = LLVMGetInsertBlock(e->builder), .loop = emit_block(e, "lanes")};
+    LLVMPositionBuilderAtEnd(e->builder, e->frame->lane_memory->loop);
 }
 
 void end_lane_arrays(Emitter *e)
 {
-    for (; e->frame->lane_memory.count > 0; e->frame->lane_memory.count--)
-        emit_object_release(e, &vec_last(&e->frame->lane_memory));
+    const LaneMemory *memory = e->frame->lane_memory;
+    LLVMBasicBlockRef here = LLVMGetInsertBlock(e->builder);
+    LLVMPositionBuilderAtEnd(e->builder, memory->setup);
+    LLVMBuildBr(e->builder, memory->loop);
+    LLVMPositionBuilderAtEnd(e->builder, here);
+    for (int k = 0; k < memory->objects.count; k++)
+        emit_object_release(e, &memory->objects.at[k]);
 }
 
-/* Its memory lasts for the whole vector loop, since both arms of a branch may run, and each would release it. */
+/* It lasts for the whole vector loop, since both arms of a branch may run, and each would release it. */
+static LLVMValueRef take_memory(Emitter *e, const Strided *array)
+{
+    LaneMemory *memory = e->frame->lane_memory;
+    LLVMBasicBlockRef here = LLVMGetInsertBlock(e->builder);
+    LLVMPositionBuilderAtEnd(e->builder, memory->setup);
+    LLVMValueRef sizes[] = {emit_element_count(e, array), llvm_i64(e, e->frame->lanes)};
+    vec_push(e->arena, &memory->objects, emit_temporary(e, array->dtype, 2, sizes));
+    memory->setup = LLVMGetInsertBlock(e->builder);
+    LLVMPositionBuilderAtEnd(e->builder, here);
+    return vec_last(&memory->objects).tensor.data;
+}
+
 static Item new_lane_array(Emitter *e, DType dtype, int rank, const LLVMValueRef *sizes)
 {
-    Emitter setup = *e;
-    setup.builder = LLVMCreateBuilderInContext(e->context);
-    LLVMPositionBuilderBefore(setup.builder, e->frame->before_lanes);
-    Strided array = dense_tensor(&setup, dtype, rank, sizes, NULL);
+    Strided array = dense_tensor(e, dtype, rank, sizes, NULL);
     LLVMValueRef lanes = llvm_i64(e, e->frame->lanes);
     int64_t known = known_element_count(&array);
-    if (known > 0 && known <= MOST_TINY_ELEMENTS) {
-        array.data = emit_stack_array(e, dtype, known * e->frame->lanes);
-    } else {
-        Item memory = emit_temporary(&setup, dtype, 2, (LLVMValueRef[]){emit_element_count(&setup, &array), lanes});
-        vec_push(e->arena, &e->frame->lane_memory, memory);
-        array.data = memory.tensor.data;
-    }
-    LLVMDisposeBuilder(setup.builder);
-
+    bool is_tiny = known > 0 && known <= MOST_TINY_ELEMENTS;
+    array.data = is_tiny ? emit_stack_array(e, dtype, known * e->frame->lanes) : take_memory(e, &array);
     array.dense = false;
     for (int axis = 0; axis < rank; axis++)
         array.strides[axis] = emit_mul(e, array.strides[axis], lanes);
@@ -111,7 +123,8 @@ static void emit_inner_map(Emitter *e, const Op *map)
         results[k] = new_lane_array(e, type->dtype, type->rank, sizes);
         results[k].is_new = true;
         if (map->ints.at[k] != COMBINE_STACK && !is_short_map(map))
-            copy_elements(e, NULL, llvm_identity(e, (Combiner)map->ints.at[k], type->dtype), &results[k], COMBINE_STACK);
+            copy_elements(e, NULL, llvm_identity(e, (Combiner)map->ints.at[k], type->dtype), &results[k],
+                          COMBINE_STACK);
         results[k].is_new = false;
     }
     if (is_short_map(map)) {
@@ -133,7 +146,8 @@ static Item new_result(Emitter *e, const Op *op)
     const Type *type = op->results.at[0]->type;
     LLVMValueRef sizes[MAX_RANK];
     for (int axis = 0; axis < type->rank; axis++) /* only an `empty` may have others */
-        sizes[axis] = type->sizes[axis] == UNKNOWN_SIZE ? value_of(e, op->operands.at[axis]) : llvm_i64(e, type->sizes[axis]);
+        sizes[axis] =
+            type->sizes[axis] == UNKNOWN_SIZE ? value_of(e, op->operands.at[axis]) : llvm_i64(e, type->sizes[axis]);
     Item array = new_lane_array(e, type->dtype, type->rank, sizes);
     if (op->code == OP_RETAIN)
         initialise(e, op->operands.at[0], &array, COMBINE_STACK);

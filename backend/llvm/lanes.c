@@ -231,7 +231,8 @@ void emit_put_lanes(Emitter *e, LLVMValueRef value, const Item *place, Combiner 
 
 void emit_store_lanes(Emitter *e, const Value *value, const Sink *sink, LLVMValueRef index)
 {
-    Item row = {.step = e->frame->lanes > 1 ? sink->tensor.strides[0] : NULL, .tensor = tensor_row(e, &sink->tensor, index)};
+    Item row = {.step = e->frame->lanes > 1 ? sink->tensor.strides[0] : NULL,
+                .tensor = tensor_row(e, &sink->tensor, index)};
     int64_t count = type_element_count(value->type);
     if (row.step && row.tensor.dense && count > 1 && count <= MOST_TINY_ELEMENTS && llvm_equals(row.step, count)) {
         e->frame->masks_cost = true;

@@ -1,6 +1,6 @@
 /* Writes vector loops. The main loop is unrolled by using vectors that are wider than a register, which LLVM
- * splits. A tail of single registers under a mask, or of scalars where masks are slow, takes what is left. In a stencil,
- * the main loop keeps to the interior, and the tail takes both edges. */
+ * splits. A tail of single registers under a mask, or of scalars where masks are slow, takes what is left. In a
+ * stencil, the main loop keeps to the interior, and the tail takes both edges. */
 #include "backend/llvm/vector.h"
 
 #include "backend/llvm/copy.h"
@@ -95,7 +95,8 @@ static bool is_assumed(const VectorPlan *plan, const Op *op)
     return false;
 }
 
-static void emit_loop_of_trips(Emitter *e, const VectorLoop *v, LLVMValueRef from, LLVMValueRef to, int lanes, Trips trips)
+static void emit_loop_of_trips(Emitter *e, const VectorLoop *v, LLVMValueRef from, LLVMValueRef to, int lanes,
+                               Trips trips)
 {
     const VectorPlan *plan = v->plan;
     const Block *body = plan->map->regions[0];
@@ -129,12 +130,14 @@ static void emit_loop_of_trips(Emitter *e, const VectorLoop *v, LLVMValueRef fro
 static void emit_trips(Emitter *e, const VectorLoop *v, LLVMValueRef from, LLVMValueRef to, int lanes, Trips trips)
 {
     int64_t first, end;
-    if (!llvm_is_known(from, &first) || !llvm_is_known(to, &end) || end - first > v->plan->most_spelled_out || lanes == 1) {
+    if (!llvm_is_known(from, &first) || !llvm_is_known(to, &end) || end - first > v->plan->most_spelled_out ||
+        lanes == 1) {
         emit_loop_of_trips(e, v, from, to, lanes, trips);
         return;
     }
     for (; first < end; first += lanes)
-        emit_loop_of_trips(e, v, llvm_i64(e, first), llvm_i64(e, first + lanes < end ? first + lanes : end), lanes, trips);
+        emit_loop_of_trips(e, v, llvm_i64(e, first), llvm_i64(e, first + lanes < end ? first + lanes : end), lanes,
+                           trips);
 }
 
 static LLVMValueRef round_down(Emitter *e, LLVMValueRef x, int power_of_two)

@@ -14,7 +14,7 @@ enum {
     MOST_WAITING_WORK = 96,          /* in one iteration that waits for slow ops */
     LEAST_LONG_ROW = 256,
     MOST_SPELLED_OUT_WORK = 40, /* in all the trips of a short row */
-    LEAST_EVEN_DIVISOR = 8, /* of the index, such that the lanes usually share a quotient */
+    LEAST_EVEN_DIVISOR = 8,     /* of the index, such that the lanes usually share a quotient */
     LEAST_LANE_BYTES = 4,
     MOST_LANE_ELEMENTS = 1 << 15, /* in an array of which each lane has its own */
     LOOP_DOMINANCE = 4, /* how many times the work of long inner maps the body must be, to be vectorised round them */
@@ -172,7 +172,9 @@ static bool admit(VectorPlan *plan, const Op *op)
     case OP_MAP: return admit_sizes(plan, op) && admit_regions(plan, op);
     case OP_EMPTY: return admit_sizes(plan, op);
     case OP_TENSOR: return is_tiny(op->results.at[0]->type);
-    case OP_RETAIN: return type_is_array(op->results.at[0]->type) && is_bounded(op->results.at[0]->type) && !value_is_none(op->operands.at[0]);
+    case OP_RETAIN:
+        return type_is_array(op->results.at[0]->type) && is_bounded(op->results.at[0]->type) &&
+               !value_is_none(op->operands.at[0]);
     case OP_INSERT:
     case OP_ACCUMULATE: return is_lane_array(plan, op->operands.at[0]) && has_uniform_shape(plan, op);
     case OP_UNIQUE:
@@ -305,8 +307,7 @@ VectorPlan *plan_vector_loop(Emitter *e, const Op *map, const Range *range)
 {
     const Block *body = map->regions[0];
     VectorPlan *plan = arena_new(e->arena, VectorPlan);
-    *plan =
-        (VectorPlan){.map = map, .program = e->program, .varying.arena = e->arena, .lane_bytes = sizeof(int64_t)};
+    *plan = (VectorPlan){.map = map, .program = e->program, .varying.arena = e->arena, .lane_bytes = sizeof(int64_t)};
 
     for (int k = 0; k < map->results.count; k++) {
         const Value *yielded = body->last->operands.at[k];

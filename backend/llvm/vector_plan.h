@@ -19,7 +19,8 @@ typedef struct {
 
 /* NULL if the map's body does not allow it. */
 VectorPlan *plan_vector_loop(Emitter *e, const Op *map, const Range *range);
-/* Whether the arrays that each lane needs are small, and the iterations enough to be worth them. NULL if that is known. */
+/* Whether the arrays that each lane needs are small, and the iterations enough to be worth them. NULL if that is known.
+ */
 LLVMValueRef emit_vector_loop_suits(Emitter *e, const VectorPlan *plan, const Range *range);
 /* How many iterations most trips take. */
 int vector_loop_lanes(const VectorPlan *plan);

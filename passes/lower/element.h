@@ -10,8 +10,8 @@ struct Source {
     Value *(*element)(Source *source, Builder *b, Value *x, Value *const *indices, bool once);
 };
 
-/* Whether build_element knows the op: an elementwise one, `iota`, a wholesale update, a concatenation that is nearly all
- * one part, or a view that is cheap to see through. */
+/* Whether build_element knows the op: an elementwise one, `iota`, a wholesale update, a concatenation that is nearly
+ * all one part, or a view that is cheap to see through. */
 bool op_has_element_rule(const Op *op);
 Value *build_element(Source *source, Builder *b, const Op *op, Value *const *indices, bool once);
 

@@ -185,7 +185,7 @@ static Op *fuse_upwards(Fuser *f, Op *map)
         merge(f, target, map);
     }
     arena_free(&arena);
-    return target && target->code == OP_MAP ? target : NULL;
+    return target;
 }
 
 static bool may_fuse(const Fuser *f, const Op *op)
@@ -195,17 +195,19 @@ static bool may_fuse(const Fuser *f, const Op *op)
     return op->code == OP_MAP && (!f->reruns || (op->in_derivative && holds_loop(op)));
 }
 
-static void fuse_block(Fuser *f, Block *block)
+static bool fuse_block(Fuser *f, Block *block)
 {
+    bool merged = false;
     FOR_EACH_OP (op, block)
-        for (Op *map = may_fuse(f, op) ? op : NULL; map;)
-            map = fuse_upwards(f, map);
+        for (Op *map = op; may_fuse(f, map) && (map = fuse_upwards(f, map));)
+            merged = true;
     FOR_EACH_OP (op, block) {
         Fuser inner = *f;
         inner.at_kernels &= op->code != OP_MAP;
         for (int r = 0; r < 2 && op->regions[r]; r++)
-            fuse_block(&inner, op->regions[r]);
+            merged |= fuse_block(&inner, op->regions[r]);
     }
+    return merged;
 }
 
 static void fuse_module(PassContext *context)
@@ -241,8 +243,10 @@ void pass_merge_reruns(PassContext *context)
 {
     Module *module = context->module;
     Fuser f = {module, context->scratch, &(Map){.arena = context->scratch}, false, true};
+    bool merged = false;
     module_summarise(module);
     for (int i = 0; i < module->funcs.count && module->stage == STAGE_FLAT && !module->is_lowered; i++)
-        fuse_block(&f, module->funcs.at[i]->body);
-    pass_simplify(context);
+        merged |= fuse_block(&f, module->funcs.at[i]->body);
+    if (merged)
+        pass_simplify(context);
 }

@@ -14,8 +14,8 @@ typedef struct {
     const Op *root;
     int64_t time;
     bool is_serial; /* so that slow arithmetic is better done apart, in vectors and on all threads */
-    int budget;   /* of producers, which bounds the depth of a chain */
-    Map elements; /* those that it has already */
+    int budget;     /* of producers, which bounds the depth of a chain */
+    Map elements;   /* those that it has already */
 } Producers;
 
 /* Surveys a function before any of it is lowered. */

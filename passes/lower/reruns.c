@@ -61,8 +61,8 @@ bool loop_is_rerun(Arena *arena, const Op *first, const Op *second)
 {
     const Op *loops[] = {first, second};
     for (int k = 0; k < 2; k++)
-        if (loops[k]->code != OP_LOOP || !loop_is_counted(loops[k]) || op_effects(loops[k]) & (FX_ORDERED | FX_PINNED) ||
-            block_op_count(loops[k]->regions[0]) > MOST_OPS)
+        if (loops[k]->code != OP_LOOP || !loop_is_counted(loops[k]) ||
+            op_effects(loops[k]) & (FX_ORDERED | FX_PINNED) || block_op_count(loops[k]->regions[0]) > MOST_OPS)
             return false;
     if (first->operands.at[0] != second->operands.at[0])
         return false;

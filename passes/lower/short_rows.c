@@ -1,6 +1,6 @@
 /* A map over a short axis, such as a point's coordinates, would waste most of each vector. It is unrolled, so that the
- * map round it is vectorised instead. Where that one is itself repeated, backend/llvm/layout.c makes the columns that it
- * walks contiguous. */
+ * map round it is vectorised instead. Where that one is itself repeated, backend/llvm/layout.c makes the columns that
+ * it walks contiguous. */
 #include "passes/lower/element.h"
 #include "passes/passes.h"
 

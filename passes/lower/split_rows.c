@@ -16,9 +16,9 @@ enum {
     /* For blocks of a matrix's rows. */
     LEAST_BLOCK = 6,
     MOST_BLOCK = 96,
-    MOST_WEIGHTS = 1 << 15,      /* elements of the matrix that all blocks share, or add into */
-    FEW_WEIGHTS = 256,           /* so few that a sum for each block costs nothing */
-    LEAST_SUMMED_ROWS = 1 << 10, /* to spread the cost of more weights */
+    MOST_WEIGHTS = 1 << 15,       /* elements of the matrix that all blocks share, or add into */
+    FEW_WEIGHTS = 256,            /* so few that a sum for each block costs nothing */
+    LEAST_SUMMED_ROWS = 1 << 10,  /* to spread the cost of more weights */
     LEAST_BLOCKED_WORK = 1 << 15, /* elements of the rows that are read and written */
 };
 
@@ -101,7 +101,8 @@ static Value *split(Builder *b, const Op *op)
 
 /* ---- Blocks of rows ---- */
 
-/* It depends on the rows alone, so that the maps of one batch agree. Two cores want an even number. 0 if none will do. */
+/* It depends on the rows alone, so that the maps of one batch agree. Two cores want an even number. 0 if none will do.
+ */
 static int64_t count_blocks(int64_t rows)
 {
     int64_t least = rows >= 8 * LEAST_BLOCK ? 4 : 2;
@@ -118,7 +119,8 @@ static char tall_letter(const Op *op)
     Letters letters = contract_letters(op);
     const Type *types[] = {op->operands.at[0]->type, op->operands.at[1]->type, op->results.at[0]->type};
     for (int part = 0; part < 3; part++)
-        if (types[part]->rank != 2 || type_element_count(types[part]) <= 0 || type_element_count(types[part]) > INT32_MAX)
+        if (types[part]->rank != 2 || type_element_count(types[part]) <= 0 ||
+            type_element_count(types[part]) > INT32_MAX)
             return 0;
     for (int weights = 0; weights < 3; weights++) {
         int first = (weights + 1) % 3, second = (weights + 2) % 3;

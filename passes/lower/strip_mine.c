@@ -6,12 +6,14 @@
 static void note_blocks(Map *blocks, const Op *op)
 {
     if (op->code == OP_RESHAPE && value_op(op->operands.at[0], OP_MAP) && op->operands.at[0]->op->block == op->block &&
-        op->operands.at[0]->op->ints.at[op->operands.at[0]->index] == COMBINE_STACK && joins_leading_axes(op->operands.at[0]->type, op->results.at[0]->type))
+        op->operands.at[0]->op->ints.at[op->operands.at[0]->index] == COMBINE_STACK &&
+        joins_leading_axes(op->operands.at[0]->type, op->results.at[0]->type))
         map_put(blocks, op->results.at[0], op->operands.at[0]->type);
     if (op->code != OP_MAP)
         return;
     FOR_EACH_OP (read, op->regions[0]) {
-        const Op *cut = op_reads_row(read, op->regions[0]->args.at[0]) ? value_op(read->operands.at[0], OP_RESHAPE) : NULL;
+        const Op *cut =
+            op_reads_row(read, op->regions[0]->args.at[0]) ? value_op(read->operands.at[0], OP_RESHAPE) : NULL;
         if (cut && joins_leading_axes(cut->results.at[0]->type, cut->operands.at[0]->type) &&
             value_is_number(op->operands.at[0], (double)cut->results.at[0]->type->sizes[0]))
             map_put(blocks, cut->operands.at[0], cut->results.at[0]->type);

@@ -17,11 +17,12 @@ static Op *repeater_of(const Op *op, const Value *matrix)
 {
     Op *repeater = NULL;
     double repeats = 1;
-    for (Op *parent = op->block->parent; parent && (parent->code == OP_LOOP || parent->code == OP_MAP) &&
-                                         !block_defines(parent->regions[0], matrix);
+    for (Op *parent = op->block->parent;
+         parent && (parent->code == OP_LOOP || parent->code == OP_MAP) && !block_defines(parent->regions[0], matrix);
          parent = parent->block->parent) {
         repeater = parent;
-        repeats *= value_is_constant(parent->operands.at[0]) ? (double)parent->operands.at[0]->constant.i : LEAST_REPEATS;
+        repeats *=
+            value_is_constant(parent->operands.at[0]) ? (double)parent->operands.at[0]->constant.i : LEAST_REPEATS;
     }
     return repeats >= LEAST_REPEATS ? repeater : NULL;
 }

@@ -169,7 +169,8 @@ static Value *row_of_blocks(const Simplifier *s, Builder *b, const Op *reshape, 
 {
     const Op *sum = extract->ints.at[0] ? NULL : value_op(extract->operands.at[1], OP_ADD);
     const Op *product = sum ? value_op(sum->operands.at[0], OP_MUL) : NULL;
-    if (!product || extract->operands.at[1]->type->rank > 0 || !joins_leading_axes(reshape->operands.at[0]->type, reshape->results.at[0]->type))
+    if (!product || extract->operands.at[1]->type->rank > 0 ||
+        !joins_leading_axes(reshape->operands.at[0]->type, reshape->results.at[0]->type))
         return NULL;
     const Type *blocks = reshape->operands.at[0]->type;
     Range row = range_of(s, sum->operands.at[1]), block = range_of(s, product->operands.at[0]);

@@ -34,20 +34,11 @@ config.environment["TFCC_DXIL_DEVICE"] = lit_config.params.get("dxil_device", "e
 config.substitutions += [
     ("%root", str(root)),
     ("%build", str(build)),
-    (
-        "%d3d12_stand_in",  # builds it, and has the test's later commands use it
-        f"rm -rf %t && mkdir %t && ln -s libd3d12.so %t/libdxcore.so && cc -shared -fPIC -I{root} -I/usr/include/wsl/stubs "
-        "%S/Inputs/d3d12_stand_in.c -o %t/libd3d12.so && export LD_LIBRARY_PATH=%t TFCC_DXIL_DEVICE=d3d12",
-    ),
     ("%python", lit_config.params.get("python", "/usr/bin/python3")),  # the one that sees Debian's packages
 ]
 config.available_features.add(platform.machine())
 if shutil.which("dxv"):
     config.available_features.add("dxv")
-on_d3d12 = config.environment | {"TFCC_DXIL_DEVICE": "d3d12"}
-probe = [build / "bin/tfcc", tests / "runtime/devices/Inputs/probe.tl", "-device=dxil"]
-if subprocess.run(probe, env=on_d3d12, capture_output=True, check=False).returncode == 0:
-    config.available_features.add("d3d12")
 if variant:
     config.available_features.add(variant)
 if ptxas := shutil.which("ptxas"):

@@ -54,6 +54,7 @@ static bool is_written(const RtLaunch *launch, int buffer)
 
 static void check_features(ID3D12Device *device, const RtSite *site, const char *container)
 {
+    // NOLINTNEXTLINE(bugprone-invalid-enum-default-initialization): its tiers are not read
     D3D12_FEATURE_DATA_D3D12_OPTIONS options = {0};
     D3D12_FEATURE_DATA_D3D12_OPTIONS1 options1 = {0};
     D3D12_FEATURE_DATA_D3D12_OPTIONS4 options4 = {0};

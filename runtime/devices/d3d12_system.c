@@ -93,13 +93,14 @@ D3d12System rt_d3d12_system(void)
 
 D3d12Descriptor rt_d3d12_heap_start(const D3d12System *system, ID3D12DescriptorHeap *heap)
 {
+    typedef void AnyFunction(void);
     typedef void *WindowsMethod(ID3D12DescriptorHeap * heap, void *result);
     D3d12Descriptor start;
 
     if (!system->has_windows_abi)
         return (D3d12Descriptor){ID3D12DescriptorHeap_GetCPUDescriptorHandleForHeapStart(heap),
                                  ID3D12DescriptorHeap_GetGPUDescriptorHandleForHeapStart(heap)};
-    ((WindowsMethod *)(void *)heap->lpVtbl->GetCPUDescriptorHandleForHeapStart)(heap, &start.cpu);
-    ((WindowsMethod *)(void *)heap->lpVtbl->GetGPUDescriptorHandleForHeapStart)(heap, &start.gpu);
+    ((WindowsMethod *)(AnyFunction *)heap->lpVtbl->GetCPUDescriptorHandleForHeapStart)(heap, &start.cpu);
+    ((WindowsMethod *)(AnyFunction *)heap->lpVtbl->GetGPUDescriptorHandleForHeapStart)(heap, &start.gpu);
     return start;
 }

@@ -7,6 +7,10 @@
 
 #include <assert.h>
 
+/* A method has the parameters that Direct3D gives it. */
+#pragma GCC diagnostic ignored "-Wunused-parameter"
+// NOLINTBEGIN(misc-unused-parameters,misc-use-internal-linkage,readability-inconsistent-declaration-parameter-name)
+
 /* Every interface is one of these. */
 typedef struct {
     const void *methods;
@@ -150,7 +154,7 @@ static void barrier(Object *list, UINT count, const D3D12_RESOURCE_BARRIER *barr
 
 static void copy(Object *list, Object *to, UINT64 to_offset, Object *from, UINT64 from_offset, UINT64 bytes)
 {
-    commands[recorded++] = (Command){COPY, to, from, to_offset, from_offset, bytes};
+    commands[recorded++] = (Command){COPY, to, from, to_offset, from_offset, .bytes = bytes};
 }
 
 static void set_table(Object *list, UINT parameter, View *first)
@@ -165,7 +169,7 @@ static void dispatch(void)
         view->is_in_use = true;
         commands[recorded++] = (Command){ACCESS, .to = view->buffer, .view = view};
     }
-    commands[recorded++] = (Command){DISPATCH};
+    commands[recorded++] = (Command){.kind = DISPATCH};
 }
 
 /* ---- Memory. A descriptor's handle is the address of a View. ---- */
@@ -173,7 +177,7 @@ static void dispatch(void)
 static void put_view(View *view, Object *buffer, D3D12_RESOURCE_STATES state)
 {
     assert(!view->is_in_use && view->state != D3D12_RESOURCE_STATE_RENDER_TARGET);
-    *view = (View){buffer, state};
+    *view = (View){buffer, state, false};
     last_view = view;
 }
 
@@ -340,3 +344,4 @@ HRESULT DXCoreCreateAdapterFactory(REFIID iid, void **made)
     static const void *const factory[] = {NULL, NULL, release, create_adapter_list};
     return create(factory, 0, made);
 }
+// NOLINTEND(misc-unused-parameters,misc-use-internal-linkage,readability-inconsistent-declaration-parameter-name)

@@ -261,7 +261,7 @@ static void split_in_block(const PassContext *context, Block *block, Map *replac
         replace_operands(replaced, op);
         for (int r = 0; r < 2 && op->regions[r] && op->code != OP_MAP; r++)
             split_in_block(context, op->regions[r], replaced);
-        if (op->code != OP_LOOP || !loop_is_counted(op) ||
+        if (op->code != OP_LOOP || !op->regions[0] || !loop_is_counted(op) ||
             (value_is_constant(op->operands.at[0]) && op->operands.at[0]->constant.i < LEAST_TRIPS))
             continue;
         Map empty = {.arena = context->scratch};

@@ -87,7 +87,7 @@ static bool is_lane_array(const VectorPlan *plan, Value *value)
 /* The array that a chain of updates began with. Branches and loops must have been admitted. */
 static const Value *origin_of(const Value *array)
 {
-    for (; array->kind == VALUE_RESULT;) {
+    while (array->kind == VALUE_RESULT) {
         const Op *op = array->op;
         if (op->code == OP_IF)
             array = op->regions[0]->last->operands.at[array->index];

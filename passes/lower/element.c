@@ -193,12 +193,14 @@ static Value *concat_element(Source *source, Builder *b, const Op *op, int part,
     Value *x = op->operands.at[part], *at[MAX_RANK] = {0};
     int joined = (int)op->ints.at[0], next = (part + 1) % op->operands.count;
     int64_t start = 0;
+    assert(joined >= 0 && joined < type->rank);
     for (int i = 0; i < part; i++)
         start += op->operands.at[i]->type->sizes[joined];
-    Index within = {.count = joined + 1};
+    Index within = {0};
     for (int axis = 0; axis < type->rank; axis++) {
-        within.at[axis] = (Subscript){const_i64(b->module, axis == joined ? start : 0),
-                                      const_i64(b->module, (axis == joined ? x->type : type)->sizes[axis]), 1};
+        within.at[within.count++] =
+            (Subscript){const_i64(b->module, axis == joined ? start : 0),
+                        const_i64(b->module, (axis == joined ? x->type : type)->sizes[axis]), 1};
         at[axis] = build_binary(b, OP_SUB, indices[axis], within.at[axis].start);
     }
     if (next == main_part(op))

@@ -32,7 +32,7 @@ void unroll_map(Module *module, Op *map, int64_t most, Map *replaced);
 void strip_mine_block(Module *module, Block *block, Map *replaced);
 
 /* Cuts a loop that only adds to totals into parts for threads, if that pays. Their order of addition changes. */
-void split_scatter(Module *module, Op *loop, Map *replaced);
+void split_scatter(Module *module, Op *whole, Map *replaced);
 
 /* Whether a later loop computes some of what an earlier one does; and if it can stand there, their merger. */
 bool loop_is_rerun(Arena *arena, const Op *first, const Op *second);

@@ -2,6 +2,8 @@
  * they add to. Where those are small beside the work, this cuts it into parts with totals of their own, for threads. */
 #include "passes/lower/element.h"
 
+#include <math.h>
+
 enum {
     LEAST_WORK = 1 << 19,
     LEAST_WORK_PER_ELEMENT = 16, /* of the totals, for two parts */
@@ -25,7 +27,7 @@ static double block_work(const Block *block)
 /* Whether `next` is `total` with terms added, and nothing else looks at it on the way. */
 static bool only_adds(const Map *uses, const Value *next, const Value *total)
 {
-    for (; next != total;) {
+    while (next != total) {
         if (next->kind != VALUE_RESULT || map_get_int(uses, next) != 1)
             return false;
         const Op *op = next->op;
@@ -60,7 +62,7 @@ static int64_t count_parts(Arena *arena, const Op *loop)
             return 0;
         elements += (double)type_element_count(type);
     }
-    double parts = work / (elements * WORK_PER_ELEMENT > LEAST_WORK / 2 ? elements * WORK_PER_ELEMENT : LEAST_WORK / 2);
+    double parts = work / fmax(elements * WORK_PER_ELEMENT, LEAST_WORK / 2.0);
     if (work < elements * LEAST_WORK_PER_ELEMENT || limit->constant.i < MOST_PARTS)
         return 0;
     return parts < 2 ? 2 : parts > MOST_PARTS ? MOST_PARTS : (int64_t)parts & ~1;

@@ -6,6 +6,7 @@
 #   make test-all   the same, with every program in every mode
 #   make fuzz       libFuzzer on all that tfcc parses; also make test-sanitized, and make coverage
 #   make test-gpt2  download GPT-2, and hold examples/gpt2.tl against PyTorch for its results and its speed
+#   make gpu-check  a folder that checks and times CUDA on a machine with a GPU; see docs/devices.md
 #   make bench      time tfcc against JAX and PyTorch; see bench/README.md
 #   make install    into PREFIX, under DESTDIR; also make uninstall, and make deb
 #   make lint       check formatting, and run the linters
@@ -122,7 +123,7 @@ bench: all
 	bench/compare --tfcc $(TFCC) $(if $(PEERS),--python '$(PEERS)/bin/python') \
 	    $(if $(BLAS),--blas '$(BLAS)/lib/libopenblas.so.0') $(NAMES)
 
-include test/instrumented.mk
+include test/instrumented.mk test/gpu_check/folder.mk
 
 # ---- Linting ----
 
@@ -158,6 +159,7 @@ BUILD_PACKAGES := gcc libc6-dev bison flex zlib1g-dev libpng-dev libjansson-dev 
                   directx-headers-dev $(if $(filter llvm-config-22,$(LLVM_CONFIG)),llvm-22-dev llvm-22-tools)
 PACKAGES_run := $(BUILD_PACKAGES) dataset-fashion-mnist
 PACKAGES_bench := $(BUILD_PACKAGES) python3
+PACKAGES_gpu-check := $(BUILD_PACKAGES)
 PACKAGES_install := $(BUILD_PACKAGES)
 PACKAGES_deb := $(BUILD_PACKAGES) dpkg-dev
 PACKAGES_test := $(PACKAGES_run) python3 openmpi-bin gdb g++ locales python3-scipy groff-base

@@ -1,4 +1,4 @@
-"""Training loops for the PyTorch peers. BENCH_COMPILE=1 turns on torch.compile."""
+"""Training loops for the PyTorch peers. BENCH_COMPILE is a mode of torch.compile, and BENCH_DEVICE a device."""
 
 import ctypes
 import os
@@ -6,10 +6,13 @@ import sys
 
 import torch
 
-from bench import magnitude, run
+import bench
 
-COMPILE = os.environ.get("BENCH_COMPILE") == "1"
-if COMPILE:
+COMPILE = os.environ.get("BENCH_COMPILE")
+DEVICE = os.environ.get("BENCH_DEVICE", "cpu")
+torch.backends.cudnn.allow_tf32 = False
+torch.backends.cudnn.benchmark = True
+if COMPILE and DEVICE == "cpu":
     from torch._inductor import config, cpu_vec_isa
 
     # Conda's build keeps SLEEF in a library of its own. Unless that is loaded, Inductor silently emits scalar code.
@@ -22,7 +25,18 @@ if COMPILE:
 
 
 def compiled(f):
-    return torch.compile(f, fullgraph=True, dynamic=False) if COMPILE else f
+    return torch.compile(f, fullgraph=True, dynamic=False, mode=COMPILE) if COMPILE else f
+
+
+def run(step, batches, gradients):
+    """A step on a GPU has ended only when the GPU has."""
+
+    def finished_step(*batch):
+        loss = step(*batch)
+        torch.cuda.synchronize()
+        return loss
+
+    bench.run(step if DEVICE == "cpu" else finished_step, batches, lambda: bench.magnitude(g.cpu() for g in gradients()))
 
 
 def train(loss, params, batches, update):
@@ -40,11 +54,11 @@ def train(loss, params, batches, update):
             update(gradients)
         return value.detach()
 
-    run(step, [tensors(batch) for batch in batches], lambda: magnitude(gradients))
+    run(step, [tensors(batch) for batch in batches], lambda: gradients)
 
 
 def tensors(arrays):
-    return [torch.as_tensor(a) for a in arrays]
+    return [torch.as_tensor(a, device=DEVICE) for a in arrays]
 
 
 def descend(loss, params, rate, batches=((),)):
@@ -56,7 +70,7 @@ def adam(loss, params, rate, batches):
     """The kernel of torch.optim.Adam(fused=True), without its Python overhead and slow first import."""
     params = tensors(params)
     m, v = [torch.zeros_like(p) for p in params], [torch.zeros_like(p) for p in params]
-    t = torch.zeros(())
+    t = torch.zeros((), device=DEVICE)
     options = {
         "lr": rate,
         "beta1": 0.9,

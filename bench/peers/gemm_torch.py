@@ -1,13 +1,14 @@
 import numpy as np
 import torch
+from bench_torch import run, tensors
 
-from bench import magnitude, noise, run
+from bench import noise
 
 N = 1024
 centres = np.arange(N) + 0.5
 angles = np.pi / N * centres[:, None] * centres
-factors = [torch.tensor(np.float32(np.sqrt(2 / N) * wave(angles))) for wave in (np.cos, np.sin)]
-a = torch.tensor(noise([N, N], 1))
+factors = tensors(np.float32(np.sqrt(2 / N) * wave(angles)) for wave in (np.cos, np.sin))
+(a,) = tensors([noise([N, N], 1)])
 spare = torch.empty_like(a)
 
 
@@ -17,4 +18,4 @@ def step(factor):
     return a[1, 2]
 
 
-run(step, zip(factors), lambda: magnitude([a]))
+run(step, zip(factors), lambda: [a])

@@ -11,7 +11,7 @@ def step(alpha, moves, emitted):
 
 def surprise(model, symbols):
     moves, emissions = (torch.log_softmax(p, dim=1) for p in model)
-    alpha = torch.zeros(45, requires_grad=True)  # as later steps: no second compile
+    alpha = moves.new_zeros(45, requires_grad=True)  # as later steps: no second compile
     for emitted in emissions.T[symbols].unbind():
         alpha = step(alpha, moves, emitted)
     return -torch.logsumexp(alpha, dim=0)

@@ -18,7 +18,7 @@ def cell(driven, h, c, recurrent):
 
 def by_hand(params, xs, targets):
     w, b, recurrent = params
-    h, c = (torch.zeros(BATCH, HIDDEN, requires_grad=True) for _ in range(2))  # as later steps: no second compile
+    h, c = (w.new_zeros(BATCH, HIDDEN, requires_grad=True) for _ in range(2))  # as later steps: no second compile
     hs = []
     for driven in F.linear(xs, w, b).unbind():
         h, c = cell(driven, h, c, recurrent)
@@ -28,7 +28,7 @@ def by_hand(params, xs, targets):
 
 def by_library(params, xs, targets):
     w, b, recurrent = params
-    zero = torch.zeros(1, BATCH, HIDDEN)
+    zero = w.new_zeros(1, BATCH, HIDDEN)
     weights = [w, recurrent, b, torch.zeros_like(b)]
     hs, _, _ = torch.lstm(xs, (zero, zero), weights, True, 1, 0.0, True, False, False)  # what nn.LSTM calls
     return F.mse_loss(hs, targets)

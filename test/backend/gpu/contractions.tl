@@ -1,16 +1,18 @@
-// Each tile size, operand order and way of sharing a sum gives the host's product, at sizes that fill no tile.
-// RUN: tfcc %s -O -device=dxil 2>&1 | FileCheck %s --implicit-check-not=remark --implicit-check-not=false
-// CHECK-COUNT-18: true
+// Each tile size, operand order and way of sharing a sum gives the CPU's product, at sizes that fill no tile.
+// RUN: tfcc %s > %t.expected
+// RUN: tfcc %s -O -device=dxil 2>&1 | diff %t.expected -
+// tolerance: 0 0
 import nn
 
 // Small whole numbers, whose sums are exact in any order.
 func numbers(shape, salt) {
-  on host { return f32(reshape((arange(prod(shape)) * (2 * salt + 5) + salt) % 13 % 5 - 2, shape)) }
+  on host { return f32(reshape((arange(prod(shape)) + 100 * salt) ** 2 % 1009 % 5 - 2, shape)) }
 }
 
+// Prints a sum in which each place has its own weight.
 func check(product, x, y) {
   let got = product(x, y)
-  on host { print(all(got == product(x, y))) }
+  on host { print(sum(f64(got) * reshape(arange(prod(got.shape)) ** 2 % 10007 + 1, got.shape))) }
 }
 
 func main() {
@@ -31,8 +33,12 @@ func main() {
   check(plain, a[:, 0:none], b[0:none])
   check(plain, f64(a), f64(b))
   check(plain, i32(a), i32(b))
+
+  // Where there are tensor cores, each layout of their squares, and their largest tiles.
   check(plain, f16(a), f16(b))
-  check(|x, y| transpose(x) @ y, bf16(numbers([40, 70], 5)), bf16(numbers([40, 33], 6)))
+  check(|x, y| einsum("ki,jk->ji", x, y), bf16(numbers([40, 70], 5)), bf16(numbers([33, 40], 6)))
+  check(|x, y| einsum("bik,bjk->bij", x, y), f16(numbers([128, 65, 20], 5)), f16(numbers([128, 66, 20], 6)))
+  check(|x, y| einsum("ki,kj->ij", x, y), bf16(numbers([20, 70], 5)), bf16(numbers([20, 33], 6)))
 
   // A group for each element, and a thread.
   check(plain, a, b[:, 0])

@@ -15,7 +15,7 @@ static const char *describe(const CudaDriver *driver)
 void rt_cuda_report(const CudaDriver *driver, const RtSite *site)
 {
     if (driver->failure)
-        rt_fail(site, "the CUDA driver failed in '%s': %s", driver->culprit, describe(driver));
+        rt_fail(site, "the CUDA driver failed in '%s': %s (%u)", driver->culprit, describe(driver), driver->failure);
 }
 
 static void *find(void *library, const RtSite *site, const char *symbol)
@@ -39,7 +39,7 @@ CudaDriver rt_cuda_driver(const RtSite *site)
     int capability = 0;
     if (!CUDA_CALL(&driver, init, 0) || !CUDA_CALL(&driver, get_gpu, &driver.gpu, 0) ||
         !CUDA_CALL(&driver, get_attribute, &capability, DRIVER_CAPABILITY_MAJOR, driver.gpu))
-        rt_fail(site, "there is no GPU for CUDA: %s", describe(&driver));
+        rt_fail(site, "there is no GPU for CUDA: %s (%u)", describe(&driver), driver.failure);
     if (capability < LEAST_CAPABILITY)
         rt_fail(site, "the GPU has compute capability %d, and CUDA kernels need %d", capability, LEAST_CAPABILITY);
     return driver;

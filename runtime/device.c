@@ -86,9 +86,9 @@ RtObject *rt_remote_new(const RtSite *site, int64_t element_bytes, int32_t rank,
 
     if (count < 0)
         rt_fail_for_shape(site, rank, sizes);
-    if (count > RT_MOST_BUFFER_BYTES / (run.device->has_pointers ? 1 : element_bytes))
+    if (count > (run.device->has_pointers ? UINT32_MAX : RT_MOST_BUFFER_BYTES / element_bytes))
         rt_fail(site, "out of memory: the shape %s exceeds the %s that a device's buffer holds",
-                rt_shape_text(shape, rank, sizes), run.device->has_pointers ? "2**31 elements" : "2 GiB");
+                rt_shape_text(shape, rank, sizes), run.device->has_pointers ? "2**32 - 1 elements" : "2 GiB");
 
     RtObject *object = rt_object_new(site, 1, sizeof(Remote), false);
     *(Remote *)object->data = (Remote){run.device->allocate(run.device, site, count * element_bytes), element_bytes};

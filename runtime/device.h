@@ -33,7 +33,7 @@ struct RtDevice {
     void (*wait)(RtDevice *device, const RtSite *site);
     /* After an error too, when buffers may be left. It cannot fail. */
     void (*close)(RtDevice *device);
-    bool has_pointers; /* so a buffer may have RT_MOST_BUFFER_BYTES elements, of any size */
+    bool has_pointers; /* so only the count of a buffer's elements need fit in 32 bits */
 };
 
 /* The status is a buffer of this many i64, which starts as zeros. The first kernel to fail a check sets the first to 1

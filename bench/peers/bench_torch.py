@@ -36,7 +36,9 @@ def run(step, batches, gradients):
         torch.cuda.synchronize()
         return loss
 
-    bench.run(step if DEVICE == "cpu" else finished_step, batches, lambda: bench.magnitude(g.cpu() for g in gradients()))
+    bench.run(
+        step if DEVICE == "cpu" else finished_step, batches, lambda: bench.magnitude(g.cpu() for g in gradients())
+    )
 
 
 def train(loss, params, batches, update):

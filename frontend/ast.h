@@ -8,6 +8,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 #include <stdio.h>
+#include <string.h>
 
 typedef struct Expr Expr;
 typedef struct Stmt Stmt;
@@ -67,7 +68,7 @@ typedef struct {
 } Argument;
 typedef Vec(Argument) Arguments;
 
-/* `for pattern in source`, in a loop or a comprehension. A pattern is an EXPR_NAME, `_` included, or an EXPR_TUPLE of
+/* `for pattern in source`, in a comprehension. A pattern is an EXPR_NAME, `_` included, or an EXPR_TUPLE of
  * patterns: the parser accepts nothing else. */
 typedef struct {
     Expr *pattern;
@@ -75,129 +76,98 @@ typedef struct {
 } Clause;
 typedef Vec(Clause) Clauses;
 
+/* Each with the members that it uses. */
 typedef enum {
     EXPR_INT,           /* integer; never negative, except that `-9223372036854775808` is one literal */
     EXPR_FLOAT,         /* number */
     EXPR_BOOL,          /* truth */
     EXPR_STRING,        /* text, with its escapes resolved; it holds no NUL */
     EXPR_NAME,          /* text; `_`, `self`, `newaxis`, `pi` and the element types are names too */
-    EXPR_TUPLE,         /* items: `()`, `(a,)`, `(a, b)` */
-    EXPR_TENSOR,        /* items: `[]`, `[a, b]` */
-    EXPR_UNARY,         /* unary */
-    EXPR_BINARY,        /* binary */
-    EXPR_CONDITIONAL,   /* conditional: `c ? a : b` */
-    EXPR_CALL,          /* call */
-    EXPR_INDEX,         /* index: `base[a, b]`, and types such as `f32[n, 3]` and `list[str]` */
-    EXPR_FIELD,         /* field: `base.name` */
-    EXPR_CLOSURE,       /* closure */
-    EXPR_COMPREHENSION, /* comprehension: `[element for ...]` */
-    EXPR_GENERATOR,     /* comprehension: only as the sole argument of a call, as in `list(element for ...)` */
-    EXPR_SLICE,         /* slice: only as a subscript */
+    EXPR_TUPLE,         /* (items) */
+    EXPR_TENSOR,        /* [items] */
+    EXPR_UNARY,         /* oper operand */
+    EXPR_BINARY,        /* left oper right */
+    EXPR_CONDITIONAL,   /* condition ? then : otherwise */
+    EXPR_CALL,          /* callee(args) */
+    EXPR_INDEX,         /* base[items], and types such as `f32[n, 3]` and `list[str]` */
+    EXPR_FIELD,         /* base.text */
+    EXPR_CLOSURE,       /* |items| body; the items are patterns, and `|x| e` has the body `{ return e }` */
+    EXPR_COMPREHENSION, /* [element for clauses] */
+    EXPR_GENERATOR,     /* element for clauses: only as the sole argument of a call */
+    EXPR_SLICE,         /* from:to:step, each of which may be NULL: only as a subscript */
     EXPR_ELLIPSIS,      /* `...`: only as a subscript */
-    EXPR_RANGE,         /* range: `start..stop`, only as a clause's source */
+    EXPR_RANGE,         /* from..to: only as a clause's source */
 } ExprKind;
 
+enum { MOST_OPERANDS = 3 };
+
+/* What a kind does not use is zero, so a walk can treat all kinds alike. */
 struct Expr {
     ExprKind kind;
+    Operator oper;
     Loc loc;   /* where a caret goes: an operator, an index's `[`, a field's name, a callee's `loc`; else `start` */
     Loc start; /* of its first token */
     int depth; /* of the tree below it */
     bool is_parenthesised;
     union {
+        Expr *operands[MOST_OPERANDS];
+        Expr *operand, *callee, *base, *element;
+        struct {
+            Expr *left, *right;
+        };
+        struct {
+            Expr *condition, *then, *otherwise;
+        };
+        struct {
+            Expr *from, *to, *step;
+        };
+    };
+    Exprs items;
+    union { /* only the kind says which of these is there */
         int64_t integer;
         double number;
         bool truth;
         const char *text;
-        Exprs items;
-        struct {
-            Operator oper;
-            Expr *operand;
-        } unary;
-        struct {
-            Operator oper;
-            Expr *left, *right;
-        } binary;
-        struct {
-            Expr *condition, *then, *otherwise;
-        } conditional;
-        struct {
-            Expr *callee;
-            Arguments args;
-        } call;
-        struct {
-            Expr *base;
-            Exprs subscripts; /* none in `f32[]` */
-        } index;
-        struct {
-            Expr *base;
-            const char *name;
-        } field;
-        struct {
-            Exprs params; /* patterns */
-            Body body;    /* `|x| e` has the body `{ return e }` */
-        } closure;
-        struct {
-            Expr *element;
-            Clauses clauses; /* at least one */
-        } comprehension;
-        struct {
-            Expr *start, *stop, *step; /* each may be NULL */
-        } slice;
-        struct {
-            Expr *start, *stop;
-        } range;
+        Arguments args;
+        Clauses clauses; /* at least one */
+        const Body *body;
     };
 };
+
+static inline bool is_name(const Expr *expr, const char *name)
+{
+    return expr->kind == EXPR_NAME && strcmp(expr->text, name) == 0;
+}
+
+static inline bool has_clauses(const Expr *expr)
+{
+    return expr->kind == EXPR_COMPREHENSION || expr->kind == EXPR_GENERATOR;
+}
 
 /* ---- Statements ---- */
 
 typedef enum {
-    STMT_LET,    /* let, which stands for `var` too */
-    STMT_ASSIGN, /* assign */
+    STMT_LET,    /* let pattern: type = value, or `var` if is_var; the type may be NULL */
+    STMT_ASSIGN, /* target oper= value; the target is any expression, and plain `=` has OPER_NONE */
     STMT_CALL,   /* value, an EXPR_CALL */
-    STMT_IF,     /* branch */
-    STMT_WHILE,  /* while_loop */
-    STMT_FOR,    /* for_loop */
-    STMT_ON,     /* on */
-    STMT_RETURN, /* value, or NULL */
+    STMT_IF,     /* if value body else otherwise; `otherwise` may be empty, and is one STMT_IF for `else if` */
+    STMT_WHILE,  /* while value body */
+    STMT_FOR,    /* for pattern in value body */
+    STMT_ON,     /* on device(value) body; the value is NULL for `on host` */
+    STMT_RETURN, /* return value, which may be NULL */
     STMT_BREAK,  /* the parser does not check that these two are in a loop */
     STMT_CONTINUE,
 } StmtKind;
 
+/* What a kind does not use is zero. */
 struct Stmt {
     StmtKind kind;
+    Operator oper;
     Loc loc;   /* of its keyword, an assignment's operator, or the call */
     int depth; /* of the tree below it */
-    union {
-        Expr *value;
-        struct {
-            bool is_var;
-            Expr *pattern;
-            Expr *type; /* or NULL */
-            Expr *value;
-        } let;
-        struct {
-            Operator oper; /* OPER_NONE for `=`, OPER_ADD for `+=`, and so on */
-            Expr *target;  /* any expression */
-            Expr *value;
-        } assign;
-        struct {
-            Expr *condition;
-            Body then, otherwise; /* `otherwise` is empty without an `else`, and holds one STMT_IF for `else if` */
-        } branch;
-        struct {
-            Expr *condition;
-            Body body;
-        } while_loop;
-        struct {
-            Clause clause;
-            Body body;
-        } for_loop;
-        struct {
-            Expr *ordinal; /* of `on device(ordinal)`; NULL for `on host` */
-            Body body;
-        } on;
-    };
+    bool is_var;
+    Expr *pattern, *target, *type, *value;
+    Body body, otherwise;
 };
 
 /* ---- Declarations ---- */

@@ -12,35 +12,32 @@ static int deeper(int a, int b)
     return a > b ? a : b;
 }
 
-static int depth_of(const Expr *expr)
-{
-    return expr ? expr->depth : 0;
-}
-
-static int depth_of_three(const Expr *a, const Expr *b, const Expr *c)
-{
-    return deeper(depth_of(a), deeper(depth_of(b), depth_of(c)));
-}
-
-static int depth_of_exprs(Exprs exprs)
+static int deepest(Expr *const *exprs, int count)
 {
     int depth = 0;
-    for (int i = 0; i < exprs.count; i++)
-        depth = deeper(depth, exprs.at[i]->depth);
+    for (int i = 0; i < count; i++)
+        depth = deeper(depth, exprs[i] ? exprs[i]->depth : 0);
     return depth;
 }
 
-static int depth_of_body(Body body)
+static int depth_of_body(const Body *body)
 {
     int depth = 0;
-    for (int i = 0; i < body.stmts.count; i++)
-        depth = deeper(depth, body.stmts.at[i]->depth);
+    for (int i = 0; i < body->stmts.count; i++)
+        depth = deeper(depth, body->stmts.at[i]->depth);
     return depth;
 }
 
-static int depth_of_clause(Clause clause)
+static int depth_below(const Expr *expr)
 {
-    return deeper(clause.pattern->depth, clause.source->depth);
+    int depth = deeper(deepest(expr->operands, MOST_OPERANDS), deepest(expr->items.at, expr->items.count));
+    for (int i = 0; expr->kind == EXPR_CALL && i < expr->args.count; i++)
+        depth = deeper(depth, expr->args.at[i].value->depth);
+    for (int i = has_clauses(expr) ? expr->clauses.count - 1 : -1; i >= 0; i--) {
+        const Clause *clause = &expr->clauses.at[i];
+        depth = deeper(depth, deeper(clause->pattern->depth, clause->source->depth)) + (i > 0); /* a loop in a loop */
+    }
+    return expr->kind == EXPR_CLOSURE ? deeper(depth, depth_of_body(expr->body)) : depth;
 }
 
 static int depth_above(Parser *parser, Loc loc, int deepest_child)
@@ -52,67 +49,23 @@ static int depth_above(Parser *parser, Loc loc, int deepest_child)
 
 /* ---- Expressions ---- */
 
-/* `first` is the child that the expression starts with, if there is one. */
-static Expr *new_expr(Parser *parser, ExprKind kind, Loc loc, const Expr *first, int deepest_child)
+Expr *ast_expr(Parser *parser, Expr members)
 {
     Expr *expr = arena_new(parser->arena, Expr);
-    expr->kind = kind;
-    expr->loc = loc;
-    expr->start = first ? first->start : loc;
-    expr->depth = depth_above(parser, loc, deeper(depth_of(first), deepest_child));
-    return expr;
-}
-
-Expr *ast_integer(Parser *parser, Loc loc, int64_t value)
-{
-    Expr *expr = new_expr(parser, EXPR_INT, loc, NULL, 0);
-    expr->integer = value;
-    return expr;
-}
-
-Expr *ast_float(Parser *parser, Loc loc, double value)
-{
-    Expr *expr = new_expr(parser, EXPR_FLOAT, loc, NULL, 0);
-    expr->number = value;
-    return expr;
-}
-
-Expr *ast_bool(Parser *parser, Loc loc, bool value)
-{
-    Expr *expr = new_expr(parser, EXPR_BOOL, loc, NULL, 0);
-    expr->truth = value;
-    return expr;
-}
-
-Expr *ast_text(Parser *parser, ExprKind kind, Name text)
-{
-    Expr *expr = new_expr(parser, kind, text.loc, NULL, 0);
-    expr->text = text.text;
-    return expr;
-}
-
-Expr *ast_items(Parser *parser, Loc loc, ExprKind kind, Exprs items)
-{
-    Expr *expr = new_expr(parser, kind, loc, NULL, depth_of_exprs(items));
-    expr->items = items;
+    *expr = members;
+    bool starts_with_operand = expr->operand && expr->kind != EXPR_UNARY && expr->kind != EXPR_COMPREHENSION;
+    expr->start = starts_with_operand ? expr->operand->start : expr->loc;
+    expr->depth = depth_above(parser, expr->loc, depth_below(expr));
     return expr;
 }
 
 Expr *ast_parenthesised(Parser *parser, Loc loc, Exprs items)
 {
     if (items.count > 1)
-        return ast_items(parser, loc, EXPR_TUPLE, items);
+        return EXPR(EXPR_TUPLE, loc, .items = items);
     Expr *expr = items.at[0];
     expr->start = loc;
     expr->is_parenthesised = true;
-    return expr;
-}
-
-Expr *ast_unary(Parser *parser, Loc loc, Operator oper, Expr *operand)
-{
-    Expr *expr = new_expr(parser, EXPR_UNARY, loc, NULL, operand->depth);
-    expr->unary.oper = oper;
-    expr->unary.operand = operand;
     return expr;
 }
 
@@ -123,146 +76,55 @@ static bool is_comparison(Operator oper)
 
 Expr *ast_binary(Parser *parser, Loc loc, Operator oper, Expr *left, Expr *right)
 {
-    if (is_comparison(oper) && left->kind == EXPR_BINARY && is_comparison(left->binary.oper) && !left->is_parenthesised)
+    if (is_comparison(oper) && left->kind == EXPR_BINARY && is_comparison(left->oper) && !left->is_parenthesised)
         diag_error(parser->diags, loc, "comparisons do not chain; join '%s' and '%s' with '&&', or add parentheses",
-                   operator_text(left->binary.oper), operator_text(oper));
-
-    Expr *expr = new_expr(parser, EXPR_BINARY, loc, left, right->depth);
-    expr->binary.oper = oper;
-    expr->binary.left = left;
-    expr->binary.right = right;
-    return expr;
-}
-
-Expr *ast_conditional(Parser *parser, Loc loc, Expr *condition, Expr *then, Expr *otherwise)
-{
-    Expr *expr = new_expr(parser, EXPR_CONDITIONAL, loc, condition, deeper(then->depth, otherwise->depth));
-    expr->conditional.condition = condition;
-    expr->conditional.then = then;
-    expr->conditional.otherwise = otherwise;
-    return expr;
+                   operator_text(left->oper), operator_text(oper));
+    return EXPR(EXPR_BINARY, loc, .oper = oper, .operands = {left, right});
 }
 
 Expr *ast_call(Parser *parser, Expr *callee, Arguments args)
 {
-    int depth = 0;
-    for (int i = 0; i < args.count; i++) {
-        depth = deeper(depth, args.at[i].value->depth);
-        if (i > 0 && args.at[i - 1].label.text && !args.at[i].label.text)
+    for (int i = 1; i < args.count; i++)
+        if (args.at[i - 1].label.text && !args.at[i].label.text)
             diag_error(parser->diags, args.at[i].loc, "a positional argument cannot follow the labelled argument '%s'",
                        args.at[i - 1].label.text);
-    }
-    Expr *expr = new_expr(parser, EXPR_CALL, callee->loc, callee, depth);
-    expr->call.callee = callee;
-    expr->call.args = args;
-    return expr;
-}
-
-Expr *ast_index(Parser *parser, Loc loc, Expr *base, Exprs subscripts)
-{
-    Expr *expr = new_expr(parser, EXPR_INDEX, loc, base, depth_of_exprs(subscripts));
-    expr->index.base = base;
-    expr->index.subscripts = subscripts;
-    return expr;
-}
-
-Expr *ast_field(Parser *parser, Expr *base, Name name)
-{
-    Expr *expr = new_expr(parser, EXPR_FIELD, name.loc, base, 0);
-    expr->field.base = base;
-    expr->field.name = name.text;
-    return expr;
+    return EXPR(EXPR_CALL, callee->loc, .operands = {callee}, .args = args);
 }
 
 Expr *ast_closure(Parser *parser, Loc loc, Exprs params, Body body)
 {
-    Expr *expr = new_expr(parser, EXPR_CLOSURE, loc, NULL, deeper(depth_of_exprs(params), depth_of_body(body)));
-    expr->closure.params = params;
-    expr->closure.body = body;
-    return expr;
-}
-
-Expr *ast_comprehension(Parser *parser, Loc loc, Expr *element, Clauses clauses)
-{
-    /* Each clause is a loop inside the one before. */
-    int depth = element->depth;
-    for (int i = clauses.count - 1; i >= 0; i--)
-        depth = deeper(depth, depth_of_clause(clauses.at[i])) + (i > 0);
-
-    Expr *expr = new_expr(parser, EXPR_COMPREHENSION, loc, NULL, depth);
-    expr->comprehension.element = element;
-    expr->comprehension.clauses = clauses;
-    return expr;
+    Body *kept = arena_new(parser->arena, Body);
+    *kept = body;
+    return EXPR(EXPR_CLOSURE, loc, .items = params, .body = kept);
 }
 
 Expr *ast_generator_call(Parser *parser, Expr *callee, Expr *element, Clauses clauses)
 {
-    Expr *generator = ast_comprehension(parser, element->start, element, clauses);
-    generator->kind = EXPR_GENERATOR;
+    Expr *generator = EXPR(EXPR_GENERATOR, element->start, .operands = {element}, .clauses = clauses);
     Arguments args = {0};
     vec_push(parser->arena, &args, ((Argument){.value = generator, .loc = generator->start}));
     return ast_call(parser, callee, args);
 }
 
-Expr *ast_slice(Parser *parser, Loc loc, Expr *start, Expr *stop, Expr *step)
-{
-    Expr *expr = new_expr(parser, EXPR_SLICE, loc, start, depth_of_three(start, stop, step));
-    expr->slice.start = start;
-    expr->slice.stop = stop;
-    expr->slice.step = step;
-    return expr;
-}
-
-Expr *ast_ellipsis(Parser *parser, Loc loc)
-{
-    return new_expr(parser, EXPR_ELLIPSIS, loc, NULL, 0);
-}
-
-Expr *ast_range(Parser *parser, Loc loc, Expr *start, Expr *stop)
-{
-    Expr *expr = new_expr(parser, EXPR_RANGE, loc, start, stop->depth);
-    expr->range.start = start;
-    expr->range.stop = stop;
-    return expr;
-}
-
 /* ---- Statements ---- */
 
-static Stmt *new_stmt(Parser *parser, StmtKind kind, Loc loc, int deepest_child)
+Stmt *ast_stmt(Parser *parser, Stmt members)
 {
     Stmt *stmt = arena_new(parser->arena, Stmt);
-    stmt->kind = kind;
-    stmt->loc = loc;
-    stmt->depth = depth_above(parser, loc, deepest_child);
-    return stmt;
-}
-
-Stmt *ast_let(Parser *parser, Loc loc, bool is_var, Expr *pattern, Expr *type, Expr *value)
-{
-    Stmt *stmt = new_stmt(parser, STMT_LET, loc, depth_of_three(pattern, type, value));
-    stmt->let.is_var = is_var;
-    stmt->let.pattern = pattern;
-    stmt->let.type = type;
-    stmt->let.value = value;
-    return stmt;
-}
-
-Stmt *ast_assign(Parser *parser, Loc loc, Operator oper, Expr *target, Expr *value)
-{
-    Stmt *stmt = new_stmt(parser, STMT_ASSIGN, loc, deeper(target->depth, value->depth));
-    stmt->assign.oper = oper;
-    stmt->assign.target = target;
-    stmt->assign.value = value;
+    *stmt = members;
+    int exprs = deepest((Expr *[]){stmt->pattern, stmt->target, stmt->type, stmt->value}, 4);
+    int bodies = deeper(depth_of_body(&stmt->body), depth_of_body(&stmt->otherwise));
+    stmt->depth = depth_above(parser, stmt->loc, deeper(exprs, bodies));
     return stmt;
 }
 
 static void report_unused_value(Parser *parser, const Expr *value)
 {
     diag_error(parser->diags, value->start, "only a call can stand as a statement; this value is not used");
-    if (value->kind == EXPR_BINARY && value->binary.oper == OPER_EQ) {
+    if (value->kind == EXPR_BINARY && value->oper == OPER_EQ) {
         diag_note(parser->diags, value->loc, "an assignment is written with '='");
         diag_fix(parser->diags, value->loc, 2, "=");
-    } else if (value->kind == EXPR_UNARY && value->unary.oper == OPER_NEG) {
+    } else if (value->kind == EXPR_UNARY && value->oper == OPER_NEG) {
         diag_note(parser->diags, value->loc, "to continue the line before, put the '-' at its end");
     }
 }
@@ -271,51 +133,14 @@ Stmt *ast_call_stmt(Parser *parser, Expr *call)
 {
     if (call->kind != EXPR_CALL && !parser->has_given_up)
         report_unused_value(parser, call);
-    return ast_jump(parser, call->loc, STMT_CALL, call);
-}
-
-Stmt *ast_if(Parser *parser, Loc loc, Expr *condition, Body then, Body otherwise)
-{
-    int depth = deeper(condition->depth, deeper(depth_of_body(then), depth_of_body(otherwise)));
-    Stmt *stmt = new_stmt(parser, STMT_IF, loc, depth);
-    stmt->branch.condition = condition;
-    stmt->branch.then = then;
-    stmt->branch.otherwise = otherwise;
-    return stmt;
-}
-
-Stmt *ast_while(Parser *parser, Loc loc, Expr *condition, Body body)
-{
-    Stmt *stmt = new_stmt(parser, STMT_WHILE, loc, deeper(condition->depth, depth_of_body(body)));
-    stmt->while_loop.condition = condition;
-    stmt->while_loop.body = body;
-    return stmt;
-}
-
-Stmt *ast_for(Parser *parser, Loc loc, Clause clause, Body body)
-{
-    Stmt *stmt = new_stmt(parser, STMT_FOR, loc, deeper(depth_of_clause(clause), depth_of_body(body)));
-    stmt->for_loop.clause = clause;
-    stmt->for_loop.body = body;
-    return stmt;
+    return STMT(STMT_CALL, call->loc, .value = call);
 }
 
 Stmt *ast_on(Parser *parser, Loc loc, Name place, Expr *ordinal, Body body)
 {
     if (strcmp(place.text, ordinal ? "device" : "host") != 0)
         diag_error(parser->diags, place.loc, "expected 'host' or 'device(ordinal)' after 'on'");
-
-    Stmt *stmt = new_stmt(parser, STMT_ON, loc, deeper(depth_of(ordinal), depth_of_body(body)));
-    stmt->on.ordinal = ordinal;
-    stmt->on.body = body;
-    return stmt;
-}
-
-Stmt *ast_jump(Parser *parser, Loc loc, StmtKind kind, Expr *value)
-{
-    Stmt *stmt = new_stmt(parser, kind, loc, depth_of(value));
-    stmt->value = value;
-    return stmt;
+    return STMT(STMT_ON, loc, .value = ordinal, .body = body);
 }
 
 Body ast_body_of(Parser *parser, Stmt *stmt)

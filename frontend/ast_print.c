@@ -56,16 +56,6 @@ static void print_after(Printer *printer, const char *before, const Expr *expr)
     print_expr(printer, expr);
 }
 
-/* An absent part of a slice is `nil`. */
-static void print_parts(Printer *printer, const char *head, Expr *const *parts, int count)
-{
-    fputs(head, printer->out);
-    for (int i = 0; i < count; i++) {
-        fputs(parts[i] ? " " : " nil", printer->out);
-        print_after(printer, "", parts[i]);
-    }
-}
-
 static void print_arguments(Printer *printer, Arguments args)
 {
     for (int i = 0; i < args.count; i++) {
@@ -75,56 +65,31 @@ static void print_arguments(Printer *printer, Arguments args)
     }
 }
 
-static void print_clause(Printer *printer, Clause clause)
-{
-    print_after(printer, "for ", clause.pattern);
-    print_after(printer, " in ", clause.source);
-}
-
 /* What stands between the parentheses of an expression that has parts. */
 static void print_compound(Printer *printer, const Expr *expr)
 {
-    switch (expr->kind) {
-    case EXPR_TUPLE: print_parts(printer, "tuple", expr->items.at, expr->items.count); break;
-    case EXPR_TENSOR: print_parts(printer, "tensor", expr->items.at, expr->items.count); break;
-    case EXPR_UNARY: print_parts(printer, operator_text(expr->unary.oper), &expr->unary.operand, 1); break;
-    case EXPR_BINARY:
-        print_parts(printer, operator_text(expr->binary.oper), (Expr *[]){expr->binary.left, expr->binary.right}, 2);
-        break;
-    case EXPR_CONDITIONAL:
-        print_parts(printer, "?",
-                    (Expr *[]){expr->conditional.condition, expr->conditional.then, expr->conditional.otherwise}, 3);
-        break;
-    case EXPR_CALL:
-        print_after(printer, "call ", expr->call.callee);
-        print_arguments(printer, expr->call.args);
-        break;
-    case EXPR_INDEX:
-        print_after(printer, "index ", expr->index.base);
-        print_parts(printer, "", expr->index.subscripts.at, expr->index.subscripts.count);
-        break;
-    case EXPR_FIELD:
-        print_after(printer, "field ", expr->field.base);
-        fprintf(printer->out, " %s", expr->field.name);
-        break;
-    case EXPR_CLOSURE:
-        print_parts(printer, "closure", expr->closure.params.at, expr->closure.params.count);
-        print_body(printer, expr->closure.body);
-        break;
-    case EXPR_COMPREHENSION:
-    case EXPR_GENERATOR:
-        print_after(printer, expr->kind == EXPR_GENERATOR ? "generator " : "comprehension ",
-                    expr->comprehension.element);
-        for (int i = 0; i < expr->comprehension.clauses.count; i++) {
-            fputc(' ', printer->out);
-            print_clause(printer, expr->comprehension.clauses.at[i]);
-        }
-        break;
-    case EXPR_SLICE:
-        print_parts(printer, "slice", (Expr *[]){expr->slice.start, expr->slice.stop, expr->slice.step}, 3);
-        break;
-    case EXPR_RANGE: print_parts(printer, "..", (Expr *[]){expr->range.start, expr->range.stop}, 2); break;
-    default: break;
+    static const char *const heads[] = {
+        [EXPR_TUPLE] = "tuple",     [EXPR_TENSOR] = "tensor", [EXPR_CONDITIONAL] = "?",
+        [EXPR_CALL] = "call",       [EXPR_INDEX] = "index",   [EXPR_FIELD] = "field",
+        [EXPR_CLOSURE] = "closure", [EXPR_SLICE] = "slice",   [EXPR_COMPREHENSION] = "comprehension",
+        [EXPR_RANGE] = "..",        [EXPR_GENERATOR] = "generator"};
+    fputs(expr->oper ? operator_text(expr->oper) : heads[expr->kind], printer->out);
+    for (int i = 0; i < MOST_OPERANDS; i++) {
+        fputs(expr->kind == EXPR_SLICE && !expr->operands[i] ? " nil" : "", printer->out);
+        print_after(printer, " ", expr->operands[i]);
+    }
+    for (int i = 0; i < expr->items.count; i++)
+        print_after(printer, " ", expr->items.at[i]);
+
+    if (expr->kind == EXPR_CALL)
+        print_arguments(printer, expr->args);
+    if (expr->kind == EXPR_FIELD)
+        fprintf(printer->out, " %s", expr->text);
+    if (expr->kind == EXPR_CLOSURE)
+        print_body(printer, *expr->body);
+    for (int i = 0; has_clauses(expr) && i < expr->clauses.count; i++) {
+        print_after(printer, " for ", expr->clauses.at[i].pattern);
+        print_after(printer, " in ", expr->clauses.at[i].source);
     }
 }
 
@@ -150,46 +115,23 @@ static void print_expr(Printer *printer, const Expr *expr)
 
 static void print_stmt(Printer *printer, const Stmt *stmt)
 {
-    start_line(printer, "");
-    switch (stmt->kind) {
-    case STMT_LET:
-        print_after(printer, stmt->let.is_var ? "var " : "let ", stmt->let.pattern);
-        print_after(printer, ": ", stmt->let.type);
-        print_after(printer, " = ", stmt->let.value);
-        break;
-    case STMT_ASSIGN:
-        print_after(printer, "assign ", stmt->assign.target);
-        fprintf(printer->out, " %s= ", operator_text(stmt->assign.oper));
-        print_expr(printer, stmt->assign.value);
-        break;
-    case STMT_CALL: print_expr(printer, stmt->value); break;
-    case STMT_IF:
-        print_after(printer, "if ", stmt->branch.condition);
-        print_body(printer, stmt->branch.then);
-        if (stmt->branch.otherwise.stmts.count > 0)
-            start_line(printer, "else");
-        print_body(printer, stmt->branch.otherwise);
-        break;
-    case STMT_WHILE:
-        print_after(printer, "while ", stmt->while_loop.condition);
-        print_body(printer, stmt->while_loop.body);
-        break;
-    case STMT_FOR:
-        print_clause(printer, stmt->for_loop.clause);
-        print_body(printer, stmt->for_loop.body);
-        break;
-    case STMT_ON:
-        fputs(stmt->on.ordinal ? "on device" : "on host", printer->out);
-        print_after(printer, " ", stmt->on.ordinal);
-        print_body(printer, stmt->on.body);
-        break;
-    case STMT_RETURN:
-        fputs("return", printer->out);
-        print_after(printer, " ", stmt->value);
-        break;
-    case STMT_BREAK: fputs("break", printer->out); break;
-    case STMT_CONTINUE: fputs("continue", printer->out); break;
-    }
+    static const char *const words[] = {
+        [STMT_LET] = "let", [STMT_ASSIGN] = "assign", [STMT_CALL] = "", [STMT_IF] = "if", [STMT_WHILE] = "while",
+        [STMT_FOR] = "for", [STMT_ON] = "on", [STMT_RETURN] = "return", [STMT_BREAK] = "break", [STMT_CONTINUE] = "continue"};
+    start_line(printer, stmt->is_var ? "var" : words[stmt->kind]);
+    print_after(printer, " ", stmt->pattern ? stmt->pattern : stmt->target);
+    print_after(printer, ": ", stmt->type);
+    if (stmt->kind == STMT_LET || stmt->kind == STMT_ASSIGN)
+        fprintf(printer->out, " %s=", operator_text(stmt->oper));
+    if (stmt->kind == STMT_FOR)
+        fputs(" in", printer->out);
+    if (stmt->kind == STMT_ON)
+        fputs(stmt->value ? " device" : " host", printer->out);
+    print_after(printer, stmt->kind == STMT_CALL ? "" : " ", stmt->value);
+    print_body(printer, stmt->body);
+    if (stmt->otherwise.stmts.count > 0)
+        start_line(printer, "else");
+    print_body(printer, stmt->otherwise);
 }
 
 static void print_body(Printer *printer, Body body)

@@ -163,7 +163,7 @@ static int integer(Parser *parser, int base)
         invalid(parser, "the integer %.40s%s does not fit in i64", token->text, token->length > 40 ? "..." : "");
         return value - 1 == INT64_MAX ? TOKEN_TWO_TO_THE_63 : TOKEN_INVALID;
     }
-    token->value.TOKEN_NUMBER = ast_integer(parser, token->loc, (int64_t)value);
+    token->value.TOKEN_NUMBER = EXPR(EXPR_INT, token->loc, .integer = (int64_t)value);
     return TOKEN_NUMBER;
 }
 
@@ -173,7 +173,7 @@ static int decimal(Parser *parser)
     double value = strtod(without_underscores(parser), NULL);
     if (isinf(value))
         return invalid(parser, "the number %.40s%s does not fit in f64", token->text, token->length > 40 ? "..." : "");
-    token->value.TOKEN_NUMBER = ast_float(parser, token->loc, value);
+    token->value.TOKEN_NUMBER = EXPR(EXPR_FLOAT, token->loc, .number = value);
     return TOKEN_NUMBER;
 }
 

@@ -196,16 +196,17 @@ stmts
 simple_stmt
     : let
     | expr                                  { $$ = ast_call_stmt(parser, $1); }
-    | expr assignment expr                  { $$ = ast_assign(parser, @2, $2, $1, $3); }
-    | "return" optional_expr                { $$ = ast_jump(parser, @1, STMT_RETURN, $2); }
-    | "break"                               { $$ = ast_jump(parser, @1, STMT_BREAK, NULL); }
-    | "continue"                            { $$ = ast_jump(parser, @1, STMT_CONTINUE, NULL); }
-    | error                                 { RECOVER(); $$ = ast_jump(parser, @1, STMT_RETURN, NULL); }
+    | expr assignment expr                  { $$ = STMT(STMT_ASSIGN, @2, .oper = $2, .target = $1, .value = $3); }
+    | "return" optional_expr                { $$ = STMT(STMT_RETURN, @1, .value = $2); }
+    | "break"                               { $$ = STMT(STMT_BREAK, @1); }
+    | "continue"                            { $$ = STMT(STMT_CONTINUE, @1); }
+    | error                                 { RECOVER(); $$ = STMT(STMT_RETURN, @1); }
     ;
 
 let
-    : "let" pattern annotation '=' expr     { $$ = ast_let(parser, @1, false, $2, $3, $5); }
-    | "var" pattern annotation '=' expr     { $$ = ast_let(parser, @1, true, $2, $3, $5); }
+    : "let" pattern annotation '=' expr     { $$ = STMT(STMT_LET, @1, .pattern = $2, .type = $3, .value = $5); }
+    | "var" pattern annotation '=' expr     { $$ = STMT(STMT_LET, @1, .pattern = $2, .type = $3, .value = $5);
+                                              $$->is_var = true; }
     ;
 
 assignment
@@ -219,28 +220,30 @@ assignment
 
 block_stmt
     : if
-    | "while" expr body                     { $$ = ast_while(parser, @1, $2, $3); }
-    | "for" clause body                     { $$ = ast_for(parser, @1, $2, $3); }
+    | "while" expr body                     { $$ = STMT(STMT_WHILE, @1, .value = $2, .body = $3); }
+    | "for" clause body                     { $$ = STMT(STMT_FOR, @1, .pattern = $2.pattern, .value = $2.source,
+                                                        .body = $3); }
     | "on" NAME body                        { $$ = ast_on(parser, @1, $2, NULL, $3); }
     | "on" NAME '(' expr ')' body           { $$ = ast_on(parser, @1, $2, $4, $6); }
     ;
 
 if
-    : "if" expr body                        { $$ = ast_if(parser, @1, $2, $3, (Body){0}); }
-    | "if" expr body "else" body            { $$ = ast_if(parser, @1, $2, $3, $5); }
-    | "if" expr body "else" if              { $$ = ast_if(parser, @1, $2, $3, ast_body_of(parser, $5)); }
+    : "if" expr body                        { $$ = STMT(STMT_IF, @1, .value = $2, .body = $3); }
+    | "if" expr body "else" body            { $$ = STMT(STMT_IF, @1, .value = $2, .body = $3, .otherwise = $5); }
+    | "if" expr body "else" if              { $$ = STMT(STMT_IF, @1, .value = $2, .body = $3,
+                                                        .otherwise = ast_body_of(parser, $5)); }
     ;
 
 clause
     : pattern "in" expr                     { $$ = (Clause){$1, $3}; }
-    | pattern "in" expr ".." expr           { $$ = (Clause){$1, ast_range(parser, @4, $3, $5)}; }
+    | pattern "in" expr ".." expr           { $$ = (Clause){$1, EXPR(EXPR_RANGE, @4, .operands = {$3, $5})}; }
     ;
 
 pattern
-    : NAME                                  { $$ = ast_text(parser, EXPR_NAME, $1); }
-    | '(' ')'                               { $$ = ast_items(parser, @1, EXPR_TUPLE, (Exprs){0}); }
+    : NAME                                  { $$ = EXPR(EXPR_NAME, @1, .text = $1.text); }
+    | '(' ')'                               { $$ = EXPR(EXPR_TUPLE, @1); }
     | '(' pattern_list ')'                  { $$ = ast_parenthesised(parser, @1, $2); }
-    | '(' pattern_list ',' ')'              { $$ = ast_items(parser, @1, EXPR_TUPLE, $2); }
+    | '(' pattern_list ',' ')'              { $$ = EXPR(EXPR_TUPLE, @1, .items = $2); }
     ;
 
 patterns
@@ -257,7 +260,7 @@ pattern_list
 
 expr
     : operation
-    | operation '?' expr ':' expr           { $$ = ast_conditional(parser, @2, $1, $3, $5); }
+    | operation '?' expr ':' expr           { $$ = EXPR(EXPR_CONDITIONAL, @2, .operands = {$1, $3, $5}); }
     | closure_params closure_body           { $$ = ast_closure(parser, @1, $1, $2); }
     ;
 
@@ -270,7 +273,7 @@ closure_params
 
 closure_body
     : body
-    | expr                                  { $$ = ast_body_of(parser, ast_jump(parser, @1, STMT_RETURN, $1)); }
+    | expr                                  { $$ = ast_body_of(parser, STMT(STMT_RETURN, @1, .value = $1)); }
     ;
 
 operation
@@ -295,9 +298,9 @@ operation
     | operation '%' operation               { $$ = ast_binary(parser, @2, OPER_MOD, $1, $3); }
     | operation '@' operation               { $$ = ast_binary(parser, @2, OPER_MATMUL, $1, $3); }
     | operation "**" operation              { $$ = ast_binary(parser, @2, OPER_POW, $1, $3); }
-    | '-' operation %prec PREFIX            { $$ = ast_unary(parser, @1, OPER_NEG, $2); }
-    | '!' operation %prec PREFIX            { $$ = ast_unary(parser, @1, OPER_NOT, $2); }
-    | '-' TWO_TO_THE_63                     { $$ = ast_integer(parser, @1, INT64_MIN); }
+    | '-' operation %prec PREFIX            { $$ = EXPR(EXPR_UNARY, @1, .oper = OPER_NEG, .operands = {$2}); }
+    | '!' operation %prec PREFIX            { $$ = EXPR(EXPR_UNARY, @1, .oper = OPER_NOT, .operands = {$2}); }
+    | '-' TWO_TO_THE_63                     { $$ = EXPR(EXPR_INT, @1, .integer = INT64_MIN); }
     ;
 
 postfix
@@ -305,23 +308,23 @@ postfix
     | postfix '(' arguments ')'             { $$ = ast_call(parser, $1, $3); }
     | postfix '(' expr "for" clauses optional_comma ')'
                                             { $$ = ast_generator_call(parser, $1, $3, $5); }
-    | postfix '[' subscripts ']'            { $$ = ast_index(parser, @2, $1, $3); }
-    | postfix '.' NAME                      { $$ = ast_field(parser, $1, $3); }
+    | postfix '[' subscripts ']'            { $$ = EXPR(EXPR_INDEX, @2, .operands = {$1}, .items = $3); }
+    | postfix '.' NAME                      { $$ = EXPR(EXPR_FIELD, @3, .operands = {$1}, .text = $3.text); }
     ;
 
 primary
     : NUMBER
-    | NAME                                  { $$ = ast_text(parser, EXPR_NAME, $1); }
-    | STRING                                { $$ = ast_text(parser, EXPR_STRING, $1); }
-    | "true"                                { $$ = ast_bool(parser, @1, true); }
-    | "false"                               { $$ = ast_bool(parser, @1, false); }
-    | '(' ')'                               { $$ = ast_items(parser, @1, EXPR_TUPLE, (Exprs){0}); }
+    | NAME                                  { $$ = EXPR(EXPR_NAME, @1, .text = $1.text); }
+    | STRING                                { $$ = EXPR(EXPR_STRING, @1, .text = $1.text); }
+    | "true"                                { $$ = EXPR(EXPR_BOOL, @1, .truth = true); }
+    | "false"                               { $$ = EXPR(EXPR_BOOL, @1, .truth = false); }
+    | '(' ')'                               { $$ = EXPR(EXPR_TUPLE, @1); }
     | '(' exprs ')'                         { $$ = ast_parenthesised(parser, @1, $2); }
-    | '(' exprs ',' ')'                     { $$ = ast_items(parser, @1, EXPR_TUPLE, $2); }
-    | '[' ']'                               { $$ = ast_items(parser, @1, EXPR_TENSOR, (Exprs){0}); }
-    | '[' exprs optional_comma ']'          { $$ = ast_items(parser, @1, EXPR_TENSOR, $2); }
+    | '(' exprs ',' ')'                     { $$ = EXPR(EXPR_TUPLE, @1, .items = $2); }
+    | '[' ']'                               { $$ = EXPR(EXPR_TENSOR, @1); }
+    | '[' exprs optional_comma ']'          { $$ = EXPR(EXPR_TENSOR, @1, .items = $2); }
     | '[' expr "for" clauses optional_comma ']'
-                                            { $$ = ast_comprehension(parser, @1, $2, $4); }
+                                            { $$ = EXPR(EXPR_COMPREHENSION, @1, .operands = {$2}, .clauses = $4); }
     ;
 
 exprs
@@ -366,10 +369,10 @@ subscript_list
 
 subscript
     : expr
-    | "..."                                 { $$ = ast_ellipsis(parser, @1); }
-    | optional_expr ':' optional_expr       { $$ = ast_slice(parser, @2, $1, $3, NULL); }
+    | "..."                                 { $$ = EXPR(EXPR_ELLIPSIS, @1); }
+    | optional_expr ':' optional_expr       { $$ = EXPR(EXPR_SLICE, @2, .operands = {$1, $3}); }
     | optional_expr ':' optional_expr ':' optional_expr
-                                            { $$ = ast_slice(parser, @2, $1, $3, $5); }
+                                            { $$ = EXPR(EXPR_SLICE, @2, .operands = {$1, $3, $5}); }
     ;
 
 %%

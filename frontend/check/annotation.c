@@ -13,11 +13,6 @@ typedef struct {
     const Val *named;  /* an element type or a struct; NULL for a letter that is not bound yet */
 } Form;
 
-static bool is_name(const Expr *expr, const char *name)
-{
-    return expr->kind == EXPR_NAME && strcmp(expr->text, name) == 0;
-}
-
 /* Imported and built-in names do not count. */
 static bool is_new_name(Checker *c, const Expr *expr)
 {
@@ -57,8 +52,8 @@ static Form read_form(Checker *c, const Expr *type)
             .kind = named && named->kind == VAL_TYPE ? VAL_STRUCT : VAL_TENSOR, .inner = type, .named = named};
     }
 
-    const Expr *base = type->index.base;
-    Exprs parts = type->index.subscripts;
+    const Expr *base = type->base;
+    Exprs parts = type->items;
     if (is_name(base, "list") || is_name(base, "variable")) {
         if (parts.count != 1)
             fail_form(c, type, "expected one type between these brackets");
@@ -70,6 +65,11 @@ static Form read_form(Checker *c, const Expr *type)
     if (parts.count > MAX_RANK)
         fail_form(c, type, arena_printf(c->arena, "a tensor can have at most %d axes", MAX_RANK));
     return (Form){.kind = VAL_TENSOR, .inner = base, .parts = parts, .named = named};
+}
+
+static bool is_integer_form(Form form)
+{
+    return form.kind == VAL_TENSOR && form.named && !dtype_is_float(form.named->dtype);
 }
 
 static Val *eval_size(Checker *c, const Expr *expr)
@@ -108,7 +108,7 @@ static const char *spell(Checker *c, const Expr *type)
     if (form.kind == VAL_STRING)
         return "str";
     if (form.kind == VAL_LIST || form.kind == VAL_VARIABLE)
-        return arena_printf(c->arena, "%s[%s]", type->index.base->text, spell(c, form.inner));
+        return arena_printf(c->arena, "%s[%s]", type->base->text, spell(c, form.inner));
     if (form.kind == VAL_STRUCT)
         return describe(c, form.named) + strlen("the type ");
 
@@ -148,13 +148,13 @@ static void bind_letters(Checker *c, const Expr *type, const Val *val, LetterSou
 static bool mentions_field(const Expr *type)
 {
     const Exprs *parts = type->kind == EXPR_TUPLE ? &type->items : NULL;
-    if (type->kind == EXPR_INDEX && (is_name(type->index.base, "list") || is_name(type->index.base, "variable")))
-        parts = &type->index.subscripts;
+    if (type->kind == EXPR_INDEX && (is_name(type->base, "list") || is_name(type->base, "variable")))
+        parts = &type->items;
     for (int i = 0; parts && i < parts->count; i++)
         if (mentions_field(parts->at[i]))
             return true;
-    type = type->kind == EXPR_INDEX ? type->index.base : type;
-    return type->kind == EXPR_FIELD && strcmp(type->field.name, "dtype") == 0;
+    type = type->kind == EXPR_INDEX ? type->base : type;
+    return type->kind == EXPR_FIELD && strcmp(type->text, "dtype") == 0;
 }
 
 void bind_type_letters(Checker *c, const Params *params, Val *const *vals)
@@ -176,11 +176,7 @@ static Val *match(Checker *c, const Expr *type, Val *val, Match m);
 
 static _Noreturn void fail_to_match(Checker *c, const Expr *type, const Val *val, Match m)
 {
-    const char *got = describe(c, val), *wanted = spell(c, type);
-    Form form = read_form(c, type);
-    if (is_float(val) && val->typing != TYPED && form.kind == VAL_TENSOR && form.named &&
-        !dtype_is_float(form.named->dtype))
-        got = val->typing == CONSTANT ? "a float constant" : "a float";
+    const char *wanted = spell(c, type), *got = describe_misfit(c, val, is_integer_form(read_form(c, type)));
     if (m.use.is_tangent)
         wanted = arena_printf(c->arena, "the tangent of %s", wanted);
     if (type != m.type)
@@ -217,24 +213,15 @@ static Val *match_tensor(Checker *c, const Expr *type, Form form, Val *val, Matc
     return free_axes || typed->free_axes ? with_free_axes(c, collapse(c, typed), free_axes) : typed;
 }
 
-typedef struct {
-    const Expr *type;
-    Match m;
-} ElementMatch;
-
-static Val *match_element(Checker *c, Val *const *vals, int count, void *context)
-{
-    (void)count;
-    const ElementMatch *element = context;
-    return match(c, element->type, vals[0], element->m);
-}
-
 static Val *match_list(Checker *c, const Expr *inner, Val *list, Match m)
 {
     Match binding = m;
     binding.use.is_checked = true;
     match(c, inner, list_get(c, list, const_i64(c->module, 0)), binding);
-    return m.use.is_checked ? list : map_lists(c, &list, 1, match_element, &(ElementMatch){inner, m});
+    if (m.use.is_checked)
+        return list;
+    ListMap map = list_map_begin(c, &list, 1);
+    return list_map_end(c, map, match(c, inner, map.elements[0], m));
 }
 
 static Val *match_open_list(Checker *c, const Expr *inner, const Val *open, Match m)
@@ -251,9 +238,7 @@ static Val *match_open_list(Checker *c, const Expr *inner, const Val *open, Matc
         }
         return match_list(c, inner, list_empty(c, element), m);
     }
-    Val **items = vals_new(c, open->count);
-    for (int i = 0; i < open->count; i++)
-        items[i] = match(c, inner, open->items[i], m);
+    Val **items = MAP_ITEMS(c, open, i, match(c, inner, open->items[i], m))->items;
     return list_holding(c, settle(c, items[0], SETTLE_STORED), items, open->count);
 }
 
@@ -265,14 +250,6 @@ static Val *match_variable(Checker *c, const Expr *inner, Val *val, Match m)
     bool has_sizes = inner->kind == EXPR_INDEX || inner->kind == EXPR_TUPLE;
     match(c, inner, has_sizes ? variable_read(c, val, OP_VAR_READ) : stand_in(c, val->items[0]), m);
     return val;
-}
-
-static Val *match_tuple(Checker *c, Form form, const Val *val, Match m)
-{
-    Val **items = vals_new(c, val->count);
-    for (int i = 0; i < val->count; i++)
-        items[i] = match(c, form.parts.at[i], val->items[i], m);
-    return with_items(c, val, items, val->count);
 }
 
 /* A tensor is asked for by all the sizes that are set, so that a mismatch is an error that names the file. */
@@ -296,18 +273,12 @@ static Val *load_annotated(Checker *c, const Expr *type, const Val *open)
     return settle(c, load_as(c, open, with_free_axes(c, like, unset), true), SETTLE_STORED);
 }
 
-static bool has_no_tangent(Form form)
-{
-    return form.kind == VAL_STRING || form.kind == VAL_VARIABLE ||
-           (form.kind == VAL_TENSOR && form.named && !dtype_is_float(form.named->dtype));
-}
-
 static Val *match(Checker *c, const Expr *type, Val *val, Match m)
 {
     if (val->kind == VAL_OPEN_LOAD)
         val = load_annotated(c, type, val);
     Form form = read_form(c, type);
-    if (m.use.is_tangent && has_no_tangent(form))
+    if (m.use.is_tangent && (form.kind == VAL_STRING || form.kind == VAL_VARIABLE || is_integer_form(form)))
         form = (Form){.kind = VAL_TUPLE};
 
     if (form.kind == VAL_LIST && val->kind == VAL_OPEN_LIST)
@@ -319,7 +290,7 @@ static Val *match(Checker *c, const Expr *type, Val *val, Match m)
 
     switch (form.kind) {
     case VAL_TENSOR: return match_tensor(c, type, form, val, m);
-    case VAL_TUPLE: return match_tuple(c, form, val, m);
+    case VAL_TUPLE: return MAP_ITEMS(c, val, i, match(c, form.parts.at[i], val->items[i], m));
     case VAL_LIST: return match_list(c, form.inner, val, m);
     case VAL_VARIABLE: return match_variable(c, form.inner, val, m);
     case VAL_STRUCT:
@@ -343,10 +314,7 @@ Val *store_annotated(Checker *c, Val *val)
         return val;
     if (val->kind != VAL_TUPLE)
         return settle(c, val, SETTLE_STORED);
-    Val **items = vals_new(c, val->count);
-    for (int i = 0; i < val->count; i++)
-        items[i] = store_annotated(c, val->items[i]);
-    return with_items(c, val, items, val->count);
+    return MAP_ITEMS(c, val, i, store_annotated(c, val->items[i]));
 }
 
 /* ---- Examples ---- */

@@ -29,6 +29,14 @@ Val *expect_tensor(Checker *c, Val *val, const char *what)
     return expect_kind(c, val, VAL_TENSOR, what);
 }
 
+void expect_tuple(Checker *c, const Val *val, int count, const Loc *loc, const char *who_needs)
+{
+    if (val->kind == VAL_TUPLE && val->count == count)
+        return;
+    move_to(c, loc);
+    fail_between(c, val, NULL, "%s a tuple of %d element%s, but got %s", who_needs, count, plural(count), describe(c, val));
+}
+
 Val *expect_integer(Checker *c, Val *val, const char *what)
 {
     if (!is_scalar(val) || !is_integer(val))

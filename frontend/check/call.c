@@ -110,11 +110,11 @@ Val *run_call(Checker *c, Call *call, bool is_checked)
     Binding **params = arena_array(c->arena, Binding *, call->count + 1);
     for (int i = 0; i < call->count; i++) {
         if (callable->closure)
-            declare_pattern(c, callable->closure->closure.params.at[i], BIND_PARAMETER, call->args[i].val);
+            declare_pattern(c, callable->closure->items.at[i], BIND_PARAMETER, call->args[i].val);
         else
             params[i] = find_local(c, callable->params.at[i].name.text);
     }
-    Val *result = run_function_body(c, callable->decl ? &callable->decl->body : &callable->closure->closure.body);
+    Val *result = run_function_body(c, callable->decl ? &callable->decl->body : callable->closure->body);
     for (int i = 0; i < call->count; i++)
         if (call->args[i].is_inout)
             call->args[i].val = params[i]->value;
@@ -144,10 +144,7 @@ static Val *with_loose_as(Checker *c, Val *val, DType dtype)
 {
     if (val->kind != VAL_TUPLE)
         return is_float(val) && val->typing == LOOSE ? convert(c, val, dtype) : val;
-    Val **items = vals_new(c, val->count);
-    for (int i = 0; i < val->count; i++)
-        items[i] = with_loose_as(c, val->items[i], dtype);
-    return with_items(c, val, items, val->count);
+    return MAP_ITEMS(c, val, i, with_loose_as(c, val->items[i], dtype));
 }
 
 static Val *expand_in(Checker *c, const Call *call, DType dtype)
@@ -160,12 +157,8 @@ static Val *expand_in(Checker *c, const Call *call, DType dtype)
 
 static Val *pair_widths(Checker *c, Val *narrow, Val *wide)
 {
-    if (narrow->kind == VAL_TUPLE && wide->kind == VAL_TUPLE && narrow->count == wide->count) {
-        Val **items = vals_new(c, narrow->count);
-        for (int i = 0; i < narrow->count; i++)
-            items[i] = pair_widths(c, narrow->items[i], wide->items[i]);
-        return with_items(c, narrow, items, narrow->count);
-    }
+    if (narrow->kind == VAL_TUPLE && wide->kind == VAL_TUPLE && narrow->count == wide->count)
+        return MAP_ITEMS(c, narrow, i, pair_widths(c, narrow->items[i], wide->items[i]));
     if (!is_float(narrow) || !is_float(wide) || narrow->type->dtype == wide->type->dtype)
         return narrow;
     Val *loose = val_copy(c, narrow);
@@ -259,7 +252,7 @@ static Val *call_function(Checker *c, const Call *written)
     Val *result = callable->unit->is_std ? call_standard(c, &call) : call_instance(c, &call);
     for (int i = 0; i < params->count; i++)
         if (matched[i] && matched[i]->is_inout)
-            matched[i]->val = with_leaves(c, matched[i]->val, leaves_of(c, call.args[i].val).at);
+            matched[i]->val = with_leaves_of(c, matched[i]->val, call.args[i].val);
     return result;
 }
 
@@ -336,6 +329,12 @@ Val *call_with(Checker *c, Val *callee, Val *const *vals, int count)
     return settle(c, call_value(c, callee, args, count), SETTLE_OPEN);
 }
 
+Val *call_builtin(Checker *c, const char *name, Val *const *vals, int count)
+{
+    const Symbol *symbol = map_get_string(&c->builtins->by_name, name);
+    return call_with(c, symbol->value, vals, count);
+}
+
 /* ---- Call expressions ---- */
 
 typedef struct {
@@ -361,12 +360,12 @@ static void add_inout(Checker *c, Evaluated *evaluated, const Name *label, Place
 static Val *eval_callee(Checker *c, const Expr *expr, Evaluated *evaluated)
 {
     bool is_member = expr->kind == EXPR_FIELD;
-    Place place = eval_place(c, is_member ? expr->field.base : expr);
+    Place place = eval_place(c, is_member ? expr->base : expr);
     Val *val = place_read(c, &place);
-    Callable *method = is_member ? find_method(val, expr->field.name) : NULL;
+    Callable *method = is_member ? find_method(val, expr->text) : NULL;
     if (is_member && !method) {
         move_to(c, &expr->loc);
-        val = get_field(c, val, expr->field.name);
+        val = get_field(c, val, expr->text);
         place_add_field(c, &place, expr);
     }
     method = method ? method : find_method(val, "call");
@@ -381,13 +380,13 @@ static Val *eval_callee(Checker *c, const Expr *expr, Evaluated *evaluated)
 
 Val *eval_call(Checker *c, const Expr *expr)
 {
-    const Arguments *written = &expr->call.args;
+    const Arguments *written = &expr->args;
     if (written->count == 1 && written->at[0].value->kind == EXPR_GENERATOR &&
-        names_builtin(c, expr->call.callee, "list"))
+        names_builtin(c, expr->callee, "list"))
         return eval_generator(c, written->at[0].value);
 
     Evaluated evaluated = {0};
-    Val *callee = eval_callee(c, expr->call.callee, &evaluated);
+    Val *callee = eval_callee(c, expr->callee, &evaluated);
     for (int i = 0; i < written->count; i++) {
         const Argument *argument = &written->at[i];
         const Name *label = argument->label.text ? &argument->label : NULL;
@@ -422,8 +421,8 @@ static Callable *closure_callable(Checker *c, const Expr *expr)
     *callable = (Callable){.closure = expr, .unit = c->frame->unit};
     callable->name = name ? name : arena_printf(c->arena, "%s.closure", maker->name);
 
-    for (int i = 0; i < expr->closure.params.count; i++) {
-        const Expr *pattern = expr->closure.params.at[i];
+    for (int i = 0; i < expr->items.count; i++) {
+        const Expr *pattern = expr->items.at[i];
         Param param = {.name = {pattern->kind == EXPR_NAME ? pattern->text : "_", pattern->loc}};
         vec_push(c->arena, &callable->params, param);
     }

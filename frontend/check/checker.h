@@ -258,6 +258,7 @@ void declare_pattern(Checker *c, const Expr *pattern, BindingKind kind, Val *val
 void close_scope(Checker *c, int count);
 Val *binding_read(Checker *c, Binding *binding);
 void binding_write(Checker *c, Binding *binding, Val *value);
+void binding_set(Checker *c, Change change); /* the bare write, on the trail */
 void undo_changes(Checker *c, int count);
 /* Names its leaves after it, and tells a debugger of them. */
 void show_binding(Checker *c, const Binding *binding);
@@ -402,6 +403,7 @@ Val *eval_closure(Checker *c, const Expr *expr);
 void warn_if_stale(Checker *c, const Val *callee);
 Val *call_value(Checker *c, Val *callee, Arg *args, int count);
 Val *call_with(Checker *c, Val *callee, Val *const *vals, int count);
+Val *call_builtin(Checker *c, const char *name, Val *const *vals, int count);
 /* The argument for each parameter, or NULL where one that has a default is left out. */
 Arg **match_arguments(Checker *c, const Call *call, const char *name, const Params *params);
 Val *eval_default(Checker *c, Unit *unit, const Expr *fallback);

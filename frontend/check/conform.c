@@ -33,10 +33,7 @@ static Val *without_wide(Checker *c, Val *val)
 {
     if (val->kind == VAL_FUNCTION || (val->kind == VAL_TENSOR && val->typing == TYPED))
         return val;
-    Val **items = vals_new(c, val->count);
-    for (int i = 0; i < val->count; i++)
-        items[i] = without_wide(c, val->items[i]);
-    Val *typed = with_items(c, val, items, val->count);
+    Val *typed = MAP_ITEMS(c, val, i, without_wide(c, val->items[i]));
     typed->wide = NULL;
     typed->typing = TYPED;
     return typed;
@@ -63,14 +60,12 @@ static Val *settle_open_list(Checker *c, const Val *open)
 {
     if (open->count == 0)
         fail(c, "an empty list needs an annotation that gives its element type, such as list[f32[_]]");
-    Val **items = vals_new(c, open->count);
     Val *leader = open->items[0];
     for (int i = 1; i < open->count; i++)
         leader = type_certainty(open->items[i]) > type_certainty(leader) ? open->items[i] : leader;
     Val *element = settle(c, leader, SETTLE_STORED);
-    for (int i = 0; i < open->count; i++)
-        items[i] = open->items[i] == leader ? element : open->items[i];
-    return list_holding(c, forget_sizes(c, element, true), items, open->count);
+    const Val *typed = MAP_ITEMS(c, open, i, open->items[i] == leader ? element : open->items[i]);
+    return list_holding(c, forget_sizes(c, element, true), typed->items, typed->count);
 }
 
 Val *settle(Checker *c, Val *val, Settling level)
@@ -80,18 +75,20 @@ Val *settle(Checker *c, Val *val, Settling level)
     switch (val->kind) {
     case VAL_TENSOR: return settle_tensor(c, val, level);
     case VAL_STRING: return level == SETTLE_STORED && val->is_known ? val_of(c, string_ir(c, val)) : val;
-    case VAL_TUPLE: {
-        Val **items = vals_new(c, val->count);
-        for (int i = 0; i < val->count; i++)
-            items[i] = settle(c, val->items[i], level);
-        return with_items(c, val, items, val->count);
-    }
+    case VAL_TUPLE: return MAP_ITEMS(c, val, i, settle(c, val->items[i], level));
     case VAL_LIST: return val->is_open ? without_wide(c, val) : val;
     case VAL_OPEN_LIST: return settle_open_list(c, val);
     case VAL_OPEN_VARIABLE: return variable_new(c, settle(c, val->items[0], SETTLE_STORED), val->items[1]);
     case VAL_OPEN_LOAD: fail(c, "'load' needs an annotation to give it a type, as in: let x: f32[n, 3] = load(path)");
     default: return val;
     }
+}
+
+static const Val *spelled_part(Checker *c, const Val *val, const Val *spelled, int index)
+{
+    if (val->kind == VAL_STRUCT)
+        return example_field(c, val->structure, index);
+    return spelled && index < spelled->count ? spelled->items[index] : NULL;
 }
 
 /* `spelled` is the example of a field's annotation, or NULL. The sizes that it gives stay known. */
@@ -112,15 +109,9 @@ static Val *forget_unspelled(Checker *c, Val *val, const Val *spelled, bool in_l
         return val;
     if (val->kind == VAL_LIST && !in_lists)
         return val;
-    Val **items = vals_new(c, val->count);
-    for (int i = 0; i < val->count; i++) {
-        const Val *part = spelled && i < spelled->count ? spelled->items[i] : NULL;
-        if (val->kind == VAL_STRUCT)
-            part = example_field(c, val->structure, i);
-        items[i] = forget_unspelled(c, val->items[i], part, in_lists && val->kind != VAL_VARIABLE);
-    }
-    return val->kind == VAL_LIST ? with_leaves(c, list_empty(c, items[0]), leaves_of(c, val).at)
-                                 : with_items(c, val, items, val->count);
+    in_lists &= val->kind != VAL_VARIABLE;
+    Val *result = MAP_ITEMS(c, val, i, forget_unspelled(c, val->items[i], spelled_part(c, val, spelled, i), in_lists));
+    return val->kind == VAL_LIST ? with_leaves_of(c, list_empty(c, result->items[0]), val) : result;
 }
 
 Val *forget_sizes(Checker *c, Val *val, bool in_lists)
@@ -140,10 +131,8 @@ static Val *fit(Checker *c, Val *like, Val *val, Fit how);
 
 static _Noreturn void fail_to_fit(Checker *c, const Val *like, const Val *val, Fit how)
 {
-    const char *got = describe(c, val);
-    if (is_float(val) && val->typing != TYPED && like->kind == VAL_TENSOR && !is_float(like))
-        got = val->typing == CONSTANT ? "a float constant" : "a float";
-    if (like->kind == val->kind && (like->kind == VAL_FUNCTION || like->kind == VAL_DTYPE || like->kind == VAL_TYPE))
+    const char *got = describe_misfit(c, val, like->kind == VAL_TENSOR && !is_float(like));
+    if (like->kind == val->kind && is_static(like))
         fail(c, "%s holds %s, which is fixed at compile time", how.what, describe(c, like));
     if (like == how.like)
         fail_between(c, like, val, "expected %s for %s, but got %s", describe(c, like), how.what, got);
@@ -187,18 +176,6 @@ bool shares_storage_type(const Val *like, const Val *content)
     return true;
 }
 
-typedef struct {
-    Val *like;
-    Fit how;
-} ElementFit;
-
-static Val *fit_element(Checker *c, Val *const *vals, int count, void *context)
-{
-    (void)count;
-    const ElementFit *element = context;
-    return fit(c, element->like, vals[0], element->how);
-}
-
 static Val *fit_open(Checker *c, Val *like, Val *val, Fit how)
 {
     if (val->kind == VAL_OPEN_LOAD)
@@ -225,24 +202,22 @@ static Val *fit(Checker *c, Val *like, Val *val, Fit how)
     case VAL_TENSOR: return fit_tensor(c, like, val, how);
     case VAL_STRING: return val_of(c, string_ir(c, val));
     case VAL_TUPLE:
-    case VAL_STRUCT: {
-        if (like->count != val->count || like->structure != val->structure || like->is_tangent != val->is_tangent)
+    case VAL_STRUCT:
+        if (!same_container(like, val))
             fail_to_fit(c, like, val, how);
-        Val **items = vals_new(c, like->count);
-        for (int i = 0; i < like->count; i++)
-            items[i] = fit(c, like->items[i], val->items[i], how);
-        return with_items(c, like, items, like->count);
-    }
+        return MAP_ITEMS(c, like, i, fit(c, like->items[i], val->items[i], how));
     case VAL_LIST:
         if (val->is_open || !same_type(c, like, val, KEY_EXACT)) {
             how.any_size = true;
-            val = map_lists(c, &val, 1, fit_element, &(ElementFit){stand_in(c, like->items[0]), how});
+            Val *element = stand_in(c, like->items[0]);
+            ListMap map = list_map_begin(c, &val, 1);
+            val = list_map_end(c, map, fit(c, element, map.elements[0], how));
         }
-        return with_leaves(c, like, leaves_of(c, val).at);
+        return with_leaves_of(c, like, val);
     default:
         if (!same_type(c, like, val, KEY_SIZELESS) || (like->kind == VAL_VARIABLE && !shares_storage_type(like, val)))
             fail_to_fit(c, like, val, how);
-        return with_leaves(c, like, leaves_of(c, val).at);
+        return with_leaves_of(c, like, val);
     }
 }
 

@@ -38,13 +38,12 @@ static Val *fit_tangent(Checker *c, Val *const *vals, int count, void *context)
     if (is_unit(like))
         return like;
     if (is_unit(given) && fit->unit_is_zero)
-        return zeros_like(c, like);
+        return call_builtin(c, "zeros_like", &like, 1);
     if (like->kind == VAL_TENSOR)
         return conform(c, settle(c, like, SETTLE_LOOSE), given, false, fit->what);
     if (like->kind == VAL_LIST && given->is_open)
         given = conform(c, like, given, true, fit->what);
-    if (like->kind != given->kind || like->count != given->count || like->structure != given->structure ||
-        like->is_tangent != given->is_tangent)
+    if (!same_container(like, given))
         fail_between(c, given, NULL, "expected %s for %s, but got %s", describe(c, like), fit->what,
                      describe(c, given));
     return map_children(c, (Val *[]){like, given}, count, fit_tangent, context);
@@ -306,10 +305,7 @@ static Val *varied_tangent(Checker *c, Val *val)
 {
     if (val->kind != VAL_TUPLE)
         return val->typing == TYPED ? tangent_of(c, val) : c->unit;
-    Val **items = vals_new(c, val->count);
-    for (int i = 0; i < val->count; i++)
-        items[i] = varied_tangent(c, val->items[i]);
-    return with_items(c, val, items, val->count);
+    return MAP_ITEMS(c, val, i, varied_tangent(c, val->items[i]));
 }
 
 static Values parameter_tangents(Checker *c, const Custom *custom, const Val *shapes, Val *given)

@@ -57,12 +57,12 @@ static const Size *read_size(const Describer *d, const Scope *scope, const Expr 
         const Size *size = map_get_string(&scope->sizes, expr->text);
         return size == &NO_SIZE ? NULL : size;
     }
-    if (expr->kind != EXPR_BINARY || expr->binary.oper < OPER_ADD || expr->binary.oper > OPER_DIV)
+    if (expr->kind != EXPR_BINARY || expr->oper < OPER_ADD || expr->oper > OPER_DIV)
         return NULL;
-    const Size *left = read_size(d, scope, expr->binary.left), *right = read_size(d, scope, expr->binary.right);
-    if (!left || !right || (expr->binary.oper == OPER_DIV && (right->kind != SIZE_CONSTANT || right->number <= 0)))
+    const Size *left = read_size(d, scope, expr->left), *right = read_size(d, scope, expr->right);
+    if (!left || !right || (expr->oper == OPER_DIV && (right->kind != SIZE_CONSTANT || right->number <= 0)))
         return NULL;
-    return new_size(d, (Size){SIZE_ARITHMETIC, .oper = *operator_text(expr->binary.oper), left, right});
+    return new_size(d, (Size){SIZE_ARITHMETIC, .oper = *operator_text(expr->oper), left, right});
 }
 
 static CArgument *new_argument(const Describer *d, CArguments *group, const char *name, Passing passing,
@@ -126,10 +126,10 @@ static CArgument *describe_leaf(Describer *d, Scope *scope, const Expr *type, co
     place_leaf(d, leaf);
 
     int rank = is_string ? 0 : val->type->rank;
-    bool has_sizes = type && type->kind == EXPR_INDEX && type->index.subscripts.count == rank;
+    bool has_sizes = type && type->kind == EXPR_INDEX && type->items.count == rank;
     bool is_fixed = !is_string && !(rank > 0 && d->c->options.interface->allocates_results);
     for (int axis = 0; axis < rank; axis++) {
-        leaf->sizes[axis] = describe_size(d, scope, has_sizes ? type->index.subscripts.at[axis] : NULL, name, axis);
+        leaf->sizes[axis] = describe_size(d, scope, has_sizes ? type->items.at[axis] : NULL, name, axis);
         is_fixed = is_fixed && is_fixed_by_arguments(leaf->sizes[axis]);
     }
     if (d->passing == PASS_OUT && !is_fixed)

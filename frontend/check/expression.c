@@ -59,7 +59,7 @@ Val *apply_operator(Checker *c, Operator oper, Val *left, Val *right)
 
 void warn_quotient(Checker *c, const Expr *operand, const Val *val, const Val *other)
 {
-    if (operand->kind != EXPR_BINARY || operand->binary.oper != OPER_DIV || !is_integer(val) || val->is_inexact ||
+    if (operand->kind != EXPR_BINARY || operand->oper != OPER_DIV || !is_integer(val) || val->is_inexact ||
         !has_floats(other) || c->frame->unit->is_std)
         return;
     diag_warning(c->diags, operand->loc, "this division of integers rounds down before it meets a float");
@@ -98,31 +98,31 @@ static Val *choose(Checker *c, const Expr *expr, const Expr *test, const Expr *c
 
 static Val *eval_binary(Checker *c, const Expr *expr)
 {
-    Operator oper = expr->binary.oper;
+    Operator oper = expr->oper;
     if (oper == OPER_LOGICAL_AND)
-        return choose(c, expr, expr->binary.left, (const Expr *[]){expr->binary.right, NULL});
+        return choose(c, expr, expr->left, (const Expr *[]){expr->right, NULL});
     if (oper == OPER_LOGICAL_OR)
-        return choose(c, expr, expr->binary.left, (const Expr *[]){NULL, expr->binary.right});
+        return choose(c, expr, expr->left, (const Expr *[]){NULL, expr->right});
 
-    Val *left = eval(c, expr->binary.left), *right = eval(c, expr->binary.right);
+    Val *left = eval(c, expr->left), *right = eval(c, expr->right);
     move_to(c, &expr->loc);
-    warn_quotient(c, expr->binary.left, left, right);
-    warn_quotient(c, expr->binary.right, right, left);
+    warn_quotient(c, expr->left, left, right);
+    warn_quotient(c, expr->right, right, left);
     return apply_operator(c, oper, left, right);
 }
 
 static Val *eval_unary(Checker *c, const Expr *expr)
 {
-    Val *operand = eval(c, expr->unary.operand);
+    Val *operand = eval(c, expr->operand);
     move_to(c, &expr->loc);
-    return expr->unary.oper == OPER_NOT ? logical_not(c, operand) : leafwise(c, OP_NEG, &operand, 1);
+    return expr->oper == OPER_NOT ? logical_not(c, operand) : leafwise(c, OP_NEG, &operand, 1);
 }
 
 /* ---- Other expressions ---- */
 
 bool names_builtin(Checker *c, const Expr *expr, const char *name)
 {
-    return expr->kind == EXPR_NAME && strcmp(expr->text, name) == 0 && !find_local(c, name) &&
+    return is_name(expr, name) && !find_local(c, name) &&
            find_symbol(c, name)->unit == c->builtins;
 }
 
@@ -155,17 +155,17 @@ static Val *eval_by_kind(Checker *c, const Expr *expr)
     case EXPR_UNARY: return eval_unary(c, expr);
     case EXPR_BINARY: return eval_binary(c, expr);
     case EXPR_CONDITIONAL:
-        return choose(c, expr, expr->conditional.condition,
-                      (const Expr *[]){expr->conditional.then, expr->conditional.otherwise});
+        return choose(c, expr, expr->condition,
+                      (const Expr *[]){expr->then, expr->otherwise});
     case EXPR_CALL: return eval_call(c, expr);
     case EXPR_INDEX: {
-        Val *base = eval(c, expr->index.base);
+        Val *base = eval(c, expr->base);
         return get_indexed(c, base, eval_subscripts(c, expr));
     }
     case EXPR_FIELD: {
-        Val *base = eval(c, expr->field.base);
+        Val *base = eval(c, expr->base);
         move_to(c, &expr->loc);
-        return get_field(c, base, expr->field.name);
+        return get_field(c, base, expr->text);
     }
     case EXPR_CLOSURE: return eval_closure(c, expr);
     case EXPR_COMPREHENSION: return eval_comprehension(c, expr);

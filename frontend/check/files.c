@@ -127,10 +127,7 @@ static Val *load_parts(Checker *c, Cursor cursor, Val *like, bool exists)
         variable_write(c, like, load_parts(c, cursor, variable_read(c, like, OP_VAR_READ), true), NULL);
         return like;
     }
-    Val **items = vals_new(c, like->count);
-    for (int i = 0; i < like->count; i++)
-        items[i] = load_parts(c, at_item(c, cursor, like, i), like->items[i], exists);
-    return with_items(c, like, items, like->count);
+    return MAP_ITEMS(c, like, i, load_parts(c, at_item(c, cursor, like, i), like->items[i], exists));
 }
 
 static Val *load_file(Checker *c, Val *path, Val *name, Val *like, bool exists)

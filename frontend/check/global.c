@@ -35,7 +35,7 @@ static void initialise(Checker *c, void *context)
     int scope = c->scope.count;
     move_to(c, &stmt->loc);
     Val *value = eval_initialiser(c, stmt);
-    declare_pattern(c, stmt->let.pattern, BIND_LET, value);
+    declare_pattern(c, stmt->pattern, BIND_LET, value);
     for (int i = scope; i < c->scope.count; i++) {
         const Binding *binding = c->scope.at[i];
         Symbol *symbol = map_get_string(&c->frame->unit->by_name, binding->name);
@@ -58,7 +58,7 @@ static void initialise_or_poison(Checker *c, Stmt *stmt)
     if (c->is_stopped)
         unwind(c);
     Exprs names = {0};
-    pattern_names(c, stmt->let.pattern, &names);
+    pattern_names(c, stmt->pattern, &names);
     for (int i = 0; i < names.count; i++)
         ((Symbol *)map_get_string(&c->frame->unit->by_name, names.at[i]->text))->value = val_new(c, VAL_POISON);
 }

@@ -16,13 +16,13 @@ static Val *eval_bound(Checker *c, const Expr *bound)
 Ats eval_subscripts(Checker *c, const Expr *index)
 {
     Ats ats = {0};
-    for (int i = 0; i < index->index.subscripts.count; i++) {
-        const Expr *subscript = index->index.subscripts.at[i];
+    for (int i = 0; i < index->items.count; i++) {
+        const Expr *subscript = index->items.at[i];
         At at = {.kind = AT_ELLIPSIS};
         if (subscript->kind == EXPR_SLICE) {
-            at = (At){.kind = AT_SLICE, .start = eval_bound(c, subscript->slice.start)};
-            at.stop = eval_bound(c, subscript->slice.stop);
-            Val *step = eval_bound(c, subscript->slice.step);
+            at = (At){.kind = AT_SLICE, .start = eval_bound(c, subscript->from)};
+            at.stop = eval_bound(c, subscript->to);
+            Val *step = eval_bound(c, subscript->step);
             at.step = step ? expect_known(c, step, "the step of a slice") : 0;
             if (step && at.step <= 0)
                 fail(c, "the step of a slice must be positive, but is %" PRId64 "; 'flip' reverses an axis", at.step);

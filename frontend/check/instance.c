@@ -157,18 +157,13 @@ static void put_by_key(Map *map, Ints key, const void *value)
     map_put_bytes(map, key.at, (size_t)key.count * sizeof *key.at, value);
 }
 
-static bool is_function(const Val *val)
-{
-    return val->kind == VAL_FUNCTION || val->kind == VAL_DTYPE || val->kind == VAL_TYPE;
-}
-
 static void expect_annotated(Checker *c, const Instance *instance)
 {
     const FuncDecl *decl = instance->call.callee->callable->decl;
     const Param *bare = NULL;
     for (int i = decl->params.count - 1; i >= 0; i--) {
         const Param *param = &decl->params.at[i];
-        if (!param->type && !is_function(instance->call.args[i].val) &&
+        if (!param->type && !is_static(instance->call.args[i].val) &&
             !(i == 0 && strcmp(param->name.text, "self") == 0))
             bare = param;
     }

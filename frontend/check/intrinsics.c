@@ -286,38 +286,29 @@ static Val *run_map(Checker *c, Call *call)
     return map_tensors(c, vals.at, vals.count, call_on_tensors, arg(call, 0));
 }
 
-typedef struct {
-    Val *function;
-    Binding *state;
-} Scan;
-
-static Val *scan_part(Checker *c, Val *const *vals, int count, void *context)
+static Val *scan_part(Checker *c, Val *function, Binding *state, Val *val)
 {
-    const Scan *scan = context;
-    Val *val = vals[0];
     if (!has_floats(val))
         return val;
-    if (val->kind == VAL_LIST)
-        return map_lists(c, vals, count, scan_part, context);
-    if (is_float(val)) {
-        Val *state = binding_read(c, scan->state);
-        const Val *pair = call_with(c, scan->function, VALS(state, val));
-        binding_write(c, scan->state, conform(c, state, pair->items[0], false, "the state"));
-        return conform(c, val, pair->items[1], false, "a leaf");
+    if (val->kind == VAL_LIST) {
+        ListMap map = list_map_begin(c, &val, 1);
+        return list_map_end(c, map, scan_part(c, function, state, map.elements[0]));
     }
-    Val **items = vals_new(c, val->count);
-    for (int i = 0; i < val->count; i++)
-        items[i] = field_has_tangent(val, i) ? scan_part(c, &val->items[i], 1, context) : val->items[i];
-    return with_items(c, val, items, val->count);
+    if (is_container(val))
+        return MAP_ITEMS(c, val, i, has_tangent(val, i) ? scan_part(c, function, state, val->items[i]) : val->items[i]);
+    Val *before = binding_read(c, state);
+    const Val *pair = call_with(c, function, VALS(before, val));
+    binding_write(c, state, conform(c, before, pair->items[0], false, "the state"));
+    return conform(c, val, pair->items[1], false, "a leaf");
 }
 
 static Val *run_scan_leaves(Checker *c, Call *call)
 {
     int scope = c->scope.count;
-    Scan scan = {arg(call, 0), declare(c, NULL, NULL, BIND_VAR, settle(c, arg(call, 1), SETTLE_STORED))};
-    Val *val = scan_part(c, VALS(settle(c, arg(call, 2), SETTLE_CONSTANT)), &scan);
+    Binding *state = declare(c, NULL, NULL, BIND_VAR, settle(c, arg(call, 1), SETTLE_STORED));
+    Val *val = scan_part(c, arg(call, 0), state, settle(c, arg(call, 2), SETTLE_CONSTANT));
     close_scope(c, scope);
-    return val_holding(c, VAL_TUPLE, VALS(scan.state->value, val));
+    return val_holding(c, VAL_TUPLE, VALS(state->value, val));
 }
 
 /* ---- Questions ---- */
@@ -327,7 +318,7 @@ static Val *run_float_type(Checker *c, Call *call)
     const Val *val = arg(call, 0);
     while (has_floats(val) && !is_float(val)) {
         int first = 0;
-        while (!field_has_tangent(val, first) || !has_floats(val->items[first]))
+        while (!has_tangent(val, first))
             first++;
         val = val->items[first];
     }

@@ -75,8 +75,8 @@ static Source *value_source(Checker *c, Val *val)
 
 static Source *zip_source(Checker *c, const Expr *call, Source *zip)
 {
-    for (int i = 0; i < call->call.args.count; i++) {
-        Source *part = eval_source(c, call->call.args.at[i].value);
+    for (int i = 0; i < call->args.count; i++) {
+        Source *part = eval_source(c, call->args.at[i].value);
         move_to(c, &call->loc);
         if (i > 0 && !part->count != !zip->count)
             fail(c, "the leaves of a value that holds a list can be zipped only with those of another");
@@ -93,9 +93,9 @@ static Source *zip_source(Checker *c, const Expr *call, Source *zip)
 
 static bool is_form(Checker *c, const Expr *expr, const char *name, int least, int most)
 {
-    if (expr->kind != EXPR_CALL || !names_builtin(c, expr->call.callee, name))
+    if (expr->kind != EXPR_CALL || !names_builtin(c, expr->callee, name))
         return false;
-    const Arguments *args = &expr->call.args;
+    const Arguments *args = &expr->args;
     move_to(c, &expr->loc);
     if (args->count < least || args->count > most)
         fail(c, "'%s' cannot take %d argument%s", name, args->count, plural(args->count));
@@ -108,13 +108,13 @@ static bool is_form(Checker *c, const Expr *expr, const char *name, int least, i
 static Source *eval_source(Checker *c, const Expr *expr)
 {
     if (expr->kind == EXPR_RANGE) {
-        Val *start = eval_integer(c, expr->range.start), *stop = eval_integer(c, expr->range.stop);
+        Val *start = eval_integer(c, expr->from), *stop = eval_integer(c, expr->to);
         return range_source(c, start, stop, known_int(c, 1));
     }
     if (is_form(c, expr, "range", 1, 3)) {
         Val *bounds[3] = {known_int(c, 0), known_int(c, 0), known_int(c, 1)};
-        for (int i = 0, count = expr->call.args.count; i < count; i++)
-            bounds[i + (count == 1)] = eval_integer(c, expr->call.args.at[i].value);
+        for (int i = 0, count = expr->args.count; i < count; i++)
+            bounds[i + (count == 1)] = eval_integer(c, expr->args.at[i].value);
         return range_source(c, bounds[0], bounds[1], bounds[2]);
     }
     if (is_form(c, expr, "enumerate", 1, 1))
@@ -123,7 +123,7 @@ static Source *eval_source(Checker *c, const Expr *expr)
         return zip_source(c, expr, source_new(c, (Source){.kind = FROM_ZIP}));
 
     bool is_leaves = is_form(c, expr, "leaves", 1, 1);
-    Val *val = eval(c, is_leaves ? expr->call.args.at[0].value : expr);
+    Val *val = eval(c, is_leaves ? expr->args.at[0].value : expr);
     move_to(c, &expr->loc);
     if (is_leaves && has_float_list(val))
         return source_new(c, (Source){FROM_LEAVES, .is_unrolled = true, .val = tangent_of(c, val)});
@@ -178,18 +178,6 @@ typedef struct {
     Val **tangents; /* one for each walked source */
 } Walk;
 
-static Flow visit_leaves(Checker *c, void *context);
-
-static Flow visit_listed_leaves(Checker *c, Visit *visit, Val *const *lists)
-{
-    int count = visit->walked.count;
-    Val **elements = vals_new(c, count);
-    Loop *loop = loop_begin(c, common_length(c, lists, count)->ir);
-    for (int i = 0; i < count; i++)
-        elements[i] = list_get(c, lists[i], loop->trip);
-    return end_loop_with_exits(c, loop, visit_leaves(c, &(Walk){visit, elements}), BREAKS | RETURNS, NULL);
-}
-
 static Flow visit_leaves(Checker *c, void *context)
 {
     const Walk *walk = context;
@@ -203,8 +191,10 @@ static Flow visit_leaves(Checker *c, void *context)
         binding_write(c, visit->counter, scalar_op(c, OP_ADD, visit->index, known_int(c, 1)));
         return visit_item(c, visit);
     }
-    if (first->kind == VAL_LIST)
-        return visit_listed_leaves(c, visit, walk->tangents);
+    if (first->kind == VAL_LIST) {
+        ListMap map = list_map_begin(c, walk->tangents, count);
+        return end_loop_with_exits(c, map.loop, visit_leaves(c, &(Walk){visit, map.elements}), BREAKS | RETURNS, NULL);
+    }
 
     Flow flow = FALLS;
     for (int k = 0; k < first->count; k++) {
@@ -262,16 +252,15 @@ static Flow run_for_body(Checker *c, void *body)
 
 Flow run_for(Checker *c, const Stmt *stmt)
 {
-    const Clause *clause = &stmt->for_loop.clause;
-    Source *source = eval_source(c, clause->source);
-    void *body = (void *)&stmt->for_loop.body;
+    Source *source = eval_source(c, stmt->value);
+    void *body = (void *)&stmt->body;
     move_to(c, &stmt->loc);
     if (source->is_unrolled)
-        return visit_unrolled(c, clause->pattern, source, run_for_body, body);
+        return visit_unrolled(c, stmt->pattern, source, run_for_body, body);
 
     Loop *loop = loop_begin(c, source->count->ir);
     loop->trip->name = NULL;
-    Visit visit = {clause->pattern, source, run_for_body, body, .index = val_of(c, loop->trip)};
+    Visit visit = {stmt->pattern, source, run_for_body, body, .index = val_of(c, loop->trip)};
     return end_loop_with_exits(c, loop, visit_item(c, &visit), RETURNS, NULL);
 }
 
@@ -305,12 +294,8 @@ static bool visits_only_tensors(const Source *source)
 /* What varies at run time is no constant, but has not met a type either. */
 static Val *loosen(Checker *c, Val *val)
 {
-    if (val->kind == VAL_TUPLE) {
-        Val **items = vals_new(c, val->count);
-        for (int i = 0; i < val->count; i++)
-            items[i] = loosen(c, val->items[i]);
-        return with_items(c, val, items, val->count);
-    }
+    if (val->kind == VAL_TUPLE)
+        return MAP_ITEMS(c, val, i, loosen(c, val->items[i]));
     if (val->kind != VAL_TENSOR || val->typing == TYPED || val->type->dtype == DT_BOOL)
         return settle(c, val, SETTLE_STORED);
     val = val_copy(c, collapse(c, convert_to_mix(c, val, (Mix){val->type->dtype, LOOSE})));
@@ -335,7 +320,7 @@ static Value *stack_iterations(Checker *c, Op *const *maps, int count, Value *va
 
 Val *eval_comprehension(Checker *c, const Expr *expr)
 {
-    const Clauses *clauses = &expr->comprehension.clauses;
+    const Clauses *clauses = &expr->clauses;
     Source *sources[MAX_RANK];
     Dims dims = {0};
     for (int i = 0; i < clauses->count; i++) {
@@ -359,7 +344,7 @@ Val *eval_comprehension(Checker *c, const Expr *expr)
         index->name = NULL;
         declare_pattern(c, clauses->at[i].pattern, BIND_LET, source_item(c, sources[i], val_of(c, index)));
     }
-    Val *element = eval(c, expr->comprehension.element);
+    Val *element = eval(c, expr->element);
     move_to(c, &expr->loc);
     element = loosen(c, expect_tensor(c, element, "the body of a comprehension"));
     for (int axis = 0; axis < element->type->rank; axis++)
@@ -424,11 +409,11 @@ static Val *generate_from_leaves(Checker *c, const Clause *clause, Source *sourc
 Val *eval_generator(Checker *c, const Expr *expr)
 {
     move_to(c, &expr->loc);
-    if (expr->comprehension.clauses.count != 1)
+    if (expr->clauses.count != 1)
         fail(c, "a list is built from one clause");
-    const Clause *clause = &expr->comprehension.clauses.at[0];
+    const Clause *clause = &expr->clauses.at[0];
     Source *source = eval_source(c, clause->source);
-    Generated generated = {.element = expr->comprehension.element};
+    Generated generated = {.element = expr->element};
     if (!source->count)
         return generate_from_leaves(c, clause, source, &generated);
     if (source->is_unrolled) {

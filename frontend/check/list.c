@@ -16,10 +16,7 @@ static Val *with_unknown_sizes_free(Checker *c, Val *element)
     }
     if (element->kind != VAL_TUPLE)
         return element;
-    Val **items = vals_new(c, element->count);
-    for (int i = 0; i < element->count; i++)
-        items[i] = with_unknown_sizes_free(c, element->items[i]);
-    return with_items(c, element, items, element->count);
+    return MAP_ITEMS(c, element, i, with_unknown_sizes_free(c, element->items[i]));
 }
 
 static bool has_loose_part(const Val *val)
@@ -39,7 +36,7 @@ Val *list_empty(Checker *c, Val *element)
     return stand_in(c, list);
 }
 
-static Val *as_element(Checker *c, const Val *list, Val *val)
+Val *as_element(Checker *c, const Val *list, Val *val)
 {
     return conform(c, stand_in(c, list->items[0]), val, true, "an element of the list");
 }
@@ -114,7 +111,7 @@ static bool only_reads_lists(const Op *loop)
     return loop->results.count == 1;
 }
 
-Val *common_length(Checker *c, Val *const *vals, int count)
+static Val *common_length(Checker *c, Val *const *vals, int count)
 {
     Val *length = list_length(c, vals[0]);
     for (int i = 1; i < count; i++)
@@ -123,24 +120,26 @@ Val *common_length(Checker *c, Val *const *vals, int count)
     return length;
 }
 
-Val *map_lists(Checker *c, Val *const *vals, int count, Mapper *mapper, void *context)
+ListMap list_map_begin(Checker *c, Val *const *vals, int count)
 {
     int first = 0;
     while (vals[first]->kind != VAL_LIST)
         first++;
     Values sources = leaves_of(c, vals[first]);
-    Val *length = common_length(c, vals + first, count - first);
-
-    Loop *loop = loop_begin(c, length->ir);
+    ListMap map = {loop_begin(c, common_length(c, vals + first, count - first)->ir), vals_new(c, count)};
     for (int i = 0; i < sources.count; i++)
-        map_put(&loop->sources, sources.at[i], loop);
-    Val **elements = vals_new(c, count);
+        map_put(&map.loop->sources, sources.at[i], map.loop);
     for (int i = 0; i < count; i++)
-        elements[i] = vals[i]->kind == VAL_LIST ? list_get(c, vals[i], loop->trip) : vals[i];
-    Val *list = loop_collect(c, loop, settle(c, mapper(c, elements, count, context), SETTLE_STORED));
-    loop_end(c, loop, NULL);
-    if (only_reads_lists(loop->op))
-        op_remove(loop->op);
+        map.elements[i] = vals[i]->kind == VAL_LIST ? list_get(c, vals[i], map.loop->trip) : vals[i];
+    return map;
+}
+
+Val *list_map_end(Checker *c, ListMap map, Val *element)
+{
+    Val *list = loop_collect(c, map.loop, settle(c, element, SETTLE_STORED));
+    loop_end(c, map.loop, NULL);
+    if (only_reads_lists(map.loop->op))
+        op_remove(map.loop->op);
     return list;
 }
 

@@ -98,112 +98,53 @@ static void use_name(Walk *w, const Expr *name)
 
 /* ---- The walk ---- */
 
-static void walk_exprs(Walk *w, const Exprs *exprs)
-{
-    for (int i = 0; i < exprs->count; i++)
-        walk_expr(w, exprs->at[i]);
-}
-
 static void walk_annotation(Walk *w, const Expr *type)
 {
+    bool was_in = w->in_annotation;
     w->in_annotation = true;
     walk_expr(w, type);
-    w->in_annotation = false;
-}
-
-static void walk_closure(Walk *w, const Expr *expr)
-{
-    int scope = w->scope.count;
-    for (int i = 0; i < expr->closure.params.count; i++)
-        bind_pattern(w, expr->closure.params.at[i], false);
-    walk_body(w, &expr->closure.body);
-    leave_scope(w, scope);
-}
-
-static void walk_comprehension(Walk *w, const Expr *expr)
-{
-    int scope = w->scope.count;
-    const Clauses *clauses = &expr->comprehension.clauses;
-    for (int i = 0; i < clauses->count; i++) {
-        walk_expr(w, clauses->at[i].source);
-        bind_pattern(w, clauses->at[i].pattern, false);
-    }
-    walk_expr(w, expr->comprehension.element);
-    leave_scope(w, scope);
-}
-
-static void walk_each(Walk *w, const Expr *first, const Expr *second, const Expr *third)
-{
-    walk_expr(w, first);
-    walk_expr(w, second);
-    walk_expr(w, third);
+    w->in_annotation = was_in;
 }
 
 static void walk_expr(Walk *w, const Expr *expr)
 {
     if (!expr)
         return;
-    switch (expr->kind) {
-    case EXPR_NAME: use_name(w, expr); break;
-    case EXPR_TUPLE:
-    case EXPR_TENSOR: walk_exprs(w, &expr->items); break;
-    case EXPR_UNARY: walk_expr(w, expr->unary.operand); break;
-    case EXPR_BINARY: walk_each(w, expr->binary.left, expr->binary.right, NULL); break;
-    case EXPR_CONDITIONAL:
-        walk_each(w, expr->conditional.condition, expr->conditional.then, expr->conditional.otherwise);
-        break;
-    case EXPR_CALL:
-        walk_expr(w, expr->call.callee);
-        for (int i = 0; i < expr->call.args.count; i++)
-            walk_expr(w, expr->call.args.at[i].value);
-        break;
-    case EXPR_INDEX:
-        walk_expr(w, expr->index.base);
-        walk_exprs(w, &expr->index.subscripts);
-        break;
-    case EXPR_FIELD: walk_expr(w, expr->field.base); break;
-    case EXPR_CLOSURE: walk_closure(w, expr); break;
-    case EXPR_COMPREHENSION:
-    case EXPR_GENERATOR: walk_comprehension(w, expr); break;
-    case EXPR_SLICE: walk_each(w, expr->slice.start, expr->slice.stop, expr->slice.step); break;
-    case EXPR_RANGE: walk_each(w, expr->range.start, expr->range.stop, NULL); break;
-    default: break;
+    if (expr->kind == EXPR_NAME)
+        use_name(w, expr);
+
+    int scope = w->scope.count;
+    for (int i = 0; has_clauses(expr) && i < expr->clauses.count; i++) {
+        walk_expr(w, expr->clauses.at[i].source);
+        bind_pattern(w, expr->clauses.at[i].pattern, false);
     }
+    for (int i = 0; i < MOST_OPERANDS; i++)
+        walk_expr(w, expr->operands[i]);
+    for (int i = 0; i < expr->items.count; i++) {
+        if (expr->kind == EXPR_CLOSURE)
+            bind_pattern(w, expr->items.at[i], false);
+        else
+            walk_expr(w, expr->items.at[i]);
+    }
+    for (int i = 0; expr->kind == EXPR_CALL && i < expr->args.count; i++)
+        walk_expr(w, expr->args.at[i].value);
+    if (expr->kind == EXPR_CLOSURE)
+        walk_body(w, expr->body);
+    leave_scope(w, scope);
 }
 
 static void walk_statement(Walk *w, const Stmt *stmt)
 {
     int scope = w->scope.count;
-    switch (stmt->kind) {
-    case STMT_LET:
-        walk_expr(w, stmt->let.value);
-        walk_annotation(w, stmt->let.type);
-        bind_pattern(w, stmt->let.pattern, true);
-        break;
-    case STMT_ASSIGN: walk_each(w, stmt->assign.value, stmt->assign.target, NULL); break;
-    case STMT_CALL:
-    case STMT_RETURN: walk_expr(w, stmt->value); break;
-    case STMT_IF:
-        walk_expr(w, stmt->branch.condition);
-        walk_body(w, &stmt->branch.then);
-        walk_body(w, &stmt->branch.otherwise);
-        break;
-    case STMT_WHILE:
-        walk_expr(w, stmt->while_loop.condition);
-        walk_body(w, &stmt->while_loop.body);
-        break;
-    case STMT_FOR:
-        walk_expr(w, stmt->for_loop.clause.source);
-        bind_pattern(w, stmt->for_loop.clause.pattern, false);
-        walk_body(w, &stmt->for_loop.body);
+    walk_expr(w, stmt->value);
+    walk_expr(w, stmt->target);
+    walk_annotation(w, stmt->type);
+    if (stmt->pattern)
+        bind_pattern(w, stmt->pattern, stmt->kind == STMT_LET);
+    walk_body(w, &stmt->body);
+    walk_body(w, &stmt->otherwise);
+    if (stmt->kind != STMT_LET)
         leave_scope(w, scope);
-        break;
-    case STMT_ON:
-        walk_expr(w, stmt->on.ordinal);
-        walk_body(w, &stmt->on.body);
-        break;
-    default: break;
-    }
 }
 
 static void walk_body(Walk *w, const Body *body)
@@ -250,20 +191,21 @@ Exprs top_level_names_used(Checker *c, const FuncDecl *decl)
     return names;
 }
 
-static void walk_fields(Walk *w, const StructDecl *decl)
-{
-    for (int i = 0; i < decl->fields.count; i++)
-        walk_each(w, decl->fields.at[i].type, decl->fields.at[i].fallback, NULL);
-}
-
 void warn_unused_names(Checker *c, const Unit *unit)
 {
     const SourceFile *source = unit->source;
     Walk w = start_walk(c, true);
-    for (int i = 0; i < source->globals.count; i++)
-        walk_each(&w, source->globals.at[i]->let.value, source->globals.at[i]->let.type, NULL);
-    for (int i = 0; i < source->structs.count; i++)
-        walk_fields(&w, source->structs.at[i]);
+    for (int i = 0; i < source->globals.count; i++) {
+        walk_expr(&w, source->globals.at[i]->value);
+        walk_expr(&w, source->globals.at[i]->type);
+    }
+    for (int i = 0; i < source->structs.count; i++) {
+        const Params *fields = &source->structs.at[i]->fields;
+        for (int k = 0; k < fields->count; k++) {
+            walk_expr(&w, fields->at[k].type);
+            walk_expr(&w, fields->at[k].fallback);
+        }
+    }
     for (int i = 0; i < unit->functions.count; i++)
         walk_function(&w, unit->functions.at[i]->decl);
 

@@ -26,7 +26,7 @@ static Place root_place(Checker *c, const Expr *expr)
 
 void place_add_field(Checker *c, Place *place, const Expr *field)
 {
-    if (strcmp(field->field.name, "value") == 0) {
+    if (strcmp(field->text, "value") == 0) {
         Val *holder = place_read(c, place);
         if (holder->kind == VAL_VARIABLE) {
             *place = (Place){.root = field, .variable = holder};
@@ -40,7 +40,7 @@ Place eval_place(Checker *c, const Expr *expr)
 {
     if (expr->kind != EXPR_FIELD && expr->kind != EXPR_INDEX)
         return root_place(c, expr);
-    Place place = eval_place(c, expr->kind == EXPR_FIELD ? expr->field.base : expr->index.base);
+    Place place = eval_place(c, expr->kind == EXPR_FIELD ? expr->base : expr->base);
     if (expr->kind == EXPR_FIELD)
         place_add_field(c, &place, expr);
     else
@@ -58,7 +58,7 @@ static Val *read_root(Checker *c, const Place *place)
 static Val *take_step(Checker *c, Val *val, const Step *step)
 {
     move_to(c, &step->expr->loc);
-    return step->expr->kind == EXPR_FIELD ? get_field(c, val, step->expr->field.name) : get_indexed(c, val, step->ats);
+    return step->expr->kind == EXPR_FIELD ? get_field(c, val, step->expr->text) : get_indexed(c, val, step->ats);
 }
 
 Val *place_read(Checker *c, const Place *place)
@@ -95,7 +95,7 @@ void expect_mutable(Checker *c, const Place *place)
 static bool steps_differ(const Step *a, const Step *b)
 {
     return a->expr->kind == EXPR_FIELD && b->expr->kind == EXPR_FIELD &&
-           strcmp(a->expr->field.name, b->expr->field.name) != 0;
+           strcmp(a->expr->text, b->expr->text) != 0;
 }
 
 static bool share_a_root(Checker *c, const Place *a, const Place *b)
@@ -118,7 +118,7 @@ bool places_overlap(Checker *c, const Place *a, const Place *b)
             return false;
         int index = val->kind == VAL_LIST ? 0 : -1;
         if (first->expr->kind == EXPR_FIELD)
-            index = field_index(val, first->expr->field.name);
+            index = field_index(val, first->expr->text);
         else if (val->kind == VAL_TUPLE)
             index = tuple_position(c, val, first->ats);
         if (val->kind == VAL_TUPLE && index != tuple_position(c, val, second->ats))
@@ -145,11 +145,11 @@ static const char *place_text(Checker *c, const Place *place)
 {
     const Expr *root = place->root;
     const char *text = root->kind == EXPR_NAME ? root->text : "value";
-    if (root->kind == EXPR_FIELD && root->field.base->kind == EXPR_NAME)
-        text = arena_printf(c->arena, "%s.value", root->field.base->text);
+    if (root->kind == EXPR_FIELD && root->base->kind == EXPR_NAME)
+        text = arena_printf(c->arena, "%s.value", root->base->text);
     for (int i = 0; i < place->steps.count; i++) {
         const Expr *step = place->steps.at[i].expr;
-        text = step->kind == EXPR_FIELD ? arena_printf(c->arena, "%s.%s", text, step->field.name)
+        text = step->kind == EXPR_FIELD ? arena_printf(c->arena, "%s.%s", text, step->text)
                                         : arena_printf(c->arena, "%s[...]", text);
     }
     return arena_printf(c->arena, "'%s'", text);
@@ -249,8 +249,7 @@ static Val *store_in_list(Checker *c, const Store *store, Val *list, int step)
     Value *index = list_position(c, list, store->place->steps.at[step].ats);
     if (step + 1 == store->place->steps.count && store->oper == OPER_NONE && !store->is_trusted) {
         move_to(c, store->loc);
-        Val *element = conform(c, stand_in(c, list->items[0]), store->value, true, "an element of the list");
-        return list_set(c, list, index, element, NULL);
+        return list_set(c, list, index, as_element(c, list, store->value), NULL);
     }
     Val *old = list_get(c, list, index);
     return list_set(c, list, index, store_below(c, store, old, step + 1), old);
@@ -264,7 +263,7 @@ static Val *store_below(Checker *c, const Store *store, Val *val, int step)
     move_to(c, &next->expr->loc);
     int index = -1;
     if (next->expr->kind == EXPR_FIELD)
-        index = field_index(val, next->expr->field.name);
+        index = field_index(val, next->expr->text);
     else if (val->kind == VAL_TENSOR)
         return store_in_tensor(c, store, val, step);
     else if (val->kind == VAL_LIST)
@@ -303,30 +302,27 @@ typedef Vec(Store) Stores;
 static void plan_stores(Checker *c, const Stmt *stmt, const Expr *target, Val *value, Stores *stores)
 {
     if (target->kind == EXPR_TUPLE) {
-        int count = target->items.count;
-        move_to(c, &stmt->loc);
-        if (value->kind != VAL_TUPLE || value->count != count)
-            fail_between(c, value, NULL, "these places need a tuple of %d element%s, but got %s", count, plural(count),
-                         describe(c, value));
-        for (int i = 0; i < count; i++)
+        expect_tuple(c, value, target->items.count, &stmt->loc, "these places need");
+        for (int i = 0; i < value->count; i++)
             plan_stores(c, stmt, target->items.at[i], value->items[i], stores);
         return;
     }
-    if (target->kind == EXPR_NAME && strcmp(target->text, "_") == 0 && stmt->assign.oper == OPER_NONE) {
+    if (is_name(target, "_") && stmt->oper == OPER_NONE) {
+        move_to(c, &stmt->loc);
         settle(c, value, SETTLE_OPEN);
         return;
     }
     Place *place = arena_new(c->arena, Place);
     *place = eval_place(c, target);
     expect_mutable(c, place);
-    vec_push(c->arena, stores, ((Store){place, &stmt->loc, stmt->assign.oper, stmt->assign.value, value, false}));
+    vec_push(c->arena, stores, ((Store){place, &stmt->loc, stmt->oper, stmt->value, value, false}));
 }
 
 void run_assignment(Checker *c, const Stmt *stmt)
 {
-    Val *value = (stmt->assign.oper == OPER_NONE ? eval_open : eval)(c, stmt->assign.value);
+    Val *value = (stmt->oper == OPER_NONE ? eval_open : eval)(c, stmt->value);
     Stores stores = {0};
-    plan_stores(c, stmt, stmt->assign.target, value, &stores);
+    plan_stores(c, stmt, stmt->target, value, &stores);
     for (int i = 0; i < stores.count; i++)
         run_store(c, &stores.at[i]);
 }

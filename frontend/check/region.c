@@ -17,20 +17,12 @@ static void build_in_arm(Checker *c, const Choice *choice, int arm)
     c->b = builder_inside(&choice->outside, choice->op->regions[arm]);
 }
 
-static void apply_change(Checker *c, Change change)
-{
-    Binding *binding = change.binding;
-    vec_push(c->arena, &c->trail, ((Change){binding, binding->value, binding->version}));
-    binding->value = change.value;
-    binding->version = change.version;
-}
-
 void arm_enter(Checker *c, Choice *choice, int arm)
 {
     build_in_arm(c, choice, arm);
     const Changes *changes = &choice->arms[arm].changes;
     for (int i = 0; i < changes->count; i++)
-        apply_change(c, changes->at[i]);
+        binding_set(c, changes->at[i]);
 }
 
 void arm_leave(Checker *c, Choice *choice, int arm)
@@ -90,15 +82,12 @@ static Val *with_common_sizes(Checker *c, Val *a, const Val *b)
         common->free_axes |= b->free_axes;
         return common;
     }
-    Val **items = vals_new(c, a->count);
-    for (int i = 0; i < a->count; i++)
-        items[i] = with_common_sizes(c, a->items[i], b->items[i]);
-    return with_items(c, a, items, a->count);
+    return MAP_ITEMS(c, a, i, with_common_sizes(c, a->items[i], b->items[i]));
 }
 
 static _Noreturn void fail_to_join(Checker *c, Val *a, Val *b)
 {
-    if (a->kind == b->kind && (a->kind == VAL_FUNCTION || a->kind == VAL_DTYPE || a->kind == VAL_TYPE))
+    if (a->kind == b->kind && is_static(a))
         fail(c, "cannot choose between %s and %s at run time", describe(c, a), describe(c, b));
     fail_between(c, a, b, "the alternatives have different types, %s and %s", describe(c, a), describe(c, b));
 }
@@ -107,10 +96,7 @@ static Val *join(Checker *c, const Choice *choice, Val *a, Val *b, bool mixes);
 
 static Val *join_items(Checker *c, const Choice *choice, Val *a, Val *b, bool mixes)
 {
-    Val **items = vals_new(c, a->count);
-    for (int i = 0; i < a->count; i++)
-        items[i] = join(c, choice, a->items[i], b->items[i], mixes);
-    return with_items(c, a, items, a->count);
+    return MAP_ITEMS(c, a, i, join(c, choice, a->items[i], b->items[i], mixes));
 }
 
 /* A loose integer is still a constant to another alternative. Only `?:` mixes typed values as an operator does. */
@@ -185,7 +171,7 @@ static Val *join(Checker *c, const Choice *choice, Val *a, Val *b, bool mixes)
         return join_each_leaf(c, choice, vals[0], vals);
     case VAL_STRUCT:
     case VAL_TUPLE:
-        if (a->count != b->count || a->structure != b->structure || a->is_tangent != b->is_tangent)
+        if (!same_container(a, b))
             fail_to_join(c, a, b);
         return join_items(c, choice, a, b, mixes && a->kind == VAL_TUPLE);
     default:
@@ -231,7 +217,7 @@ Val *choice_end(Checker *c, Choice *choice)
             join_binding(c, choice, (Change){binding, binding->value, binding->version}, second->at[i], &joined);
     }
     for (int i = 0; i < joined.count; i++)
-        apply_change(c, joined.at[i]);
+        binding_set(c, joined.at[i]);
 
     c->loc = choice->loc;
     Val *value = join(c, choice, choice->arms[0].value, choice->arms[1].value, true);
@@ -387,5 +373,5 @@ void loop_end(Checker *c, Loop *loop, Value *go_on)
             warn_stale_capture(c, &loop->reliances.at[i]);
     loop_abandon(c);
     for (int i = 0; i < finals.count; i++)
-        apply_change(c, finals.at[i]);
+        binding_set(c, finals.at[i]);
 }

@@ -84,9 +84,12 @@ void show_binding(Checker *c, const Binding *binding)
         name_each_leaf(c, binding->value, binding->name, c->options.debug ? binding->id : 0);
 }
 
-static void log_change(Checker *c, Binding *binding)
+void binding_set(Checker *c, Change change)
 {
+    Binding *binding = change.binding;
     vec_push(c->arena, &c->trail, ((Change){binding, binding->value, binding->version}));
+    binding->value = change.value;
+    binding->version = change.version;
 }
 
 Binding *declare(Checker *c, const char *name, const Loc *loc, BindingKind kind, Val *value)
@@ -101,8 +104,7 @@ Binding *declare(Checker *c, const char *name, const Loc *loc, BindingKind kind,
         binding->shadowed = map_get_string(&c->innermost, name);
         map_put_string(&c->innermost, name, binding);
     }
-    log_change(c, binding);
-    binding->value = value;
+    binding_set(c, (Change){binding, value, 0});
 
     Loc here = c->b.loc; /* for a parameter, that is the call */
     if (loc)
@@ -117,17 +119,13 @@ Binding *declare(Checker *c, const char *name, const Loc *loc, BindingKind kind,
 void declare_pattern(Checker *c, const Expr *pattern, BindingKind kind, Val *value)
 {
     if (pattern->kind == EXPR_NAME) {
-        if (strcmp(pattern->text, "_") != 0)
+        if (!is_name(pattern, "_"))
             declare(c, pattern->text, &pattern->loc, kind, value);
         return;
     }
-    int count = pattern->items.count;
-    if (value->kind != VAL_POISON && (value->kind != VAL_TUPLE || value->count != count)) {
-        move_to(c, &pattern->loc);
-        fail_between(c, value, NULL, "this pattern needs a tuple of %d element%s, but got %s", count, plural(count),
-                     describe(c, value));
-    }
-    for (int i = 0; i < count; i++)
+    if (value->kind != VAL_POISON)
+        expect_tuple(c, value, pattern->items.count, &pattern->loc, "this pattern needs");
+    for (int i = 0; i < pattern->items.count; i++)
         declare_pattern(c, pattern->items.at[i], kind, value->kind == VAL_POISON ? value : value->items[i]);
 }
 
@@ -154,9 +152,7 @@ void binding_write(Checker *c, Binding *binding, Val *value)
 {
     if (binding->kind >= BIND_VAR)
         loop_use(c, c->loop, binding);
-    log_change(c, binding);
-    binding->value = value;
-    binding->version++;
+    binding_set(c, (Change){binding, value, binding->version + 1});
     show_binding(c, binding);
 }
 
@@ -258,7 +254,7 @@ Symbol *expect_symbol(Checker *c, const Expr *name)
     if (symbol)
         return symbol;
     c->loc = &name->loc;
-    if (strcmp(name->text, "_") == 0)
+    if (is_name(name, "_"))
         fail(c, "'_' has no value");
     report(c, "unknown name '%s'", name->text);
     if (diag_error_count(c->diags) <= MAX_SHOWN_ERRORS)

@@ -90,8 +90,8 @@ static Val *eval_condition(Checker *c, const Expr *expr)
 static Flow run_if(Checker *c, const Stmt *stmt, Rest *rest)
 {
     enum { MOST_NESTING = 12 };
-    const Body *bodies[2] = {&stmt->branch.then, &stmt->branch.otherwise};
-    const Val *condition = eval_condition(c, stmt->branch.condition);
+    const Body *bodies[2] = {&stmt->body, &stmt->otherwise};
+    const Val *condition = eval_condition(c, stmt->value);
     if (condition->is_known)
         return run_body(c, bodies[!condition->number]);
 
@@ -120,9 +120,9 @@ static Flow run_if(Checker *c, const Stmt *stmt, Rest *rest)
 static Flow run_on(Checker *c, const Stmt *stmt)
 {
     int64_t device = HOST;
-    if (stmt->on.ordinal) {
-        Val *ordinal = eval(c, stmt->on.ordinal);
-        move_to(c, &stmt->on.ordinal->loc);
+    if (stmt->value) {
+        Val *ordinal = eval(c, stmt->value);
+        move_to(c, &stmt->value->loc);
         device = expect_known(c, ordinal, "the ordinal of a device");
         /* An ordinal wraps round the devices, and any number of them up to 16 divides this. */
         enum { ORDINALS = 720720 };
@@ -131,7 +131,7 @@ static Flow run_on(Checker *c, const Stmt *stmt)
     move_to(c, &stmt->loc);
     Choice choice = choice_begin(c, build_on(&c->b, device));
     arm_enter(c, &choice, 0);
-    Flow flow = run_body(c, &stmt->on.body);
+    Flow flow = run_body(c, &stmt->body);
     arm_leave(c, &choice, 0);
     choice_end(c, &choice);
     return flow;
@@ -161,14 +161,14 @@ static Value *test_again(Checker *c, const Expr *condition, Flow flow)
 
 static Flow run_while(Checker *c, const Stmt *stmt)
 {
-    const Val *first = eval_condition(c, stmt->while_loop.condition);
+    const Val *first = eval_condition(c, stmt->value);
     if (is_known_as(first, false))
         return FALLS;
     move_to(c, &stmt->loc);
     Loop *loop =
         loop_begin(c, build_select(&c->b, first->ir, const_i64(c->module, INT64_MAX), const_i64(c->module, 0)));
-    Flow body = run_loop_body(c, &stmt->while_loop.body);
-    const Expr *condition = stmt->while_loop.condition;
+    Flow body = run_loop_body(c, &stmt->body);
+    const Expr *condition = stmt->value;
     Value *go_on = condition->kind == EXPR_BOOL ? NULL : test_again(c, condition, body);
     Flow flow = end_loop_with_exits(c, loop, body, RETURNS, go_on);
     return first->is_known && !(body & BREAKS) ? set_exit(c, RETURNS) : flow;
@@ -206,15 +206,15 @@ static Flow give_result(Checker *c, Val *result, const Loc *loc)
 
 Val *eval_initialiser(Checker *c, const Stmt *stmt)
 {
-    Val *value = eval_open(c, stmt->let.value);
-    move_to(c, &stmt->let.value->loc);
-    if (!stmt->let.type)
-        return settle(c, value, stmt->let.is_var ? SETTLE_STORED : in_builtins(c) ? SETTLE_OPEN : SETTLE_LOOSE);
+    Val *value = eval_open(c, stmt->value);
+    move_to(c, &stmt->value->loc);
+    if (!stmt->type)
+        return settle(c, value, stmt->is_var ? SETTLE_STORED : in_builtins(c) ? SETTLE_OPEN : SETTLE_LOOSE);
 
-    const Expr *pattern = stmt->let.pattern;
+    const Expr *pattern = stmt->pattern;
     const char *what = pattern->kind == EXPR_NAME ? arena_printf(c->arena, "'%s'", pattern->text) : "this pattern";
-    value = annotate(c, stmt->let.type, value, (Use){what, .frees = stmt->let.is_var});
-    return stmt->let.is_var ? store_annotated(c, value) : settle(c, value, SETTLE_LOOSE);
+    value = annotate(c, stmt->type, value, (Use){what, .frees = stmt->is_var});
+    return stmt->is_var ? store_annotated(c, value) : settle(c, value, SETTLE_LOOSE);
 }
 
 static Flow run_jump(Checker *c, Flow exit)
@@ -229,7 +229,7 @@ static Flow run_statement(Checker *c, const Stmt *stmt, Rest *rest)
     move_to(c, &stmt->loc);
     switch (stmt->kind) {
     case STMT_LET:
-        declare_pattern(c, stmt->let.pattern, stmt->let.is_var ? BIND_VAR : BIND_LET, eval_initialiser(c, stmt));
+        declare_pattern(c, stmt->pattern, stmt->is_var ? BIND_VAR : BIND_LET, eval_initialiser(c, stmt));
         break;
     case STMT_ASSIGN: run_assignment(c, stmt); break;
     case STMT_CALL: eval(c, stmt->value); break;
@@ -263,11 +263,11 @@ static void run_attempted(Checker *c, void *context)
 static void poison_declared(Checker *c, const Stmt *let)
 {
     Val *poison = val_new(c, VAL_POISON);
-    Names sizes = let->let.type ? free_names(c, let->let.type) : (Names){0};
+    Names sizes = let->type ? free_names(c, let->type) : (Names){0};
     for (int i = 0; i < sizes.count; i++)
         if (!find_local(c, sizes.at[i]) && !find_symbol(c, sizes.at[i]))
             declare(c, sizes.at[i], NULL, BIND_LET, poison);
-    declare_pattern(c, let->let.pattern, BIND_LET, poison);
+    declare_pattern(c, let->pattern, BIND_LET, poison);
 }
 
 /* An error in a standard function ends the user's statement, not its own. */

@@ -10,10 +10,15 @@ bool field_has_tangent(const Val *container, int index)
     return container->kind != VAL_STRUCT || !container->structure->decl->fields.at[index].is_no_derivative;
 }
 
+bool has_tangent(const Val *container, int index)
+{
+    return field_has_tangent(container, index) && has_floats(container->items[index]);
+}
+
 bool has_floats(const Val *val)
 {
     for (int i = 0; i < val->count && is_container(val); i++)
-        if (field_has_tangent(val, i) && has_floats(val->items[i]))
+        if (has_tangent(val, i))
             return true;
     return is_float(val);
 }
@@ -48,14 +53,10 @@ static Val *tangent_within(Checker *c, Val *val, int depth)
     if (!is_container(val))
         return is_float(val) ? val : c->unit;
     depth += val->kind == VAL_LIST;
-    Val **items = vals_new(c, val->count);
-    for (int i = 0; i < val->count; i++) {
-        bool is_left_out = val->kind == VAL_STRUCT && !(field_has_tangent(val, i) && has_floats(val->items[i]));
-        items[i] = is_left_out ? c->unit : tangent_within(c, val->items[i], depth);
-    }
-    Val *tangent = with_items(c, val, items, val->count);
-    tangent->is_tangent = val->kind == VAL_STRUCT;
-    if (val->kind == VAL_LIST && !val->ir && is_wholly_known(items[0]))
+    bool is_struct = val->kind == VAL_STRUCT;
+    Val *tangent = MAP_ITEMS(c, val, i, is_struct && !has_tangent(val, i) ? c->unit : tangent_within(c, val->items[i], depth));
+    tangent->is_tangent = is_struct;
+    if (val->kind == VAL_LIST && !val->ir && is_wholly_known(tangent->items[0]))
         tangent->ir = only_lengths(c, leaves_of(c, val).at[0], depth);
     return tangent;
 }
@@ -121,8 +122,10 @@ Val *map_children(Checker *c, Val *const *vals, int count, Mapper *mapper, void 
 {
     Val *first = expect_alike(c, vals, count, true);
     assert(first);
-    if (first->kind == VAL_LIST)
-        return map_lists(c, vals, count, mapper, context);
+    if (first->kind == VAL_LIST) {
+        ListMap map = list_map_begin(c, vals, count);
+        return list_map_end(c, map, mapper(c, map.elements, count, context));
+    }
 
     Val **items = vals_new(c, first->count), **children = vals_new(c, count);
     for (int k = 0; k < first->count; k++) {
@@ -164,18 +167,6 @@ static Val *walk_tensors(Checker *c, Val *const *vals, int count, void *context)
 Val *map_tensors(Checker *c, Val *const *vals, int count, Mapper *mapper, void *context)
 {
     return walk_tensors(c, vals, count, &(TensorWalk){mapper, context});
-}
-
-static Val *zero_leaf(Checker *c, Val *const *vals, int count, void *context)
-{
-    (void)count, (void)context;
-    Dims dims = dims_of(c, vals[0]);
-    return broadcast(c, val_of(c, const_number(c->module, vals[0]->type->dtype, 0)), NULL, &dims);
-}
-
-Val *zeros_like(Checker *c, Val *tangent)
-{
-    return map_tensors(c, &tangent, 1, zero_leaf, NULL);
 }
 
 /* ---- Arithmetic ---- */

@@ -51,38 +51,13 @@ static Val *finish_text(Checker *c, const Text *text)
 
 static void show(Checker *c, Text *text, Val *val, bool is_inside);
 
-static Val *show_element(Checker *c, Val *const *vals, int count, void *spec)
+static Val *show_list(Checker *c, Val *list, Val *spec)
 {
-    (void)count;
-    Text text = {.spec = spec};
-    show(c, &text, vals[0], true);
-    return finish_text(c, &text);
-}
-
-/* Joins neighbours in rounds, so that a long list takes n log n time and not n squared. */
-static Val *join_list(Checker *c, Val *strings)
-{
-    Module *module = c->module;
-    Value *zero = const_i64(module, 0), *one = const_i64(module, 1), *two = const_i64(module, 2);
-    Value *several = build_binary(&c->b, OP_LT, one, list_length(c, strings)->ir);
-    Loop *rounds = loop_begin(c, build_select(&c->b, several, const_i64(module, INT64_MAX), zero));
-    Value *pieces = loop_carry(module, rounds->op, strings->items[0]->ir, strings->items[0]->ir->type);
-    Value *length = build_list_len(&c->b, pieces);
-    Value *pairs = build_binary(&c->b, OP_DIV, build_binary(&c->b, OP_ADD, length, one), two);
-
-    Loop *round = loop_begin(c, pairs);
-    Value *left = build_binary(&c->b, OP_MUL, round->trip, two), *right = build_binary(&c->b, OP_ADD, left, one);
-    Choice choice = choice_begin(c, build_if(&c->b, build_binary(&c->b, OP_LT, right, length)));
-    choice.arms[1].value = known_string(c, "");
-    choice.arms[0].value = known_string(c, ", ");
-    Val *comma = choice_end(c, &choice), *first = val_of(c, build_list_get(&c->b, pieces, left));
-    Val *pair = join_strings(c, VALS(first, comma, val_of(c, build_list_get(&c->b, pieces, right))));
-    Value *joined = loop_collect(c, round, pair)->items[0]->ir;
-    loop_end(c, round, NULL);
-
-    loop_set_next(rounds->op, pieces, joined);
-    loop_end(c, rounds, build_binary(&c->b, OP_LT, one, pairs));
-    return val_of(c, build_list_get(&c->b, rounds->op->results.at[pieces->index], zero));
+    ListMap map = list_map_begin(c, &list, 1);
+    Text element = {.spec = spec};
+    show(c, &element, map.elements[0], true);
+    Val *elements = list_map_end(c, map, finish_text(c, &element));
+    return call_builtin(c, "_show_list", &elements, 1);
 }
 
 static void show_items(Checker *c, Text *text, const Val *val)
@@ -112,9 +87,7 @@ static void show(Checker *c, Text *text, Val *val, bool is_inside)
     } else if (val->kind == VAL_TUPLE || val->kind == VAL_STRUCT) {
         show_items(c, text, val);
     } else if (val->kind == VAL_LIST) {
-        add_text(c, text, "list(");
-        vec_push(c->arena, &text->pieces, join_list(c, map_lists(c, &val, 1, show_element, text->spec)));
-        add_text(c, text, ")");
+        vec_push(c->arena, &text->pieces, show_list(c, val, text->spec));
     } else if (val->kind == VAL_VARIABLE) {
         add_text(c, text, "variable(");
         show(c, text, variable_read(c, val, OP_VAR_READ), true);

@@ -127,12 +127,12 @@ static void declare_source(Checker *c, Unit *unit, const SourceFile *source)
     }
     for (int i = 0; i < source->globals.count; i++) {
         Exprs names = {0};
-        pattern_names(c, source->globals.at[i]->let.pattern, &names);
+        pattern_names(c, source->globals.at[i]->pattern, &names);
         for (int k = 0; k < names.count; k++) {
             Symbol *symbol = add_symbol(c, unit, (Name){names.at[k]->text, names.at[k]->loc}, NULL);
             note_declaration(c, unit, names.at[k]->loc);
             symbol->global = source->globals.at[i];
-            symbol->is_var = symbol->global->let.is_var;
+            symbol->is_var = symbol->global->is_var;
         }
     }
 }

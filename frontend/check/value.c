@@ -177,6 +177,16 @@ bool is_container(const Val *val)
     return val->kind == VAL_TUPLE || val->kind == VAL_STRUCT || val->kind == VAL_LIST;
 }
 
+bool is_static(const Val *val)
+{
+    return val->kind == VAL_FUNCTION || val->kind == VAL_DTYPE || val->kind == VAL_TYPE;
+}
+
+bool same_container(const Val *a, const Val *b)
+{
+    return a->kind == b->kind && a->count == b->count && a->structure == b->structure && a->is_tangent == b->is_tangent;
+}
+
 /* ---- Leaves ---- */
 
 void add_leaves(Checker *c, const Val *val, Values *leaves)
@@ -252,6 +262,11 @@ Val *take_leaves(Checker *c, Val *like, Value ***cursor)
 Val *with_leaves(Checker *c, Val *like, Value **leaves)
 {
     return take_leaves(c, like, &leaves);
+}
+
+Val *with_leaves_of(Checker *c, Val *like, const Val *source)
+{
+    return with_leaves(c, like, leaves_of(c, source).at);
 }
 
 Val *stand_in(Checker *c, Val *like)
@@ -354,4 +369,11 @@ const char *describe(Checker *c, const Val *val)
     case VAL_OPEN_LIST: return "a list";
     default: return "a value of no type";
     }
+}
+
+const char *describe_misfit(Checker *c, const Val *val, bool wants_integers)
+{
+    if (wants_integers && is_float(val) && val->typing != TYPED)
+        return val->typing == CONSTANT ? "a float constant" : "a float";
+    return describe(c, val);
 }

@@ -83,6 +83,15 @@ Val *with_items(Checker *c, const Val *like, Val **items, int count); /* keeps t
 Val *with_item(Checker *c, const Val *like, int index, Val *item);
 Val *val_holding(Checker *c, ValKind kind, Val *const *items, int count); /* copies it */
 
+/* A value like `val`, whose item `i` is what the expression `item` gives, for each `i` in turn. */
+#define MAP_ITEMS(c, val, i, item) \
+    ({ \
+        Val **items_ = vals_new(c, (val)->count); \
+        for (int i = 0; (i) < (val)->count; (i)++) \
+            items_[i] = (item); \
+        with_items(c, val, items_, (val)->count); \
+    })
+
 /* For the last two arguments of val_holding and the like. */
 #define VALS(...) (Val *[]){__VA_ARGS__}, (int)(sizeof(Val *[]){__VA_ARGS__} / sizeof(Val *))
 
@@ -104,6 +113,8 @@ bool is_integer(const Val *val); /* an integer tensor; bool is not one */
 bool has_elements(const Val *val);
 bool is_wholly_known(const Val *val);
 bool is_container(const Val *val); /* a tuple, struct or list */
+bool is_static(const Val *val);    /* a function or a type, which cannot be chosen at run time */
+bool same_container(const Val *a, const Val *b); /* whatever their items are */
 
 void add_leaves(Checker *c, const Val *val, Values *leaves);
 Values leaves_of(Checker *c, const Val *val);
@@ -111,6 +122,7 @@ Types leaf_types(Checker *c, const Val *val);
 /* `like` with other leaves. The first form advances the cursor past them. */
 Val *take_leaves(Checker *c, Val *like, Value ***cursor);
 Val *with_leaves(Checker *c, Val *like, Value **leaves);
+Val *with_leaves_of(Checker *c, Val *like, const Val *source);
 Val *stand_in(Checker *c, Val *like); /* every leaf is `none` */
 
 /* Appends what tells a value's type from any other. KEY_SIZELESS is exact only about what closures capture. */
@@ -119,6 +131,7 @@ void add_key(Checker *c, const Val *val, KeyDetail detail, Ints *key);
 bool same_type(Checker *c, const Val *a, const Val *b, KeyDetail detail);
 
 const char *describe(Checker *c, const Val *val); /* its type, as a user would write it */
+const char *describe_misfit(Checker *c, const Val *val, bool wants_integers);
 
 /* ---- tensor.c: sizes, and rearranging ---- */
 
@@ -171,6 +184,7 @@ Val *concat_tensors(Checker *c, Val *const *parts, int count, int axis);
 /* ---- arithmetic.c: element types and elementwise ops ---- */
 
 Val *expect_tensor(Checker *c, Val *val, const char *what);
+void expect_tuple(Checker *c, const Val *val, int count, const Loc *loc, const char *who_needs);
 Val *expect_integer(Checker *c, Val *val, const char *what); /* a scalar, as a typed i64 */
 Val *expect_condition(Checker *c, Val *val);
 int64_t expect_known(Checker *c, Val *val, const char *what);
@@ -216,7 +230,7 @@ bool shares_storage_type(const Val *like, const Val *content); /* whether one va
 Val *list_empty(Checker *c, Val *element);
 Val *list_holding(Checker *c, Val *element, Val *const *items, int count);
 Val *list_length(Checker *c, const Val *list);
-Val *common_length(Checker *c, Val *const *vals, int count); /* of the lists among them; the first is one */
+Val *as_element(Checker *c, const Val *list, Val *val);
 Val *list_get(Checker *c, const Val *list, Value *index);
 /* Skips the leaves that `element` shares with `old`, which may be NULL. */
 Val *list_set(Checker *c, Val *list, Value *index, const Val *element, const Val *old);
@@ -224,11 +238,14 @@ Val *list_append(Checker *c, Val *list, Val *element);
 Val *list_truncate(Checker *c, Val *list, Value *length);
 Val *list_slice(Checker *c, Val *list, Value *start, Value *count);
 
-/* A step of a walk over several values at once. */
-typedef Val *Mapper(Checker *c, Val *const *vals, int count, void *context);
+/* A loop over lists of one length. Its end makes the list of what each trip gives. */
+typedef struct {
+    struct Loop *loop;
+    Val **elements; /* of this trip; a value that is not a list stands whole */
+} ListMap;
 
-/* The list of what `mapper` gives for corresponding elements. A value that is not a list is passed whole. */
-Val *map_lists(Checker *c, Val *const *vals, int count, Mapper *mapper, void *context);
+ListMap list_map_begin(Checker *c, Val *const *vals, int count);
+Val *list_map_end(Checker *c, ListMap map, Val *element);
 
 Val *variable_new(Checker *c, Val *content, const Val *name);
 Val *variable_named(Checker *c, Val *content, const Val *name); /* the handle alone */
@@ -239,12 +256,15 @@ void variable_write(Checker *c, const Val *variable, const Val *content, const V
 
 bool has_floats(const Val *val);
 bool has_float_list(const Val *val);
-bool field_has_tangent(const Val *container, int index);
+bool field_has_tangent(const Val *container, int index); /* is not @no_derivative */
+bool has_tangent(const Val *container, int index);       /* and holds floats */
 Val *tangent_of(Checker *c, Val *val);
 Val *leaves_tuple(Checker *c, Val *val);                                      /* which has no float list */
 void add_tangent_flags(Checker *c, const Val *val, bool counts, Ints *flags); /* one for each leaf */
 Val *stop_gradient(Checker *c, Val *val);
-Val *zeros_like(Checker *c, Val *tangent);
+
+/* A step of a walk over several values at once. */
+typedef Val *Mapper(Checker *c, Val *const *vals, int count, void *context);
 
 /* The first container, or NULL. All others must have its structure, and be containers too unless it `broadcasts`. */
 Val *expect_alike(Checker *c, Val *const *vals, int count, bool broadcasts);

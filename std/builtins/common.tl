@@ -59,3 +59,10 @@ func _resized(x, axis, n) { return _vector(x.rank, |k| k == axis ? i64(n) : x.sh
 
 // Each element's index along an axis.
 func _positions(x, axis) { return __broadcast(__iota(x.shape[axis]), [axis], x.shape) }
+
+// What `print` shows for a list, from the text of each element.
+func _show_list(elements) {
+  var text = "list("
+  for (i, element) in enumerate(elements) { text = text + (i > 0 ? ", " : "") + element }
+  return text + ")"
+}

@@ -130,7 +130,10 @@ typedef enum { FROM_TYPED, FROM_FLOATS, FROM_ANY } LetterSource;
 static void bind_letters(Checker *c, const Expr *type, const Val *val, LetterSource source)
 {
     Form form = read_form(c, type);
-    if (form.kind == VAL_TENSOR && val->kind == VAL_TENSOR) {
+    if (val->kind == VAL_OPEN_CHOICE) {
+        for (int arm = 0; arm < 2; arm++)
+            bind_letters(c, type, val->items[arm], source);
+    } else if (form.kind == VAL_TENSOR && val->kind == VAL_TENSOR) {
         if (!form.named && (val->typing == TYPED || source == FROM_ANY || (source == FROM_FLOATS && is_float(val))))
             declare(c, form.inner->text, &form.inner->loc, BIND_LET, dtype_val(c, val->type->dtype));
     } else if (form.kind == VAL_TUPLE && val->kind == VAL_TUPLE) {
@@ -170,6 +173,7 @@ void bind_type_letters(Checker *c, const Params *params, Val *const *vals)
 typedef struct {
     Use use;
     const Expr *type; /* all of it, for the message */
+    const Expr *part; /* for match_alternative */
 } Match;
 
 static Val *match(Checker *c, const Expr *type, Val *val, Match m);
@@ -273,8 +277,20 @@ static Val *load_annotated(Checker *c, const Expr *type, const Val *open)
     return settle(c, load_as(c, open, with_free_axes(c, like, unset), true), SETTLE_STORED);
 }
 
+/* The names that this binds lie in an arm, so they are bound again once the alternatives are joined. */
+static Val *match_alternative(Checker *c, Val *val, void *context)
+{
+    const Match *m = context;
+    int scope = c->scope.count;
+    val = match(c, m->part, val, *m);
+    close_scope(c, scope);
+    return val;
+}
+
 static Val *match(Checker *c, const Expr *type, Val *val, Match m)
 {
+    if (val->kind == VAL_OPEN_CHOICE)
+        val = close_choice(c, val, match_alternative, &(Match){m.use, m.type, type});
     if (val->kind == VAL_OPEN_LOAD)
         val = load_annotated(c, type, val);
     Form form = read_form(c, type);
@@ -305,7 +321,7 @@ Val *annotate(Checker *c, const Expr *type, Val *val, Use use)
 {
     if (val->is_open || val->kind == VAL_TUPLE)
         bind_type_letters(c, &(Params){&(Param){.type = (Expr *)type}, 1, 1}, &val);
-    return match(c, type, val, (Match){use, type});
+    return match(c, type, val, (Match){use, type, NULL});
 }
 
 Val *store_annotated(Checker *c, Val *val)

@@ -5,76 +5,27 @@
 
 #include <inttypes.h>
 
-/* ---- Expectations ---- */
-
-static _Noreturn void fail_expected(Checker *c, const Val *val, const char *what, const char *wanted)
-{
-    fail_between(c, val, NULL, "%s must be %s, but got %s", what, wanted, describe(c, val));
-}
-
-Val *expect_kind(Checker *c, Val *val, ValKind kind, const char *what)
-{
-    static const char *const wanted[] = {[VAL_TENSOR] = "a tensor or a scalar",
-                                         [VAL_STRING] = "a string",
-                                         [VAL_TUPLE] = "a tuple",
-                                         [VAL_LIST] = "a list",
-                                         [VAL_DTYPE] = "an element type"};
-    if (val->kind != kind)
-        fail_expected(c, val, what, wanted[kind]);
-    return val;
-}
-
-Val *expect_tensor(Checker *c, Val *val, const char *what)
-{
-    return expect_kind(c, val, VAL_TENSOR, what);
-}
-
-void expect_tuple(Checker *c, const Val *val, int count, const Loc *loc, const char *who_needs)
-{
-    if (val->kind == VAL_TUPLE && val->count == count)
-        return;
-    move_to(c, loc);
-    fail_between(c, val, NULL, "%s a tuple of %d element%s, but got %s", who_needs, count, plural(count), describe(c, val));
-}
-
-Val *expect_integer(Checker *c, Val *val, const char *what)
-{
-    if (!is_scalar(val) || !is_integer(val))
-        fail_expected(c, val, what, "an integer");
-    return convert(c, val, DT_I64);
-}
-
-Val *expect_condition(Checker *c, Val *val)
-{
-    if (is_scalar(val) && val->type->dtype == DT_BOOL)
-        return val;
-    report(c, "a condition must be a scalar bool, but got %s", describe(c, val));
-    if (val->kind == VAL_TENSOR && val->type->dtype == DT_BOOL)
-        diag_note(c->diags, *c->loc, "'where' chooses element by element, and 'any' and 'all' give a scalar");
-    give_up(c);
-}
-
-int64_t expect_known(Checker *c, Val *val, const char *what)
-{
-    if (!expect_integer(c, val, what)->is_known)
-        fail(c, "%s must be known at compile time", what);
-    return val->number;
-}
-
-const char *expect_known_string(Checker *c, const Val *val, const char *what)
-{
-    if (val->kind != VAL_STRING)
-        fail_expected(c, val, what, "a string");
-    if (!val->is_known)
-        fail(c, "%s must be known at compile time", what);
-    return val->text;
-}
-
 /* ---- Mixing ---- */
+
+static DType narrowest_type(int64_t number)
+{
+    return number == (uint8_t)number ? DT_U8 : number == (int32_t)number ? DT_I32 : DT_I64;
+}
+
+Mix loosened(Mix mix, Val *const *choices, int count)
+{
+    mix.typing = mix.dtype == DT_BOOL ? TYPED : LOOSE;
+    for (int i = 0; i < count; i++) {
+        mix = loosened(mix, choices[i]->items, choices[i]->count);
+        if (narrowest_type(choices[i]->number) > narrowest_type(mix.widest))
+            mix.widest = choices[i]->number;
+    }
+    return mix;
+}
 
 void check_constant_meets(Checker *c, const Val *tensor, DType dtype)
 {
-    if (tensor->typing != CONSTANT || !is_integer(tensor) || dtype == DT_I64)
+    if (tensor->typing == TYPED || !is_integer(tensor) || dtype == DT_I64)
         return;
     for (int i = 0; i < tensor->count; i++)
         check_constant_meets(c, tensor->items[i], dtype);
@@ -83,8 +34,7 @@ void check_constant_meets(Checker *c, const Val *tensor, DType dtype)
         diag_note(c->diags, *tensor->origin, "write an operand as a float, as in 1.0 / 2, to keep the fraction");
         give_up(c);
     }
-    if (tensor->is_known && (dtype == DT_U8 || dtype == DT_I32) &&
-        scalar_convert((Scalar){.i = tensor->number}, DT_I64, dtype).i != tensor->number)
+    if (dtype != DT_BOOL && dtype < narrowest_type(tensor->number))
         fail(c, "the constant %" PRId64 " does not fit in %s", tensor->number, dtype_name(dtype));
 }
 
@@ -110,8 +60,8 @@ static Mix choose_mix(Checker *c, Val *const *tensors, int count)
     if (typed_float)
         return mix_of(typed_float);
     if (any_float)
-        return (Mix){DT_F32, all_constant ? CONSTANT : LOOSE};
-    return (Mix){widest == DT_BOOL && any_integer ? DT_I64 : widest, all_constant ? CONSTANT : TYPED};
+        return (Mix){DT_F32, all_constant ? CONSTANT : LOOSE, 0};
+    return (Mix){widest == DT_BOOL && any_integer ? DT_I64 : widest, all_constant ? CONSTANT : TYPED, 0};
 }
 
 Mix mix_tensors(Checker *c, Val *const *tensors, int count)
@@ -141,6 +91,7 @@ Val *convert_to_mix(Checker *c, Val *tensor, Mix mix)
     Val *result = val_new(c, VAL_TENSOR);
     result->type = type_with_dtype(c->module, tensor->type, mix.dtype);
     result->typing = mix.typing;
+    result->number = mix.widest;
     FOR_EACH_VERSION (v, mix)
         result->versions[v] = tensor_as(c, tensor, version_dtype(mix, v));
     if (tensor->is_known && !dtype_is_float(mix.dtype)) {
@@ -152,7 +103,7 @@ Val *convert_to_mix(Checker *c, Val *tensor, Mix mix)
 
 Val *convert(Checker *c, Val *tensor, DType dtype)
 {
-    return convert_to_mix(c, tensor, (Mix){dtype, TYPED});
+    return convert_to_mix(c, tensor, (Mix){dtype, TYPED, 0});
 }
 
 Val *adopt(Checker *c, Val *tensor, DType dtype)
@@ -168,7 +119,7 @@ Val *adopt(Checker *c, Val *tensor, DType dtype)
 /* ---- Elementwise ops ---- */
 
 /* A known result keeps its own IR value only if that comes through a guard. */
-static Val *scalar_result(Checker *c, Value *ir, Typing typing, Opcode code, DType dtype, const Val *const *operands,
+static Val *scalar_result(Checker *c, Value *ir, Mix outcome, Opcode code, DType dtype, Val *const *operands,
                           int count)
 {
     Scalar numbers[3], folded;
@@ -179,19 +130,18 @@ static Val *scalar_result(Checker *c, Value *ir, Typing typing, Opcode code, DTy
     if (error)
         fail_check(c, error, operands, count);
     if (known == count && value_is_constant(ir))
-        return known_number(c, (Mix){ir->type->dtype, typing}, folded.i);
+        return known_number(c, (Mix){ir->type->dtype, outcome.typing, 0}, folded.i);
 
     Val *result = val_of(c, ir);
-    result->typing = typing;
+    result->typing = outcome.typing;
     result->is_known = known == count;
-    result->number = known == count ? folded.i : 0;
+    result->number = known == count ? folded.i : outcome.widest;
     return result;
 }
 
-Val *scalar_op(Checker *c, Opcode code, const Val *a, const Val *b)
+Val *scalar_op(Checker *c, Opcode code, Val *a, Val *b)
 {
-    return scalar_result(c, build_binary(&c->b, code, a->ir, b->ir), TYPED, code, a->type->dtype, (const Val *[]){a, b},
-                         2);
+    return scalar_result(c, build_binary(&c->b, code, a->ir, b->ir), (Mix){.typing = TYPED}, code, a->type->dtype, VALS(a, b));
 }
 
 /* The type that an op computes in. */
@@ -202,7 +152,7 @@ static Mix mix_for(Checker *c, Opcode code, Val *const *operands, int count)
         fail_expected(c, operands[0], "a condition", "of type bool");
     Mix mix = mix_tensors(c, operands + selects, count - selects);
     if (selects && mix.typing == CONSTANT && operands[0]->typing != CONSTANT)
-        mix.typing = mix.dtype == DT_BOOL ? TYPED : LOOSE;
+        mix = loosened(mix, operands + 1, 2);
 
     uint32_t traits = op_info[code].traits;
     if (dtype_is_float(mix.dtype) && !(traits & ON_FLOATS))
@@ -210,7 +160,7 @@ static Mix mix_for(Checker *c, Opcode code, Val *const *operands, int count)
     if (!dtype_is_float(mix.dtype) && !(traits & ON_INTEGERS)) {
         for (int i = 0; i < count; i++)
             check_constant_meets(c, operands[i], DT_F32);
-        return (Mix){DT_F32, mix.typing == CONSTANT ? CONSTANT : LOOSE};
+        return (Mix){DT_F32, mix.typing == CONSTANT ? CONSTANT : LOOSE, 0};
     }
     if (mix.dtype == DT_BOOL && !(traits & ON_BOOL))
         mix.dtype = DT_I64;
@@ -220,7 +170,7 @@ static Mix mix_for(Checker *c, Opcode code, Val *const *operands, int count)
 /* Only constants compare to a constant; any other comparison of untyped floats is made in f32. */
 static Mix result_mix(Opcode code, Mix mix)
 {
-    return op_info[code].traits & COMPARES ? (Mix){DT_BOOL, mix.typing == CONSTANT ? CONSTANT : TYPED} : mix;
+    return op_info[code].traits & COMPARES ? (Mix){DT_BOOL, mix.typing == CONSTANT ? CONSTANT : TYPED, 0} : mix;
 }
 
 static Value *build_version(Checker *c, Opcode code, DType dtype, Val *const *operands, int count, const Dims *dims)
@@ -246,7 +196,7 @@ static Val *apply(Checker *c, Opcode code, Mix mix, Val *const *operands, int co
     Mix outcome = result_mix(code, mix);
     if (dims->rank == 0 && !dtype_is_float(mix.dtype)) {
         Value *ir = build_version(c, code, mix.dtype, operands, count, dims);
-        Val *result = scalar_result(c, ir, outcome.typing, code, mix.dtype, (const Val *const *)operands, count);
+        Val *result = scalar_result(c, ir, outcome, code, mix.dtype, operands, count);
         if (c->frame->unit->is_std || !is_inexact(code, result, operands, count))
             return result;
         result = val_copy(c, result);

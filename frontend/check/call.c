@@ -122,71 +122,6 @@ Val *run_call(Checker *c, Call *call, bool is_checked)
     return result;
 }
 
-/* ---- Untyped floats, and built-ins written in TL ---- */
-
-typedef struct {
-    bool has_loose, has_typed;
-    DType dtype;
-} Floats;
-
-static void find_floats(const Val *val, Floats *floats)
-{
-    floats->has_loose |= is_float(val) && val->typing == LOOSE;
-    if ((is_float(val) && val->typing == TYPED) || (val->kind == VAL_DTYPE && dtype_is_float(val->dtype))) {
-        floats->has_typed = true;
-        floats->dtype = val->kind == VAL_DTYPE ? val->dtype : val->type->dtype;
-    }
-    for (int i = 0; i < val->count && val->kind != VAL_TENSOR; i++)
-        find_floats(val->items[i], floats);
-}
-
-static Val *with_loose_as(Checker *c, Val *val, DType dtype)
-{
-    if (val->kind != VAL_TUPLE)
-        return is_float(val) && val->typing == LOOSE ? convert(c, val, dtype) : val;
-    return MAP_ITEMS(c, val, i, with_loose_as(c, val->items[i], dtype));
-}
-
-static Val *expand_in(Checker *c, const Call *call, DType dtype)
-{
-    Call typed = {call->callee, arena_array(c->arena, Arg, call->count), call->count};
-    for (int i = 0; i < call->count; i++)
-        typed.args[i].val = with_loose_as(c, call->args[i].val, dtype);
-    return with_loose_as(c, run_call(c, &typed, false), dtype);
-}
-
-static Val *pair_widths(Checker *c, Val *narrow, Val *wide)
-{
-    if (narrow->kind == VAL_TUPLE && wide->kind == VAL_TUPLE && narrow->count == wide->count)
-        return MAP_ITEMS(c, narrow, i, pair_widths(c, narrow->items[i], wide->items[i]));
-    if (!is_float(narrow) || !is_float(wide) || narrow->type->dtype == wide->type->dtype)
-        return narrow;
-    Val *loose = val_copy(c, narrow);
-    loose->typing = LOOSE;
-    loose->wide = wide->ir;
-    return loose;
-}
-
-/* A standard function is expanded in place, unless a derivative may need to find it. */
-static Val *call_standard(Checker *c, Call *call)
-{
-    const Callable *callable = call->callee->callable;
-    Floats floats = {0};
-    for (int i = 0; i < call->count; i++)
-        find_floats(call->args[i].val, &floats);
-    bool is_opaque = callable->derivative || (callable->decl && callable->decl->is_checkpoint);
-
-    if (callable->unit == c->builtins && callable->decl && floats.has_loose) {
-        if (!floats.has_typed) {
-            Val *narrow = expand_in(c, call, DT_F32);
-            return pair_widths(c, narrow, expand_in(c, call, DT_F64));
-        }
-        for (int i = 0; i < call->count; i++)
-            call->args[i].val = with_loose_as(c, call->args[i].val, floats.dtype);
-    }
-    return is_opaque && floats.has_typed ? call_instance(c, call) : run_call(c, call, false);
-}
-
 /* ---- Calling a value ---- */
 
 static void read_native_parameters(Checker *c, Callable *callable)
@@ -282,22 +217,6 @@ static Val *call_conversion(Checker *c, const Call *call)
         fail_between(c, val, NULL, "cannot convert %s to %s", describe(c, val), dtype_name(dtype));
     check_constant_meets(c, val, dtype);
     return convert(c, val, dtype);
-}
-
-void warn_if_stale(Checker *c, const Val *callee)
-{
-    const Snapshot *snapshot = callee->kind == VAL_FUNCTION ? callee->snapshot : NULL;
-    for (int i = 0; snapshot && i < snapshot->vars.count; i++) {
-        Binding *var = snapshot->vars.at[i].binding;
-        struct Reliance reliance = {var, c->loc, snapshot->loc};
-        if (var->frame != c->frame || c->frame->is_placeless)
-            continue;
-        if (var->version != snapshot->vars.at[i].version)
-            warn_stale_capture(c, &reliance);
-        else
-            for (Loop *loop = c->loop; loop && loop->number > snapshot->loops; loop = loop->outer)
-                vec_push(c->arena, &loop->reliances, reliance);
-    }
 }
 
 Val *call_value(Checker *c, Val *callee, Arg *args, int count)
@@ -406,49 +325,4 @@ Val *eval_call(Checker *c, const Expr *expr)
         if (args[i].is_inout)
             place_restore(c, &evaluated.places.at[place++], args[i].val);
     return result;
-}
-
-/* ---- Closures ---- */
-
-static Callable *closure_callable(Checker *c, const Expr *expr)
-{
-    Callable *callable = map_get(&c->callables, expr);
-    if (callable)
-        return callable;
-    callable = arena_new(c->arena, Callable);
-    const Callable *maker = c->frame->callable;
-    const char *name = !maker ? "closure" : maker->closure || maker->unit->is_std ? maker->name : NULL;
-    *callable = (Callable){.closure = expr, .unit = c->frame->unit};
-    callable->name = name ? name : arena_printf(c->arena, "%s.closure", maker->name);
-
-    for (int i = 0; i < expr->items.count; i++) {
-        const Expr *pattern = expr->items.at[i];
-        Param param = {.name = {pattern->kind == EXPR_NAME ? pattern->text : "_", pattern->loc}};
-        vec_push(c->arena, &callable->params, param);
-    }
-    Names names = free_names(c, expr);
-    for (int i = 0; i < names.count; i++)
-        if (find_local(c, names.at[i]))
-            vec_push(c->arena, &callable->captures, names.at[i]);
-    map_put(&c->callables, expr, callable);
-    return callable;
-}
-
-Val *eval_closure(Checker *c, const Expr *expr)
-{
-    Callable *callable = closure_callable(c, expr);
-    Snapshot *snapshot = arena_new(c->arena, Snapshot);
-    *snapshot = (Snapshot){.loc = &expr->loc, .loops = c->loops_begun};
-    Val **captures = vals_new(c, callable->captures.count);
-    for (int i = 0; i < callable->captures.count; i++) {
-        Binding *binding = find_local(c, callable->captures.at[i]);
-        if (!binding) /* a size that a failed annotation would have bound */
-            unwind(c);
-        captures[i] = binding_read(c, binding);
-        if (binding->kind >= BIND_VAR)
-            vec_push(c->arena, &snapshot->vars, ((Change){binding, NULL, binding->version}));
-    }
-    Val *closure = function_val(c, callable, captures, callable->captures.count);
-    closure->snapshot = snapshot;
-    return closure;
 }

@@ -119,7 +119,8 @@ struct Binding {
     bool is_gone;
     Frame *frame;
     Binding *shadowed;
-    Loop *loop; /* the innermost that declares or carries it */
+    Loop *loop;         /* the innermost that declares or carries it */
+    const Block *block; /* of its last assignment */
 };
 
 typedef struct {
@@ -268,7 +269,7 @@ Binding *find_local(const Checker *c, const char *name);
 Symbol *find_symbol(Checker *c, const char *name);
 Symbol *expect_symbol(Checker *c, const Expr *name);
 
-/* ---- region.c: branches and loops in SSA form ---- */
+/* ---- choice.c and loop.c: branches and loops in SSA form ---- */
 
 typedef struct {
     Changes changes;
@@ -276,7 +277,7 @@ typedef struct {
 } Arm;
 
 /* An `if` or an `on`. Its arms may be entered in any order, and more than once. */
-typedef struct {
+typedef struct Choice {
     Op *op;
     Builder outside;
     int trail;
@@ -288,6 +289,9 @@ Choice choice_begin(Checker *c, Op *op);
 void arm_enter(Checker *c, Choice *choice, int arm);
 void arm_leave(Checker *c, Choice *choice, int arm);
 Val *choice_end(Checker *c, Choice *choice); /* merges the bindings, and the arms' values */
+
+/* Types a VAL_OPEN_CHOICE: each alternative by `give_type`, in its own arm, or with NULL as the more certain one says. */
+Val *close_choice(Checker *c, const Val *open, Val *(*give_type)(Checker *c, Val *val, void *context), void *context);
 
 struct Loop {
     Op *op;
@@ -314,7 +318,6 @@ Val *loop_last(Checker *c, Loop *loop, Val *val);        /* as the last trip com
 Val *loop_collect(Checker *c, Loop *loop, Val *element); /* a list with an element for each trip */
 void loop_end(Checker *c, Loop *loop, Value *go_on);     /* NULL to run to the limit */
 void loop_abandon(Checker *c);
-void warn_stale_capture(Checker *c, const struct Reliance *reliance);
 
 /* ---- statement.c and iterate.c ---- */
 
@@ -396,11 +399,15 @@ Val *example_of(Checker *c, const Expr *type, Vals hints);
 Val *example_struct(Checker *c, const Val *named, Vals hints);
 Val *example_field(Checker *c, const Struct *structure, int index); /* for its sizes: a type letter is f32 */
 
-/* ---- call.c and instance.c ---- */
+/* ---- closure.c ---- */
 
-Val *eval_call(Checker *c, const Expr *expr);
 Val *eval_closure(Checker *c, const Expr *expr);
 void warn_if_stale(Checker *c, const Val *callee);
+void warn_stale_capture(Checker *c, const struct Reliance *reliance);
+
+/* ---- call.c, standard.c and instance.c ---- */
+
+Val *eval_call(Checker *c, const Expr *expr);
 Val *call_value(Checker *c, Val *callee, Arg *args, int count);
 Val *call_with(Checker *c, Val *callee, Val *const *vals, int count);
 Val *call_builtin(Checker *c, const char *name, Val *const *vals, int count);
@@ -410,6 +417,7 @@ Val *eval_default(Checker *c, Unit *unit, const Expr *fallback);
 void bind_parameters(Checker *c, Call *call, bool is_checked);
 Val *run_call(Checker *c, Call *call, bool is_checked); /* in the current IR function */
 
+Val *call_standard(Checker *c, Call *call);
 Val *call_instance(Checker *c, Call *call);
 /* Fills `func`, whose parameters are the leaves of `call`, with what `body` does. */
 Instance *build_instance(Checker *c, Func *func, const Call *call, Val *(*body)(Checker *c, Call *call));
@@ -434,8 +442,10 @@ int field_index(const Val *val, const char *name);        /* or -1 */
 Callable *find_method(const Val *base, const char *name); /* or NULL */
 Val *get_field(Checker *c, Val *base, const char *name);  /* a method comes bound to `base` */
 
-/* ---- derivative.c and whole.c ---- */
+/* ---- derivative.c, custom_derivative.c and whole.c ---- */
 
+/* Checks a tangent that the user gives against one of the right shapes, and appends its float leaves. */
+void add_given_tangent(Checker *c, Val *like, Val *given, const char *what, bool unit_is_zero, Values *floats);
 void add_site(Checker *c, Op *op);
 void add_custom_derivative(Checker *c, void *instance);
 void add_custom_derivatives(Checker *c, Func *func, int order);
@@ -444,7 +454,6 @@ void check_whole_program(Checker *c);
 /* ---- builtins.c, text.c and files.c ---- */
 
 Vals argument_values(Checker *c, const Call *call, int first);
-Val *name_or_unit(Checker *c, Val *name);
 Val *join_strings(Checker *c, Val *const *strings, int count);
 Val *load_as(Checker *c, const Val *open_load, Val *like, bool exists); /* else `like` is only a type */
 

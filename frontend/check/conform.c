@@ -79,6 +79,7 @@ Val *settle(Checker *c, Val *val, Settling level)
     case VAL_LIST: return val->is_open ? without_wide(c, val) : val;
     case VAL_OPEN_LIST: return settle_open_list(c, val);
     case VAL_OPEN_VARIABLE: return variable_new(c, settle(c, val->items[0], SETTLE_STORED), val->items[1]);
+    case VAL_OPEN_CHOICE: return close_choice(c, val, NULL, NULL);
     case VAL_OPEN_LOAD: fail(c, "'load' needs an annotation to give it a type, as in: let x: f32[n, 3] = load(path)");
     default: return val;
     }
@@ -122,9 +123,10 @@ Val *forget_sizes(Checker *c, Val *val, bool in_lists)
 /* ---- The type of a place ---- */
 
 typedef struct {
-    const Val *like, *val; /* the whole values, for the message */
+    const Val *like; /* the whole, for the message */
     const char *what;
     bool any_size;
+    Val *like_part; /* for fit_alternative */
 } Fit;
 
 static Val *fit(Checker *c, Val *like, Val *val, Fit how);
@@ -176,8 +178,17 @@ bool shares_storage_type(const Val *like, const Val *content)
     return true;
 }
 
+static Val *fit_alternative(Checker *c, Val *val, void *context)
+{
+    const Fit *how = context;
+    return fit(c, how->like_part, val, *how);
+}
+
 static Val *fit_open(Checker *c, Val *like, Val *val, Fit how)
 {
+    how.like_part = like;
+    if (val->kind == VAL_OPEN_CHOICE)
+        return close_choice(c, val, fit_alternative, &how);
     if (val->kind == VAL_OPEN_LOAD)
         return fit(c, like, load_as(c, val, like, like->kind == VAL_TENSOR && !how.any_size), how);
     if (like->kind != (val->kind == VAL_OPEN_LIST ? VAL_LIST : VAL_VARIABLE))
@@ -223,5 +234,5 @@ static Val *fit(Checker *c, Val *like, Val *val, Fit how)
 
 Val *conform(Checker *c, Val *like, Val *val, bool any_size, const char *what)
 {
-    return fit(c, like, val, (Fit){like, val, what, any_size});
+    return fit(c, like, val, (Fit){like, what, any_size, NULL});
 }

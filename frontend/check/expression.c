@@ -132,6 +132,16 @@ static Val *eval_name(Checker *c, const Expr *expr)
     return binding ? binding_read(c, binding) : symbol_value(c, expect_symbol(c, expr));
 }
 
+/* It lets nothing see the structs that it passes through, so they stay private. */
+static Val *eval_field(Checker *c, const Expr *expr)
+{
+    move_to(c, &expr->base->loc);
+    ExprKind kind = expr->base->kind;
+    Val *base = (kind == EXPR_FIELD ? eval_field : kind == EXPR_NAME ? eval_name : eval)(c, expr->base);
+    move_to(c, &expr->loc);
+    return get_field(c, base, expr->text);
+}
+
 static Val *eval_items(Checker *c, const Expr *expr)
 {
     Val **items = vals_new(c, expr->items.count);
@@ -162,11 +172,7 @@ static Val *eval_by_kind(Checker *c, const Expr *expr)
         Val *base = eval(c, expr->base);
         return get_indexed(c, base, eval_subscripts(c, expr));
     }
-    case EXPR_FIELD: {
-        Val *base = eval(c, expr->base);
-        move_to(c, &expr->loc);
-        return get_field(c, base, expr->text);
-    }
+    case EXPR_FIELD: return eval_field(c, expr);
     case EXPR_CLOSURE: return eval_closure(c, expr);
     case EXPR_COMPREHENSION: return eval_comprehension(c, expr);
     case EXPR_GENERATOR: fail(c, "only 'list' takes a bare 'for'; a comprehension needs square brackets");
@@ -179,6 +185,7 @@ Val *eval_open(Checker *c, const Expr *expr)
     move_to(c, &expr->loc);
     nest(c);
     Val *val = eval_by_kind(c, expr);
+    val->is_private = false;
     c->nesting--;
     return val;
 }

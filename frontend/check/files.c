@@ -147,11 +147,6 @@ Val *load_as(Checker *c, const Val *open_load, Val *like, bool exists)
     return val;
 }
 
-Val *name_or_unit(Checker *c, Val *name)
-{
-    return name ? expect_kind(c, name, VAL_STRING, "a name") : c->unit;
-}
-
 static Val *run_load(Checker *c, Call *call)
 {
     return val_holding(c, VAL_OPEN_LOAD, VALS(call->args[0].val, name_or_unit(c, call->args[1].val)));

@@ -59,10 +59,10 @@ static Val *from_end(Checker *c, Val *index, Val *size)
     return elementwise(c, OP_SELECT, VALS(is_negative, wrapped, index));
 }
 
-static void check_known_index(Checker *c, const Val *written, const Val *index, const Val *size)
+static void check_known_index(Checker *c, Val *written, Val *index, Val *size)
 {
     if (index->is_known && (index->number < 0 || (size->is_known && index->number >= size->number)))
-        fail_check(c, "index {} is out of range for size {}", (const Val *[]){written, size}, 2);
+        fail_check(c, "index {} is out of range for size {}", VALS(written, size));
     for (int i = 0; i < index->count; i++)
         check_known_index(c, has_elements(written) ? written->items[i] : index->items[i], index->items[i], size);
 }
@@ -117,7 +117,7 @@ static Span checked_span(Checker *c, const At *at, Val *size)
         Val *ascends = scalar_op(c, OP_LE, order[i], order[i + 1]);
         if (is_known_as(ascends, false))
             fail_check(c, i == 1 ? "the slice {}:{} ends before it starts, for size {}" : message,
-                       (const Val *const *)shown, 3);
+                       shown, 3);
         fits = scalar_op(c, OP_AND, fits, ascends);
     }
     if (value_is_constant(count->ir) && count->ir->constant.i > 0)

@@ -21,7 +21,7 @@ static Val *typed_tensor(Checker *c, Val *val)
 static Val *loose_tensor(Checker *c, Val *val)
 {
     if (is_float(val) && val->typing == CONSTANT)
-        return convert_to_mix(c, val, (Mix){DT_F32, LOOSE});
+        return convert_to_mix(c, val, (Mix){DT_F32, LOOSE, 0});
     return typed_tensor(c, val);
 }
 
@@ -252,7 +252,7 @@ static Val *run_iota(Checker *c, Call *call)
 {
     Dims dims = dims_from_shape(c, stack_tensors(c, VALS(expect_integer(c, arg(call, 0), "a size"))));
     if (is_known_as(dims.at[0], 0))
-        return tensor_from_elements(c, (Mix){DT_I64, TYPED}, &dims, vals_new(c, 0));
+        return tensor_from_elements(c, (Mix){DT_I64, TYPED, 0}, &dims, vals_new(c, 0));
     return tensor_of(c, build_iota(&c->b, dims.at[0]->ir), &dims);
 }
 
@@ -409,7 +409,7 @@ static Val *run_error(Checker *c, Call *call)
 {
     Vals numbers = {0};
     const char *message = fill_message(c, call, 0, &numbers);
-    fail_check(c, message, (const Val *const *)numbers.at, numbers.count);
+    fail_check(c, message, numbers.at, numbers.count);
 }
 
 static Val *run_check(Checker *c, Call *call)

@@ -32,31 +32,13 @@ static Val *eval_integer(Checker *c, const Expr *expr)
     return expect_integer(c, val, "a bound of a range");
 }
 
-static bool is_vast(const Val *bound)
-{
-    return value_is_constant(bound->ir) &&
-           (bound->ir->constant.i > INT64_MAX / 2 || bound->ir->constant.i < INT64_MIN / 2);
-}
-
-/* a - b. Beside a constant that stands for "no end", it saturates. */
-static Val *distance(Checker *c, Val *a, Val *b)
-{
-    Val *difference = scalar_op(c, OP_SUB, a, b);
-    if (!is_vast(a) && !is_vast(b))
-        return difference;
-    Val *is_less = scalar_op(c, OP_LT, a, b), *is_negative = scalar_op(c, OP_LT, difference, known_int(c, 0));
-    Val *far_end = elementwise(c, OP_SELECT, VALS(is_less, known_int(c, -INT64_MAX), known_int(c, INT64_MAX)));
-    return elementwise(c, OP_SELECT, VALS(scalar_op(c, OP_NE, is_less, is_negative), far_end, difference));
-}
-
 static Source *range_source(Checker *c, Val *start, Val *stop, Val *step)
 {
-    Val *zero = known_int(c, 0), *count = distance(c, stop, start);
-    if (!is_known_as(step, 1)) {
-        step = checked(c, step, scalar_op(c, OP_NE, step, zero), "the step of a range is 0", NULL, 0);
-        count = scalar_op(c, OP_SUB, zero, scalar_op(c, OP_DIV, distance(c, start, stop), step));
-    }
-    if (!value_op(count->ir, OP_DIM) && !value_op(count->ir, OP_LIST_LEN))
+    Val *zero = known_int(c, 0), *count = stop;
+    step = checked(c, step, scalar_op(c, OP_NE, step, zero), "the step of a range is 0", NULL, 0);
+    if (!is_known_as(start, 0) || !is_known_as(step, 1))
+        count = call_builtin(c, "_range_count", VALS(start, stop, step));
+    else if (!value_op(count->ir, OP_DIM) && !value_op(count->ir, OP_LIST_LEN))
         count = scalar_op(c, OP_MAX, count, zero);
     return source_new(c, (Source){FROM_RANGE, count, .val = start, .step = step});
 }
@@ -83,7 +65,7 @@ static Source *zip_source(Checker *c, const Expr *call, Source *zip)
         Val *count =
             i > 0 && part->count ? same_size(c, zip->count, part->count, "zip got the lengths {} and {}") : part->count;
         if (part->count && !count)
-            fail_check(c, "zip got the lengths {} and {}", (const Val *[]){zip->count, part->count}, 2);
+            fail_check(c, "zip got the lengths {} and {}", VALS(zip->count, part->count));
         zip->count = count;
         zip->is_unrolled |= part->is_unrolled;
         vec_push(c->arena, &zip->parts, part);
@@ -298,7 +280,7 @@ static Val *loosen(Checker *c, Val *val)
         return MAP_ITEMS(c, val, i, loosen(c, val->items[i]));
     if (val->kind != VAL_TENSOR || val->typing == TYPED || val->type->dtype == DT_BOOL)
         return settle(c, val, SETTLE_STORED);
-    val = val_copy(c, collapse(c, convert_to_mix(c, val, (Mix){val->type->dtype, LOOSE})));
+    val = val_copy(c, collapse(c, convert_to_mix(c, val, loosened(mix_of(val), &val, 1))));
     val->is_known = false;
     return val;
 }

@@ -1,9 +1,5 @@
-/* Lists and variables. Either is one IR list or variable for each leaf of what it holds. */
+/* Lists. Each is one IR list for each leaf of its element. */
 #include "frontend/check/checker.h"
-
-#include <string.h>
-
-/* ---- Lists ---- */
 
 /* An element may take any size that is not known, but a struct's fields keep to their own annotations. */
 static Val *with_unknown_sizes_free(Checker *c, Val *element)
@@ -141,93 +137,4 @@ Val *list_map_end(Checker *c, ListMap map, Val *element)
     if (only_reads_lists(map.loop->op))
         op_remove(map.loop->op);
     return list;
-}
-
-/* ---- Variables ---- */
-
-Val *variable_named(Checker *c, Val *content, const Val *name)
-{
-    Val *variable = val_holding(c, VAL_VARIABLE, &content, 1);
-    Types types = leaf_types(c, variable);
-    Values handles = {0};
-    for (int i = 0; i < types.count; i++) {
-        Val *suffix = known_string(c, types.count > 1 ? arena_printf(c->arena, ".%d", i) : "");
-        Value *whole = string_ir(c, join_strings(c, VALS((Val *)name, suffix)));
-        vec_push(c->arena, &handles, build_typed(&c->b, OP_VAR_NAMED, types.at[i], VALUES(whole)));
-    }
-    return with_leaves(c, variable, handles.at);
-}
-
-/* What two variables of one name must share. */
-static const char *layout(Checker *c, const Val *val)
-{
-    if (val->kind == VAL_TENSOR)
-        return arena_printf(c->arena, "%s/%d/%d", dtype_name(val->type->dtype), val->type->rank, val->free_axes);
-    const char *text = val->kind == VAL_TUPLE ? "" : describe(c, val);
-    for (int i = 0; i < val->count; i++)
-        text = arena_printf(c->arena, "%s(%s)", text, layout(c, val->items[i]));
-    return text;
-}
-
-static void check_one_type(Checker *c, Val *content, const Val *name)
-{
-    const Val *earlier = map_get_string(&c->variables, name->text);
-    if (earlier && strcmp(layout(c, earlier), layout(c, content)) != 0)
-        fail_between(c, earlier, NULL, "the variable named \"%s\" holds %s elsewhere, and %s here", name->text,
-                     describe(c, earlier), describe(c, content));
-    if (!earlier)
-        map_put_string(&c->variables, name->text, content);
-}
-
-/* The layout is part of the name, so a name that is made at run time cannot confuse two types. A second variable says
- * whether the first has been initialised. */
-static Val *shared_variable(Checker *c, Val *content, const Val *name)
-{
-    if (name->is_known)
-        check_one_type(c, content, name);
-    Val *key = join_strings(c, VALS((Val *)name, known_string(c, arena_printf(c->arena, "|%s", layout(c, content)))));
-    Val *variable = variable_named(c, content, key), *truth = val_of(c, const_bool(c->module, true));
-    Val *is_set = variable_named(c, truth, join_strings(c, VALS(key, known_string(c, "|set"))));
-
-    Choice choice = choice_begin(c, build_if(&c->b, variable_read(c, is_set, OP_VAR_READ)->ir));
-    arm_enter(c, &choice, 0);
-    Val *current = variable_read(c, variable_named(c, forget_sizes(c, content, false), key), OP_VAR_READ);
-    variable_write(c, variable, conform(c, content, current, false, "the variable of this name"), current);
-    arm_leave(c, &choice, 0);
-    arm_enter(c, &choice, 1);
-    variable_write(c, variable, content, NULL);
-    variable_write(c, is_set, truth, NULL);
-    arm_leave(c, &choice, 1);
-    choice_end(c, &choice);
-    return variable;
-}
-
-/* `name` is () for a fresh variable. */
-Val *variable_new(Checker *c, Val *content, const Val *name)
-{
-    if (!is_unit(name))
-        return shared_variable(c, content, name);
-    Val *variable = val_holding(c, VAL_VARIABLE, &content, 1);
-    Types types = leaf_types(c, variable);
-    Values leaves = leaves_of(c, content);
-    for (int i = 0; i < leaves.count; i++)
-        leaves.at[i] = build_typed(&c->b, OP_VAR_NEW, types.at[i], VALUES(leaves.at[i]));
-    return with_leaves(c, variable, leaves.at);
-}
-
-Val *variable_read(Checker *c, const Val *variable, Opcode code)
-{
-    Values leaves = leaves_of(c, variable);
-    for (int i = 0; i < leaves.count; i++)
-        leaves.at[i] = build_typed(&c->b, code, leaves.at[i]->type->element, VALUES(leaves.at[i]));
-    return with_leaves(c, variable->items[0], leaves.at);
-}
-
-void variable_write(Checker *c, const Val *variable, const Val *content, const Val *old)
-{
-    Values handles = leaves_of(c, variable), leaves = leaves_of(c, content);
-    Values olds = old ? leaves_of(c, old) : (Values){0};
-    for (int i = 0; i < handles.count; i++)
-        if (!old || leaves.at[i] != olds.at[i])
-            build_op(&c->b, OP_VAR_WRITE, VALUES(handles.at[i], leaves.at[i]));
 }

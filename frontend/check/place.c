@@ -66,6 +66,7 @@ Val *place_read(Checker *c, const Place *place)
     Val *val = read_root(c, place);
     for (int i = 0; i < place->steps.count; i++)
         val = take_step(c, val, &place->steps.at[i]);
+    val->is_private = false;
     return val;
 }
 
@@ -275,14 +276,23 @@ static Val *store_below(Checker *c, const Store *store, Val *val, int step)
         take_step(c, val, next);
         fail(c, "this part of %s cannot change", describe(c, val));
     }
-    return with_item(c, val, index, store_below(c, store, val->items[index], step + 1));
+    if (!val->is_private)
+        val = MAP_ITEMS(c, val, i, val->items[i]);
+    val->is_private = true;
+    val->items[index] = store_below(c, store, val->items[index], step + 1);
+    return val;
 }
 
 static void run_store(Checker *c, const Store *store)
 {
     const Place *place = store->place;
     move_to(c, store->loc);
-    Val *old = read_root(c, place), *val = store_below(c, store, old, 0);
+    Val *old = read_root(c, place);
+    if (place->binding) {
+        old->is_private &= place->binding->block == c->b.block; /* a branch or loop keeps the value from before it */
+        place->binding->block = c->b.block;
+    }
+    Val *val = store_below(c, store, old, 0);
     move_to(c, store->loc);
     if (place->binding)
         binding_write(c, place->binding, val);

@@ -140,7 +140,6 @@ static bool completes(Checker *c, void (*action)(Checker *c, void *context), voi
 
 bool attempt(Checker *c, void (*action)(Checker *c, void *context), void *context)
 {
-
     Builder b = c->b;
     const Loc *loc = c->loc;
     Frame *frame = c->frame;

@@ -8,7 +8,7 @@
 
 Mix mix_of(const Val *tensor)
 {
-    return (Mix){tensor->type->dtype, tensor->typing};
+    return (Mix){tensor->type->dtype, tensor->typing, tensor->typing == LOOSE ? tensor->number : 0};
 }
 
 int first_version(Mix mix)
@@ -33,13 +33,14 @@ Val *tensor_new(Checker *c, Mix mix, const Dims *dims)
         sizes[axis] = dims->at[axis]->is_known ? dims->at[axis]->number : UNKNOWN_SIZE;
     Val *tensor = val_new(c, VAL_TENSOR);
     tensor->typing = mix.typing;
+    tensor->number = mix.widest;
     tensor->type = type_tensor(c->module, mix.dtype, dims->rank, sizes);
     return tensor;
 }
 
 Val *tensor_of(Checker *c, Value *ir, const Dims *dims)
 {
-    Val *tensor = tensor_new(c, (Mix){ir->type->dtype, TYPED}, dims);
+    Val *tensor = tensor_new(c, (Mix){ir->type->dtype, TYPED, 0}, dims);
     tensor->ir = ir;
     return tensor;
 }
@@ -120,7 +121,7 @@ Val *shape_val(Checker *c, const Dims *dims)
 {
     Val **sizes = vals_new(c, dims->rank);
     memcpy((void *)sizes, (const void *)dims->at, (size_t)dims->rank * sizeof(Val *));
-    return tensor_from_elements(c, (Mix){DT_I64, TYPED}, &(Dims){1, {known_int(c, dims->rank)}}, sizes);
+    return tensor_from_elements(c, (Mix){DT_I64, TYPED, 0}, &(Dims){1, {known_int(c, dims->rank)}}, sizes);
 }
 
 Val *element_of(Checker *c, Val *vector, int index)
@@ -168,7 +169,7 @@ Val *same_size(Checker *c, Val *a, Val *b, const char *format, ...)
     return size;
 }
 
-void fail_check(Checker *c, const char *message, const Val *const *shown, int count)
+void fail_check(Checker *c, const char *message, Val *const *shown, int count)
 {
     const char *text = "";
     for (int i = 0; i < count && strstr(message, "{}"); i++) {
@@ -183,7 +184,7 @@ void fail_check(Checker *c, const char *message, const Val *const *shown, int co
 Val *checked(Checker *c, Val *value, const Val *condition, const char *message, Val *const *shown, int count)
 {
     if (is_known_as(condition, false))
-        fail_check(c, message, (const Val *const *)shown, count);
+        fail_check(c, message, shown, count);
     if (value_is_number(condition->ir, 1))
         return value;
 
@@ -369,7 +370,7 @@ Val *stack_tensors(Checker *c, Val *const *parts, int count)
 {
     Dims dims = {1, {known_int(c, count)}};
     if (count == 0)
-        return tensor_from_elements(c, (Mix){DT_I64, CONSTANT}, &dims, vals_new(c, 0));
+        return tensor_from_elements(c, (Mix){DT_I64, CONSTANT, 0}, &dims, vals_new(c, 0));
     for (int i = 0; i < count; i++)
         expect_tensor(c, parts[i], "an element of a tensor");
     Dims shared = agree_on_dims(c, parts, count, -1, "stack");

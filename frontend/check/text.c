@@ -177,7 +177,7 @@ static Val *run_assert(Checker *c, Call *call)
     Choice choice = choice_begin(c, build_if(&c->b, condition->ir));
     arm_enter(c, &choice, 1);
     Val *heading = known_string(c, message->is_known && !*message->text ? "assertion failed" : "assertion failed: ");
-    build_op(&c->b, OP_FAIL_ASSERT, VALUES(string_ir(c, join_strings(c, (Val *[]){heading, message}, 2))));
+    build_op(&c->b, OP_FAIL_ASSERT, VALUES(string_ir(c, join_strings(c, VALS(heading, message)))));
     arm_leave(c, &choice, 1);
     return c->unit;
 }

@@ -17,6 +17,7 @@ Val *val_copy(Checker *c, const Val *val)
     spend(c, 1);
     Val *copy = arena_new(c->arena, Val);
     *copy = *val;
+    copy->is_private = false;
     return copy;
 }
 
@@ -34,6 +35,7 @@ Val *with_items(Checker *c, const Val *like, Val **items, int count)
     val->is_open = val->kind >= VAL_OPEN_LIST;
     int64_t weight = 1;
     for (int i = 0; i < count; i++) {
+        items[i]->is_private = false;
         weight += items[i]->weight;
         val->is_open |= items[i]->is_open || (val->kind == VAL_LIST && items[i]->typing == LOOSE);
     }
@@ -49,13 +51,6 @@ static Val **copy_items(Checker *c, Val *const *items, int count)
     for (int i = 0; i < count; i++)
         copy[i] = items[i];
     return copy;
-}
-
-Val *with_item(Checker *c, const Val *like, int index, Val *item)
-{
-    Val **items = copy_items(c, like->items, like->count);
-    items[index] = item;
-    return with_items(c, like, items, like->count);
 }
 
 Val *val_holding(Checker *c, ValKind kind, Val *const *items, int count)
@@ -90,12 +85,12 @@ Val *known_number(Checker *c, Mix mix, int64_t number)
 
 Val *known_int(Checker *c, int64_t number)
 {
-    return known_number(c, (Mix){DT_I64, TYPED}, number);
+    return known_number(c, (Mix){DT_I64, TYPED, 0}, number);
 }
 
 Val *known_bool(Checker *c, bool truth)
 {
-    return known_number(c, (Mix){DT_BOOL, TYPED}, truth);
+    return known_number(c, (Mix){DT_BOOL, TYPED, 0}, truth);
 }
 
 Val *known_string(Checker *c, const char *text)
@@ -108,12 +103,12 @@ Val *known_string(Checker *c, const char *text)
 
 Val *int_constant(Checker *c, int64_t number)
 {
-    return known_number(c, (Mix){DT_I64, CONSTANT}, number);
+    return known_number(c, (Mix){DT_I64, CONSTANT, 0}, number);
 }
 
 Val *float_constant(Checker *c, double number)
 {
-    Val *val = tensor_new(c, (Mix){DT_F32, CONSTANT}, &(Dims){0});
+    Val *val = tensor_new(c, (Mix){DT_F32, CONSTANT, 0}, &(Dims){0});
     val->wide = const_number(c->module, DT_F64, number);
     return val;
 }
@@ -367,6 +362,7 @@ const char *describe(Checker *c, const Val *val)
     case VAL_TYPE: return arena_printf(c->arena, "the type %s%s", val->structure->decl->name.text, suffix);
     case VAL_NEWAXIS: return "newaxis";
     case VAL_OPEN_LIST: return "a list";
+    case VAL_OPEN_CHOICE: return describe(c, val->items[0]);
     default: return "a value of no type";
     }
 }

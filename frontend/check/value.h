@@ -1,5 +1,5 @@
 /* The checker's own values: trees whose leaves are IR values. A Val is at once a value, its type and all that is known
- * of it, so one whose leaves are stand-ins serves as a type. Vals never change once they are built. */
+ * of it, so one whose leaves are stand-ins serves as a type. A Val never changes while anything else can see it. */
 #pragma once
 
 #include "ir/builder.h"
@@ -27,10 +27,11 @@ typedef enum {
     VAL_NEWAXIS,
     VAL_POISON, /* what a name holds after an error in its declaration */
 
-    /* Calls that wait for the annotation or place that will give them a type. `items` are the arguments. */
+    /* What waits for the annotation or place that will give it a type. A call's `items` are its arguments. */
     VAL_OPEN_LIST,
     VAL_OPEN_VARIABLE,
     VAL_OPEN_LOAD,
+    VAL_OPEN_CHOICE, /* a `?:` whose alternatives, the `items`, both wait */
 } ValKind;
 
 /* An untyped tensor has its default type, i64 or f32, in `type`. A float constant is held in f64 alone, as `wide`. A
@@ -42,6 +43,7 @@ typedef enum { TYPED, CONSTANT, LOOSE } Typing;
 typedef struct {
     DType dtype;
     Typing typing;
+    int64_t widest; /* of a loose integer: the choice that fits the fewest types */
 } Mix;
 
 struct Val {
@@ -51,6 +53,7 @@ struct Val {
     bool is_tangent;   /* of a struct or a struct type */
     bool is_inexact;   /* of a constant that came from an integer division with a remainder */
     bool is_open;      /* something in it still waits for a type */
+    bool is_private;   /* only a var holds it, so assigning to a field may change it in place */
     uint8_t free_axes; /* a bit for each size that an assignment may change */
     int count, weight; /* of `items`; of the whole tree */
     Val **items;
@@ -62,11 +65,12 @@ struct Val {
         Value *versions[2];
     };
     union {
-        int64_t number; /* if known; `ir` may be the result of a guard even so */
+        int64_t number; /* if known, though `ir` may be the result of a guard; else its Mix's `widest` */
         const char *text;
         DType dtype;
         const Struct *structure;
         Callable *callable;
+        const struct Choice *choice;
     };
     union {
         const Loc *origin;        /* where it was computed */
@@ -80,7 +84,6 @@ Val *val_new(Checker *c, ValKind kind);
 Val *val_copy(Checker *c, const Val *val);
 Val **vals_new(Checker *c, int count);
 Val *with_items(Checker *c, const Val *like, Val **items, int count); /* keeps the array */
-Val *with_item(Checker *c, const Val *like, int index, Val *item);
 Val *val_holding(Checker *c, ValKind kind, Val *const *items, int count); /* copies it */
 
 /* A value like `val`, whose item `i` is what the expression `item` gives, for each `i` in turn. */
@@ -171,7 +174,7 @@ bool is_known_as(const Val *scalar, int64_t number);
 Val *same_size(Checker *c, Val *a, Val *b, const char *format, ...) __attribute__((format(printf, 4, 5)));
 /* `value` once the condition holds, or a compile error if it is known not to. Each {} shows one of `shown`. */
 Val *checked(Checker *c, Val *value, const Val *condition, const char *message, Val *const *shown, int count);
-_Noreturn void fail_check(Checker *c, const char *message, const Val *const *shown, int count);
+_Noreturn void fail_check(Checker *c, const char *message, Val *const *shown, int count);
 
 Val *broadcast(Checker *c, Val *x, const int64_t *axes, const Dims *dims); /* as the op, unchecked */
 Val *with_dims(Checker *c, Val *x, const Dims *dims); /* the same sizes, as a check has given them back */
@@ -181,8 +184,9 @@ Val *broadcast_to(Checker *c, Val *x, const Dims *dims);                   /* ch
 Val *stack_tensors(Checker *c, Val *const *parts, int count);
 Val *concat_tensors(Checker *c, Val *const *parts, int count, int axis);
 
-/* ---- arithmetic.c: element types and elementwise ops ---- */
+/* ---- expect.c ---- */
 
+_Noreturn void fail_expected(Checker *c, const Val *val, const char *what, const char *wanted);
 Val *expect_tensor(Checker *c, Val *val, const char *what);
 void expect_tuple(Checker *c, const Val *val, int count, const Loc *loc, const char *who_needs);
 Val *expect_integer(Checker *c, Val *val, const char *what); /* a scalar, as a typed i64 */
@@ -190,14 +194,18 @@ Val *expect_condition(Checker *c, Val *val);
 int64_t expect_known(Checker *c, Val *val, const char *what);
 const char *expect_known_string(Checker *c, const Val *val, const char *what);
 Val *expect_kind(Checker *c, Val *val, ValKind kind, const char *what);
+Val *name_or_unit(Checker *c, Val *name); /* of an optional `name:` */
+
+/* ---- arithmetic.c: element types and elementwise ops ---- */
 
 Mix mix_tensors(Checker *c, Val *const *tensors, int count);
+Mix loosened(Mix mix, Val *const *choices, int count); /* for a run-time choice among untyped values */
 void check_constant_meets(Checker *c, const Val *tensor, DType dtype);
 Val *convert(Checker *c, Val *tensor, DType dtype); /* with no check */
 Val *convert_to_mix(Checker *c, Val *tensor, Mix mix);
 Val *adopt(Checker *c, Val *tensor, DType dtype); /* as an assignment converts; NULL if it does not */
 
-Val *scalar_op(Checker *c, Opcode code, const Val *a, const Val *b); /* on integers or bools of one type */
+Val *scalar_op(Checker *c, Opcode code, Val *a, Val *b); /* on integers or bools of one type */
 Val *elementwise(Checker *c, Opcode code, Val *const *operands, int count);
 
 /* ---- contract.c ---- */
@@ -225,7 +233,7 @@ Val *with_free_axes(Checker *c, const Val *tensor, unsigned axes);
 Val *conform(Checker *c, Val *like, Val *val, bool any_size, const char *what);
 bool shares_storage_type(const Val *like, const Val *content); /* whether one variable may stand for another */
 
-/* ---- list.c: lists and variables ---- */
+/* ---- list.c and variable.c ---- */
 
 Val *list_empty(Checker *c, Val *element);
 Val *list_holding(Checker *c, Val *element, Val *const *items, int count);

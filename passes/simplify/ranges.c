@@ -163,6 +163,8 @@ static bool is_below_by_limit(const Simplifier *s, Value *x, Value *size)
         return false;
     if (limit == size && form.constant == 0)
         return true;
+    if (value_op(limit, OP_MIN))
+        limit = limit->op->operands.at[0];
     const Op *clamp = value_op(limit, OP_MAX);
     if (clamp && value_is_number(clamp->operands.at[1], 0))
         limit = clamp->operands.at[0];
@@ -172,6 +174,14 @@ static bool is_below_by_limit(const Simplifier *s, Value *x, Value *size)
     return room.count == 0 && room.constant - form.constant < NEAR && room.constant < NEAR;
 }
 
+/* Whether `y` is `x` plus a constant that is not negative, and the sum does not wrap. */
+static bool is_at_most_by_offset(const Simplifier *s, Value *x, Value *y)
+{
+    Linear offset = difference(y, x);
+    return offset.count == 0 && offset.constant <= INT64_MAX &&
+           range_of(s, x).high <= INT64_MAX - (int64_t)offset.constant;
+}
+
 static bool is_below(const Simplifier *s, Value *x, Value *y)
 {
     return range_of(s, x).high < range_of(s, y).low || is_below_by_limit(s, x, y);
@@ -179,7 +189,7 @@ static bool is_below(const Simplifier *s, Value *x, Value *y)
 
 static bool is_at_most(const Simplifier *s, Value *x, Value *y)
 {
-    return range_of(s, x).high <= range_of(s, y).low || is_below_by_limit(s, x, y);
+    return range_of(s, x).high <= range_of(s, y).low || is_below_by_limit(s, x, y) || is_at_most_by_offset(s, x, y);
 }
 
 static Value *decide(Module *module, bool is_true, bool is_false)

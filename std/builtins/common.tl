@@ -66,3 +66,19 @@ func _show_list(elements) {
   for (i, element) in enumerate(elements) { text = text + (i > 0 ? ", " : "") + element }
   return text + ")"
 }
+
+let _MOST_I64 = 0x7fffffffffffffff
+
+// `stop - start`, from 0 to the largest i64. The optimiser sees through each `min`, or drops it.
+func _distance(start, stop) {
+  let reachable = __op("min", stop, __op("min", start, 0) + _MOST_I64)
+  return __op("min", __op("max", reachable - start, 0), _select(stop < start, 0, _MOST_I64))
+}
+
+// How many numbers a range has. Each end is divided by itself, as their difference may not fit.
+func _range_count(start, stop, step) {
+  if __is_known(step) && step == 1 { return _distance(start, stop) }
+  if step == -1 { return _distance(stop, start) }
+  let has_rest = step > 0 ? stop % step > start % step : stop % step < start % step
+  return _distance(start / step, stop / step + has_rest)
+}

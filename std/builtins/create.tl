@@ -10,7 +10,7 @@ func ones_like(v) { return __map(|x| ones(x.shape, dtype: x.dtype), v) }
 func arange(a, b = (), dtype = i64) {
   if _is_absent(b) { return dtype(__iota(max(_integer(a, "the end of arange"), 0))) }
   let start = _integer(a, "the start of arange")
-  return dtype(start + __iota(max(_integer(b, "the end of arange") - start, 0)))
+  return dtype(start + __iota(_distance(start, _integer(b, "the end of arange"))))
 }
 
 func linspace(a, b, n, dtype = f32) {

@@ -75,14 +75,12 @@ func stack(parts, axis = 0) {
   return along == 0 ? stacked : __transpose(stacked, _vector(stacked.rank, |k| k == along ? 0 : k < along ? k + 1 : k))
 }
 
-let _MOST_ELEMENTS = 0x7fffffffffffffff
-
 // Pads `axis` and those after it.
 func _pad_from(axis, x, before, after, value) {
   if axis == x.rank { return x }
   let first = _at_least(0, before[axis], "a count of pad")
   let last = _at_least(0, after[axis], "a count of pad")
-  let first = __check(first, first <= _MOST_ELEMENTS - x.shape[axis] - last, "padding by {} and {} is too much",
+  let first = __check(first, first <= _MOST_I64 - x.shape[axis] - last, "padding by {} and {} is too much",
                       first, last)
   let border = |n| __broadcast(value, [], _resized(x, axis, n))
   let stays = __is_known(first + last) && first + last == 0

@@ -1,0 +1,68 @@
+/* Closures: what they capture, and the warning for a call that sees an old value. */
+#include "frontend/check/checker.h"
+
+static Callable *closure_callable(Checker *c, const Expr *expr)
+{
+    Callable *callable = map_get(&c->callables, expr);
+    if (callable)
+        return callable;
+    callable = arena_new(c->arena, Callable);
+    const Callable *maker = c->frame->callable;
+    const char *name = !maker ? "closure" : maker->closure || maker->unit->is_std ? maker->name : NULL;
+    *callable = (Callable){.closure = expr, .unit = c->frame->unit};
+    callable->name = name ? name : arena_printf(c->arena, "%s.closure", maker->name);
+
+    for (int i = 0; i < expr->items.count; i++) {
+        const Expr *pattern = expr->items.at[i];
+        Param param = {.name = {pattern->kind == EXPR_NAME ? pattern->text : "_", pattern->loc}};
+        vec_push(c->arena, &callable->params, param);
+    }
+    Names names = free_names(c, expr);
+    for (int i = 0; i < names.count; i++)
+        if (find_local(c, names.at[i]))
+            vec_push(c->arena, &callable->captures, names.at[i]);
+    map_put(&c->callables, expr, callable);
+    return callable;
+}
+
+Val *eval_closure(Checker *c, const Expr *expr)
+{
+    Callable *callable = closure_callable(c, expr);
+    Snapshot *snapshot = arena_new(c->arena, Snapshot);
+    *snapshot = (Snapshot){.loc = &expr->loc, .loops = c->loops_begun};
+    Val **captures = vals_new(c, callable->captures.count);
+    for (int i = 0; i < callable->captures.count; i++) {
+        Binding *binding = find_local(c, callable->captures.at[i]);
+        if (!binding) /* a size that a failed annotation would have bound */
+            unwind(c);
+        captures[i] = binding_read(c, binding);
+        if (binding->kind >= BIND_VAR)
+            vec_push(c->arena, &snapshot->vars, ((Change){binding, NULL, binding->version}));
+    }
+    Val *closure = function_val(c, callable, captures, callable->captures.count);
+    closure->snapshot = snapshot;
+    return closure;
+}
+
+void warn_stale_capture(Checker *c, const struct Reliance *reliance)
+{
+    diag_warning(c->diags, *reliance->call,
+                 "'%s' has changed since this closure copied it, so the call sees its old value", reliance->var->name);
+    diag_note(c->diags, *reliance->closure, "the closure was made here");
+}
+
+void warn_if_stale(Checker *c, const Val *callee)
+{
+    const Snapshot *snapshot = callee->kind == VAL_FUNCTION ? callee->snapshot : NULL;
+    for (int i = 0; snapshot && i < snapshot->vars.count; i++) {
+        Binding *var = snapshot->vars.at[i].binding;
+        struct Reliance reliance = {var, c->loc, snapshot->loc};
+        if (var->frame != c->frame || c->frame->is_placeless)
+            continue;
+        if (var->version != snapshot->vars.at[i].version)
+            warn_stale_capture(c, &reliance);
+        else
+            for (Loop *loop = c->loop; loop && loop->number > snapshot->loops; loop = loop->outer)
+                vec_push(c->arena, &loop->reliances, reliance);
+    }
+}

@@ -17,7 +17,7 @@
 enum {
     MAX_CALL_DEPTH = 20000,
     MAX_NESTING = 200000, /* of expressions and statements, through all the calls in progress */
-    MAX_INSTANCES = 100000,
+    MAX_INSTANCES = 200000,
     MAX_VALUE_PARTS = 1 << 20,
     MAX_IMPORT_DEPTH = 200,
     MAX_DERIVATIVE_ORDER = 12,

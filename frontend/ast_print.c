@@ -69,9 +69,9 @@ static void print_arguments(Printer *printer, Arguments args)
 static void print_compound(Printer *printer, const Expr *expr)
 {
     static const char *const heads[] = {
-        [EXPR_TUPLE] = "tuple",     [EXPR_TENSOR] = "tensor", [EXPR_CONDITIONAL] = "?",
-        [EXPR_CALL] = "call",       [EXPR_INDEX] = "index",   [EXPR_FIELD] = "field",
-        [EXPR_CLOSURE] = "closure", [EXPR_SLICE] = "slice",   [EXPR_COMPREHENSION] = "comprehension",
+        [EXPR_TUPLE] = "tuple",     [EXPR_TENSOR] = "tensor",      [EXPR_CONDITIONAL] = "?",
+        [EXPR_CALL] = "call",       [EXPR_INDEX] = "index",        [EXPR_FIELD] = "field",
+        [EXPR_CLOSURE] = "closure", [EXPR_SLICE] = "slice",        [EXPR_COMPREHENSION] = "comprehension",
         [EXPR_RANGE] = "..",        [EXPR_GENERATOR] = "generator"};
     fputs(expr->oper ? operator_text(expr->oper) : heads[expr->kind], printer->out);
     for (int i = 0; i < MOST_OPERANDS; i++) {
@@ -116,8 +116,9 @@ static void print_expr(Printer *printer, const Expr *expr)
 static void print_stmt(Printer *printer, const Stmt *stmt)
 {
     static const char *const words[] = {
-        [STMT_LET] = "let", [STMT_ASSIGN] = "assign", [STMT_CALL] = "", [STMT_IF] = "if", [STMT_WHILE] = "while",
-        [STMT_FOR] = "for", [STMT_ON] = "on", [STMT_RETURN] = "return", [STMT_BREAK] = "break", [STMT_CONTINUE] = "continue"};
+        [STMT_LET] = "let",     [STMT_ASSIGN] = "assign",    [STMT_CALL] = "", [STMT_IF] = "if",
+        [STMT_WHILE] = "while", [STMT_FOR] = "for",          [STMT_ON] = "on", [STMT_RETURN] = "return",
+        [STMT_BREAK] = "break", [STMT_CONTINUE] = "continue"};
     start_line(printer, stmt->is_var ? "var" : words[stmt->kind]);
     print_after(printer, " ", stmt->pattern ? stmt->pattern : stmt->target);
     print_after(printer, ": ", stmt->type);

@@ -13,6 +13,7 @@ typedef struct {
     Map stand_ins; /* type to its one stand-in */
     Map opaque;    /* the functions of which only the signature counts */
     bool changed;
+    Values operands; /* of the op that is being evaluated */
 } Learner;
 
 static Value *of_type(Learner *l, const Type *type)
@@ -46,15 +47,16 @@ static void may_be(Learner *l, const Value *value, Value *other)
 }
 
 /* A copy of the op whose operands are stand-ins, for the type rules to look at. False until all are reached. */
-static bool substitute(const Learner *l, const Op *op, Op *copy, Arena *arena)
+static bool substitute(Learner *l, const Op *op, Op *copy)
 {
-    *copy = *op;
-    copy->operands.at = arena_array(arena, Value *, op->operands.count);
+    l->operands.count = 0;
     for (int i = 0; i < op->operands.count; i++) {
-        copy->operands.at[i] = known_of(l, op->operands.at[i]);
-        if (!copy->operands.at[i])
+        vec_push(l->arena, &l->operands, known_of(l, op->operands.at[i]));
+        if (!vec_last(&l->operands))
             return false;
     }
+    *copy = *op;
+    copy->operands = l->operands;
     return true;
 }
 
@@ -127,8 +129,13 @@ static void learn_call(Learner *l, const Op *op)
         learn_tangents(l, op, 0, &body->args, op->ints.at);
         return;
     }
+    bool had_changed = l->changed;
+    l->changed = false;
     for (int i = 0; i < body->args.count; i++)
         may_be(l, body->args.at[i], known_of(l, op->operands.at[i]));
+    if (l->changed) /* at once, or a chain of calls would take a sweep for each */
+        learn_block(l, body);
+    l->changed |= had_changed;
     const Values *results = &body->last->operands;
     for (int i = 0; i < results->count; i++)
         may_be(l, op->results.at[i], known_of(l, results->at[i]));
@@ -140,18 +147,16 @@ static void learn_call(Learner *l, const Op *op)
 
 static void learn_block(Learner *l, const Block *block)
 {
-    Arena arena = {0};
     FOR_EACH_OP (op, block) {
         Op copy;
         if (op->regions[0])
             learn_regions(l, op);
         if (op->callee && !map_get(&l->opaque, op->callee))
             learn_call(l, op);
-        else if ((!op->regions[0] || op->code == OP_MAP) && op->results.count && substitute(l, op, &copy, &arena))
+        else if ((!op->regions[0] || op->code == OP_MAP) && op->results.count && substitute(l, op, &copy))
             for (int k = 0; k < op->results.count; k++)
                 may_be(l, op->results.at[k], evaluate(l, &copy, k));
     }
-    arena_free(&arena);
 }
 
 static void write_down(const Learner *l, Map *replaced, const Values *values)
@@ -201,7 +206,7 @@ void pass_learn_sizes(PassContext *context)
         return;
     module_summarise(module);
     Map empty = {.arena = context->scratch};
-    Learner l = {module, context->scratch, empty, empty, empty, true};
+    Learner l = {module, context->scratch, empty, empty, empty, true, {0}};
     find_opaque(&l);
     for (int sweep = 0; sweep < MOST_SWEEPS && l.changed; sweep++) {
         l.changed = false;

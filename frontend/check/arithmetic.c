@@ -119,8 +119,7 @@ Val *adopt(Checker *c, Val *tensor, DType dtype)
 /* ---- Elementwise ops ---- */
 
 /* A known result keeps its own IR value only if that comes through a guard. */
-static Val *scalar_result(Checker *c, Value *ir, Mix outcome, Opcode code, DType dtype, Val *const *operands,
-                          int count)
+static Val *scalar_result(Checker *c, Value *ir, Mix outcome, Opcode code, DType dtype, Val *const *operands, int count)
 {
     Scalar numbers[3], folded;
     int known = 0;
@@ -141,7 +140,8 @@ static Val *scalar_result(Checker *c, Value *ir, Mix outcome, Opcode code, DType
 
 Val *scalar_op(Checker *c, Opcode code, Val *a, Val *b)
 {
-    return scalar_result(c, build_binary(&c->b, code, a->ir, b->ir), (Mix){.typing = TYPED}, code, a->type->dtype, VALS(a, b));
+    return scalar_result(c, build_binary(&c->b, code, a->ir, b->ir), (Mix){.typing = TYPED}, code, a->type->dtype,
+                         VALS(a, b));
 }
 
 /* The type that an op computes in. */

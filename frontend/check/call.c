@@ -300,8 +300,7 @@ static Val *eval_callee(Checker *c, const Expr *expr, Evaluated *evaluated)
 Val *eval_call(Checker *c, const Expr *expr)
 {
     const Arguments *written = &expr->args;
-    if (written->count == 1 && written->at[0].value->kind == EXPR_GENERATOR &&
-        names_builtin(c, expr->callee, "list"))
+    if (written->count == 1 && written->at[0].value->kind == EXPR_GENERATOR && names_builtin(c, expr->callee, "list"))
         return eval_generator(c, written->at[0].value);
 
     Evaluated evaluated = {0};

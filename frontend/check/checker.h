@@ -290,7 +290,8 @@ void arm_enter(Checker *c, Choice *choice, int arm);
 void arm_leave(Checker *c, Choice *choice, int arm);
 Val *choice_end(Checker *c, Choice *choice); /* merges the bindings, and the arms' values */
 
-/* Types a VAL_OPEN_CHOICE: each alternative by `give_type`, in its own arm, or with NULL as the more certain one says. */
+/* Types a VAL_OPEN_CHOICE: each alternative by `give_type`, in its own arm, or with NULL as the more certain one says.
+ */
 Val *close_choice(Checker *c, const Val *open, Val *(*give_type)(Checker *c, Val *val, void *context), void *context);
 
 struct Loop {

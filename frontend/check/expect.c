@@ -28,7 +28,8 @@ void expect_tuple(Checker *c, const Val *val, int count, const Loc *loc, const c
     if (val->kind == VAL_TUPLE && val->count == count)
         return;
     move_to(c, loc);
-    fail_between(c, val, NULL, "%s a tuple of %d element%s, but got %s", who_needs, count, plural(count), describe(c, val));
+    fail_between(c, val, NULL, "%s a tuple of %d element%s, but got %s", who_needs, count, plural(count),
+                 describe(c, val));
 }
 
 Val *expect_integer(Checker *c, Val *val, const char *what)

@@ -122,8 +122,7 @@ static Val *eval_unary(Checker *c, const Expr *expr)
 
 bool names_builtin(Checker *c, const Expr *expr, const char *name)
 {
-    return is_name(expr, name) && !find_local(c, name) &&
-           find_symbol(c, name)->unit == c->builtins;
+    return is_name(expr, name) && !find_local(c, name) && find_symbol(c, name)->unit == c->builtins;
 }
 
 static Val *eval_name(Checker *c, const Expr *expr)
@@ -164,9 +163,7 @@ static Val *eval_by_kind(Checker *c, const Expr *expr)
     case EXPR_TENSOR: return eval_items(c, expr);
     case EXPR_UNARY: return eval_unary(c, expr);
     case EXPR_BINARY: return eval_binary(c, expr);
-    case EXPR_CONDITIONAL:
-        return choose(c, expr, expr->condition,
-                      (const Expr *[]){expr->then, expr->otherwise});
+    case EXPR_CONDITIONAL: return choose(c, expr, expr->condition, (const Expr *[]){expr->then, expr->otherwise});
     case EXPR_CALL: return eval_call(c, expr);
     case EXPR_INDEX: {
         Val *base = eval(c, expr->base);

@@ -116,8 +116,7 @@ static Span checked_span(Checker *c, const At *at, Val *size)
     for (int i = 0; i < 3; i++) {
         Val *ascends = scalar_op(c, OP_LE, order[i], order[i + 1]);
         if (is_known_as(ascends, false))
-            fail_check(c, i == 1 ? "the slice {}:{} ends before it starts, for size {}" : message,
-                       shown, 3);
+            fail_check(c, i == 1 ? "the slice {}:{} ends before it starts, for size {}" : message, shown, 3);
         fits = scalar_op(c, OP_AND, fits, ascends);
     }
     if (value_is_constant(count->ir) && count->ir->constant.i > 0)

@@ -95,8 +95,7 @@ void expect_mutable(Checker *c, const Place *place)
 
 static bool steps_differ(const Step *a, const Step *b)
 {
-    return a->expr->kind == EXPR_FIELD && b->expr->kind == EXPR_FIELD &&
-           strcmp(a->expr->text, b->expr->text) != 0;
+    return a->expr->kind == EXPR_FIELD && b->expr->kind == EXPR_FIELD && strcmp(a->expr->text, b->expr->text) != 0;
 }
 
 static bool share_a_root(Checker *c, const Place *a, const Place *b)

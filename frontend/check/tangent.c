@@ -54,7 +54,8 @@ static Val *tangent_within(Checker *c, Val *val, int depth)
         return is_float(val) ? val : c->unit;
     depth += val->kind == VAL_LIST;
     bool is_struct = val->kind == VAL_STRUCT;
-    Val *tangent = MAP_ITEMS(c, val, i, is_struct && !has_tangent(val, i) ? c->unit : tangent_within(c, val->items[i], depth));
+    Val *tangent =
+        MAP_ITEMS(c, val, i, is_struct && !has_tangent(val, i) ? c->unit : tangent_within(c, val->items[i], depth));
     tangent->is_tangent = is_struct;
     if (val->kind == VAL_LIST && !val->ir && is_wholly_known(tangent->items[0]))
         tangent->ir = only_lengths(c, leaves_of(c, val).at[0], depth);

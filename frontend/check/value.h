@@ -83,16 +83,16 @@ struct Val {
 Val *val_new(Checker *c, ValKind kind);
 Val *val_copy(Checker *c, const Val *val);
 Val **vals_new(Checker *c, int count);
-Val *with_items(Checker *c, const Val *like, Val **items, int count); /* keeps the array */
+Val *with_items(Checker *c, const Val *like, Val **items, int count);     /* keeps the array */
 Val *val_holding(Checker *c, ValKind kind, Val *const *items, int count); /* copies it */
 
 /* A value like `val`, whose item `i` is what the expression `item` gives, for each `i` in turn. */
-#define MAP_ITEMS(c, val, i, item) \
-    ({ \
-        Val **items_ = vals_new(c, (val)->count); \
-        for (int i = 0; (i) < (val)->count; (i)++) \
-            items_[i] = (item); \
-        with_items(c, val, items_, (val)->count); \
+#define MAP_ITEMS(c, val, i, item)                                                                                     \
+    ({                                                                                                                 \
+        Val **items_ = vals_new(c, (val)->count);                                                                      \
+        for (int i = 0; (i) < (val)->count; (i)++)                                                                     \
+            items_[i] = (item);                                                                                        \
+        with_items(c, val, items_, (val)->count);                                                                      \
     })
 
 /* For the last two arguments of val_holding and the like. */
@@ -115,8 +115,8 @@ bool is_float(const Val *val);   /* a float tensor */
 bool is_integer(const Val *val); /* an integer tensor; bool is not one */
 bool has_elements(const Val *val);
 bool is_wholly_known(const Val *val);
-bool is_container(const Val *val); /* a tuple, struct or list */
-bool is_static(const Val *val);    /* a function or a type, which cannot be chosen at run time */
+bool is_container(const Val *val);               /* a tuple, struct or list */
+bool is_static(const Val *val);                  /* a function or a type, which cannot be chosen at run time */
 bool same_container(const Val *a, const Val *b); /* whatever their items are */
 
 void add_leaves(Checker *c, const Val *val, Values *leaves);

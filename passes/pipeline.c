@@ -24,6 +24,7 @@ const Pass all_passes[] = {
     {"split-batch", "give each part of a batch its own copy of a loop of small products", pass_split_batch},
     {"merge-reruns", "merge a loop with the copy that a comprehension's derivative runs", pass_merge_reruns},
     {"sink-products", "turn a sum of products over a loop into one contraction after it", pass_sink_products},
+    {"serialise-maps", "turn the maps that a GPU needs many launches for into loops", pass_serialise_maps},
     {"partition", "place ops on the host and devices, with explicit transfers", pass_partition},
     {"erase-transfers", "merge the CPU device back into the host", pass_erase_transfers},
     {"split-rows", "turn contractions and concatenations into maps over rows, for fusion", pass_split_rows},
@@ -43,7 +44,17 @@ const Pass all_passes[] = {
     {0},
 };
 
-typedef enum { ALWAYS, WITH_O, WITH_O_ON_CPU, WITH_HOST, WITH_G, WITH_G_ALONE, WITH_STATS, WITH_CHECK_NAN } When;
+typedef enum {
+    ALWAYS,
+    WITH_O,
+    WITH_O_ON_CPU,
+    WITH_O_AND_HOST,
+    WITH_GPU_HOST,
+    WITH_G,
+    WITH_G_ALONE,
+    WITH_STATS,
+    WITH_CHECK_NAN
+} When;
 
 typedef struct {
     const char *pass;
@@ -57,7 +68,7 @@ static const Step to_flat[] = {
     {"deabstract",        ALWAYS},
     {"learn-sizes",       WITH_O},
     {"batch",             WITH_O},
-    {"scalarise",         WITH_O_ON_CPU},
+    {"scalarise",         WITH_O_AND_HOST},
     {"wavefront",         WITH_O_ON_CPU},
     {"split-batch",       WITH_O_ON_CPU},
     {"autodiff",          ALWAYS},
@@ -69,7 +80,7 @@ static const Step to_whole[] = {
     {"deabstract",        ALWAYS},
     {"forward-variables", WITH_O},
     {"learn-sizes",       WITH_O},
-    {"scalarise",         WITH_O_ON_CPU},
+    {"scalarise",         WITH_O_AND_HOST},
     {"merge-reruns",      WITH_O_ON_CPU},
     {"sink-products",     WITH_O},
     {0},
@@ -83,11 +94,13 @@ static const Step partitioning[] = {
 /* A GPU's code is partitioned once it is fused, so that no other pass need know of devices. */
 static const Step to_kernels[] = {
     {"scatter-loops",     ALWAYS},
+    {"serialise-maps",    WITH_GPU_HOST},
     {"lower",             ALWAYS},
     {"fuse",              WITH_O},
     {"split-folds",       ALWAYS},
     {"partition",         ALWAYS},
-    {"lower-scatters",    WITH_HOST},
+    {"lower-scatters",    WITH_GPU_HOST},
+    {"form-fma",          WITH_O_AND_HOST},
     {"ownership",         ALWAYS},
     {0},
 };
@@ -140,7 +153,9 @@ static bool run_steps(PassContext *context, const Step *steps, const PassHooks *
         [ALWAYS] = true,
         [WITH_O] = context->optimise,
         [WITH_O_ON_CPU] = context->optimise && context->device == DEVICE_CPU,
-        [WITH_HOST] = context->accelerator != NULL,
+        [WITH_O_AND_HOST] =
+            context->optimise && (context->device == DEVICE_CPU || context->accelerator), /* a manifest has none */
+        [WITH_GPU_HOST] = context->accelerator != NULL,
         [WITH_G] = context->debug,
         [WITH_G_ALONE] = context->debug && !context->optimise,
         [WITH_STATS] = context->count_stats,

@@ -6,6 +6,7 @@
 #include "backend/dxil/dxil.h"
 #include "backend/executor/translate.h"
 #include "backend/llvm/target.h"
+#include "runtime/memory.h"
 #include "support/map.h"
 
 #include <llvm-c/Core.h>
@@ -51,9 +52,7 @@ static RtBuffer *allocate(RtDevice *device, const RtSite *site, int64_t bytes)
 {
     (void)device;
     int64_t padded = (bytes + 3) / 4 * 4;
-    RtBuffer *buffer = malloc(sizeof *buffer + padded);
-    if (!buffer)
-        rt_fail(site, "out of memory: %lld bytes are needed on the device", (long long)bytes);
+    RtBuffer *buffer = rt_memory_take(site, (int64_t)sizeof *buffer + padded);
     *buffer = (RtBuffer){padded, memset(buffer + 1, UNWRITTEN, padded)};
     return buffer;
 }
@@ -61,7 +60,7 @@ static RtBuffer *allocate(RtDevice *device, const RtSite *site, int64_t bytes)
 static void free_buffer(RtDevice *device, RtBuffer *buffer)
 {
     (void)device;
-    free(buffer);
+    rt_memory_give(buffer, (int64_t)sizeof *buffer + buffer->bytes);
 }
 
 static void send_bytes(RtDevice *device, RtBuffer *to, const void *from, int64_t bytes)

@@ -1,4 +1,5 @@
-/* Fuses a scalar product into the sum that is its only use. It runs after every pass that copies arithmetic. */
+/* Fuses a scalar product into the sum that is its only use. It runs after every pass that copies arithmetic.
+ * A GPU's own work is left to its back end. */
 #include "passes/passes.h"
 #include "passes/uses.h"
 
@@ -33,7 +34,8 @@ void pass_form_fma(PassContext *context)
             for (int side = 1; side >= 0 && (op->code == OP_ADD || op->code == OP_SUB); side--) {
                 const Value *term = op->operands.at[side];
                 if (map_get_int(&uses, term) == 1 && term->op->block == op->block &&
-                    dtype_is_float(term->type->dtype) && op->results.at[0]->type->rank == 0)
+                    dtype_is_float(term->type->dtype) && op->results.at[0]->type->rank == 0 &&
+                    op->results.at[0]->device == HOST)
                     fuse_product(context->module, op, side);
             }
         }

@@ -304,6 +304,8 @@ static void split_scatters(Lowering *l, Block *block)
 void pass_lower(PassContext *context)
 {
     Module *module = context->module;
+    if (module->is_lowered && context->device == DEVICE_CPU) /* it may have been lowered for a GPU */
+        pass_lower_scatters(context);
     if (module->is_lowered || module->is_owned)
         return;
     module_summarise(module);

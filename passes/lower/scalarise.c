@@ -337,6 +337,33 @@ static void scalarise_block(Scalariser *s, Block *block)
     s->most = outer_most;
 }
 
+static bool may_have_large_work(const Block *block)
+{
+    FOR_EACH_NESTED_OP (op, block) {
+        for (int i = 0; (op->code == OP_CONTRACT || op->code == OP_REDUCE) && i < op->operands.count; i++)
+            if (!is_within(op->operands.at[i]->type, TINY_IN_LOOP))
+                return true;
+        if (op->callee)
+            return true;
+    }
+    return !computes_only_tiny(block);
+}
+
+/* For a GPU, only the loops that then stay on its host gain. Elsewhere each scalar would be a buffer, or a launch. */
+static void scalarise_tiny_loops(Scalariser *s, const Block *block)
+{
+    FOR_EACH_OP (op, block) {
+        bool is_tiny = op->code == OP_LOOP && !may_have_large_work(op->regions[0]);
+        for (int r = 0; r < 2 && op->regions[r] && op->code != OP_MAP && !is_tiny; r++)
+            scalarise_tiny_loops(s, op->regions[r]);
+        if (is_tiny) {
+            replace_operands(&s->replaced, op);
+            scalarise_block(s, op->regions[0]);
+            split_results(s, op);
+        }
+    }
+}
+
 void pass_scalarise(PassContext *context)
 {
     Module *module = context->module;
@@ -344,7 +371,10 @@ void pass_scalarise(PassContext *context)
         return;
     for (int i = 0; i < module->funcs.count; i++) {
         Scalariser s = {{load}, module, {.arena = context->scratch}, ALWAYS_TINY};
-        scalarise_block(&s, module->funcs.at[i]->body);
+        if (context->device == DEVICE_CPU)
+            scalarise_block(&s, module->funcs.at[i]->body);
+        else
+            scalarise_tiny_loops(&s, module->funcs.at[i]->body);
         replace_in_block(&s.replaced, module->funcs.at[i]->body);
     }
     pass_simplify(context);

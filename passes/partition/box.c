@@ -4,6 +4,8 @@
 #include "passes/partition/partition.h"
 #include "passes/uses.h"
 
+enum { LONGEST_RUN = 32 }; /* of ops in one kernel, each of whose operands may be a buffer */
+
 typedef struct {
     Partition *p;
     Module *module;
@@ -48,8 +50,12 @@ static void count_uses(Boxer *x, const Block *block, int step)
 static Op *gather_run(Boxer *x, Op *first, int device)
 {
     Op *end = first;
-    while (is_scalar_work(end) && (end->results.at[0]->device == HOST || end->results.at[0]->device == device))
-        end = end->next;
+    for (int length = 0; length < LONGEST_RUN && is_scalar_work(end); end = end->next) {
+        if (end->results.at[0]->device == device)
+            length++;
+        else if (end->results.at[0]->device != HOST)
+            break;
+    }
 
     Builder b = builder_before(x->module, end);
     b.loc = first->loc;

@@ -30,6 +30,12 @@ typedef struct {
     Map fields; /* pack -> an int for each field: where the record holds it */
 } Partition;
 
+/* Fills in `work`. */
+void partition_survey(Partition *p);
+/* Whether a map has work for a device, but cannot be one kernel. */
+bool partition_needs_launches(const Partition *p, const Op *map);
+/* For a GPU, a remark that says why it cannot. */
+void partition_explain_host_loop(const Partition *p, const Op *map);
 /* Fills in `work` and `sites`, marks the kernels, and copies each function that is called at several sites. */
 void partition_choose_sites(Partition *p);
 /* Gives every value its device, and fills in `fields`. */

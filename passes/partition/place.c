@@ -434,6 +434,47 @@ static void write_down(Placer *placer)
     }
 }
 
+/* ---- For a GPU: scalar work that only the host waits for is not worth a launch ---- */
+
+static bool is_cheap_to_bring(const Op *op)
+{
+    enum { MOST_ELEMENTS = 1024 }; /* that cost about as much to copy as one */
+    if ((!op_is_elementwise(op) && op->code != OP_EXTRACT) || !type_is_scalar(op->results.at[0]->type))
+        return false;
+    int64_t count = type_element_count(op->operands.at[0]->type);
+    return count != UNKNOWN_SIZE && count <= MOST_ELEMENTS;
+}
+
+/* The host would then wait for it even when the branch is not taken. */
+static bool is_used_in_branch(const Value *value, const Op *user)
+{
+    for (const Block *block = user->block; block != value_block(value); block = block->parent->block)
+        if (block->parent->code == OP_IF)
+            return true;
+    return false;
+}
+
+static void bring_to_host(Placer *placer, const Block *block, Map *kept)
+{
+    FOR_EACH_OP_REVERSE (op, block) {
+        for (int r = 0; r < 2 && op->regions[r] && !op_is_kernel(op); r++)
+            bring_to_host(placer, op->regions[r], kept);
+        Value *result = is_cheap_to_bring(op) ? op->results.at[0] : NULL;
+        if (result && !map_get(kept, result) && !place_of(placer, result)->is_pinned)
+            result->device = HOST;
+
+        Values captures = op_is_kernel(op) ? op_captures(placer->p->arena, op) : (Values){0};
+        for (int i = 0; i < captures.count; i++)
+            map_put(kept, captures.at[i], op);
+        for (int i = 0; i < op->operands.count; i++) {
+            const Value *value = op->operands.at[i];
+            if (value->device != HOST &&
+                (partition_operand_device(placer->p, op, i) != HOST || is_used_in_branch(value, op)))
+                map_put(kept, value, op);
+        }
+    }
+}
+
 void partition_place_values(Partition *p)
 {
     Placer placer = {.p = p, .places.arena = p->arena, .named.arena = p->arena};
@@ -446,4 +487,6 @@ void partition_place_values(Partition *p)
 
     spread(&placer);
     write_down(&placer);
+    for (int i = 0; i < p->module->funcs.count && p->accelerator; i++)
+        bring_to_host(&placer, p->module->funcs.at[i]->body, &(Map){.arena = p->arena});
 }

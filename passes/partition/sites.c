@@ -2,6 +2,8 @@
  * element by element belongs on the host, where a step costs no launch. A function runs at the site of its call. */
 #include "passes/partition/partition.h"
 
+#include "ir/ownership.h"
+
 #include <limits.h>
 
 enum { TINY_ELEMENTS = 16 }; /* a launch costs far more than computing this many */
@@ -96,6 +98,8 @@ static Work survey_op(Partition *p, const Op *op)
     if (op_computes(op)) {
         if (op_accesses_elements(op))
             return WORK_ON_ARRAYS | WORK_ELEMENTS;
+        if (op->code == OP_EMPTY || (p->module->is_lowered && op_is_view(op))) /* these touch no element */
+            return WORK_ON_ARRAYS | WORK_TENSORS;
         return any_is(&op->operands, type_is_array) || type_is_array(op->results.at[0]->type) ? tensor_work(op) : 0;
     }
 
@@ -121,7 +125,7 @@ static Work survey_block(Partition *p, const Block *block)
 }
 
 /* Callees come first, so only recursion calls for another round. */
-static void survey_module(Partition *p)
+void partition_survey(Partition *p)
 {
     for (bool again = true; again;) {
         again = false;
@@ -131,6 +135,11 @@ static void survey_module(Partition *p)
             again |= survey_block(p, func->body) != before && func->is_recursive;
         }
     }
+}
+
+bool partition_needs_launches(const Partition *p, const Op *map)
+{
+    return !can_be_kernel(p, map) && work_of(p, map->regions[0]) & (WORK_LARGE | WORK_ON_DEVICE);
 }
 
 /* ---- Sites ---- */
@@ -200,7 +209,7 @@ static int region_site(const Partition *p, const Op *op, int outer)
     return op->code == OP_IF ? outer : repeated_site(work_of(p, op->regions[0]), outer);
 }
 
-static void explain_host_loop(const Partition *p, const Op *map)
+void partition_explain_host_loop(const Partition *p, const Op *map)
 {
     const char *reason = "it uses a list, a record, a variable or text";
     FOR_EACH_NESTED_OP (op, map->regions[0])
@@ -230,8 +239,8 @@ static int choose_kernel(Partition *p, const Op *map, int site)
     if (site == HOST)
         return site;
     if (!can_be_kernel(p, map)) {
-        explain_host_loop(p, map);
-        return site;
+        partition_explain_host_loop(p, map);
+        return p->accelerator ? HOST : site; /* those with work for a GPU are loops by now */
     }
     if (!partition_finds_obstacle(p, map))
         index->device = site == ANYWHERE ? DEFAULT_DEVICE : site;
@@ -268,7 +277,7 @@ void partition_choose_sites(Partition *p)
     Chooser c = {.p = p, .instances.arena = p->arena, .taken.arena = p->arena};
     int originals = module->funcs.count;
 
-    survey_module(p);
+    partition_survey(p);
     for (int i = 0; i < originals; i++)
         if (func_is_root(module, module->funcs.at[i]))
             instance_for(&c, module->funcs.at[i], ANYWHERE);

@@ -61,11 +61,6 @@ LLVMValueRef dxil_groupshared(DxilBuilder *b, LLVMTypeRef element, unsigned coun
     return global;
 }
 
-void dxil_barrier(DxilBuilder *b)
-{
-    DXIL_CALL(b->llvm, DXIL_BARRIER, NULL, constant(b, 'i', DXIL_SYNC | DXIL_FENCE_GROUPSHARED));
-}
-
 /* ---- Handles ---- */
 
 static LLVMValueRef create_handle(DxilBuilder *b, DxilBuffer resource, int id)

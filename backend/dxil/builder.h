@@ -39,6 +39,3 @@ LLVMValueRef dxil_root_constant(DxilBuilder *b, int word);
  * half with native 16-bit types. */
 LLVMValueRef dxil_load(DxilBuilder *b, LLVMTypeRef type, LLVMValueRef handle, LLVMValueRef offset);
 void dxil_store(DxilBuilder *b, LLVMValueRef value, LLVMValueRef handle, LLVMValueRef offset);
-
-/* Waits for the group's threads, and for their writes to groupshared memory. */
-void dxil_barrier(DxilBuilder *b);

@@ -93,12 +93,12 @@ LLVMTypeRef dxil_letter_type(LLVMContextRef context, char letter, LLVMTypeRef ov
     }
 }
 
-void dxil_op_name(DxilOp op, LLVMTypeRef overload, char name[DXIL_MAX_OP_NAME])
+static void op_name(DxilOp op, LLVMTypeRef overload, char name[DXIL_MAX_OP_NAME])
 {
     overloaded_name(name, PREFIX, op_info[op].class, overload);
 }
 
-LLVMTypeRef dxil_op_type(LLVMContextRef context, DxilOp op, LLVMTypeRef overload)
+static LLVMTypeRef op_type(LLVMContextRef context, DxilOp op, LLVMTypeRef overload)
 {
     const char *signature = op_info[op].signature;
     LLVMTypeRef parameters[DXIL_MAX_ARGUMENTS] = {LLVMInt32TypeInContext(context)};
@@ -159,7 +159,7 @@ LLVMTypeRef dxil_overload_of(LLVMValueRef call)
     for (const char *letter = op_info[op].overloads; *letter; letter++) {
         LLVMTypeRef type = dxil_letter_type(LLVMGetTypeContext(LLVMTypeOf(call)), *letter, NULL);
         char name[DXIL_MAX_OP_NAME];
-        dxil_op_name(op, type, name);
+        op_name(op, type, name);
         if (strcmp(name, callee_name(call)) == 0)
             return type;
     }
@@ -176,8 +176,8 @@ bool dxil_is_well_typed(LLVMValueRef value)
         return false;
 
     char name[DXIL_MAX_OP_NAME];
-    dxil_op_name(op, overload, name);
-    LLVMTypeRef type = dxil_op_type(LLVMGetTypeContext(LLVMTypeOf(value)), op, overload);
+    op_name(op, overload, name);
+    LLVMTypeRef type = op_type(LLVMGetTypeContext(LLVMTypeOf(value)), op, overload);
     return strcmp(name, callee_name(value)) == 0 && LLVMGetCalledFunctionType(value) == type &&
            LLVMGlobalGetValueType(LLVMGetCalledValue(value)) == type;
 }
@@ -233,14 +233,14 @@ void dxil_set_attributes(LLVMValueRef declaration, DxilOp op)
         add_attribute(declaration, "speculatable", 0);
 }
 
-LLVMValueRef dxil_declare(LLVMModuleRef module, DxilOp op, LLVMTypeRef overload)
+static LLVMValueRef declare(LLVMModuleRef module, DxilOp op, LLVMTypeRef overload)
 {
     assert(overload ? dxil_op_has_overload(op, overload, DXIL_LAST_MODEL) : !*op_info[op].overloads);
     char name[DXIL_MAX_OP_NAME];
-    dxil_op_name(op, overload, name);
+    op_name(op, overload, name);
     LLVMValueRef function = LLVMGetNamedFunction(module, name);
     if (!function) {
-        function = LLVMAddFunction(module, name, dxil_op_type(LLVMGetModuleContext(module), op, overload));
+        function = LLVMAddFunction(module, name, op_type(LLVMGetModuleContext(module), op, overload));
         dxil_set_attributes(function, op);
     }
     return function;
@@ -256,6 +256,6 @@ LLVMValueRef dxil_call(LLVMBuilderRef builder, DxilOp op, LLVMTypeRef overload, 
     unsigned count = 1;
     for (const char *letter = op_info[op].signature + 2; *letter; letter++)
         all[count++] = *letter == 'u' ? LLVMGetUndef(i32) : *arguments++;
-    LLVMTypeRef type = dxil_op_type(context, op, overload);
-    return LLVMBuildCall2(builder, type, dxil_declare(module, op, overload), all, count, "");
+    LLVMTypeRef type = op_type(context, op, overload);
+    return LLVMBuildCall2(builder, type, declare(module, op, overload), all, count, "");
 }

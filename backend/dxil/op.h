@@ -63,11 +63,8 @@ uint64_t dxil_field(LLVMValueRef literal, unsigned index);
 
 bool dxil_op_has_overload(DxilOp op, LLVMTypeRef type, int model);
 
-/* Here and below, `overload` is NULL for an operation that has none. */
-void dxil_op_name(DxilOp op, LLVMTypeRef overload, char name[DXIL_MAX_OP_NAME]);
-LLVMTypeRef dxil_op_type(LLVMContextRef context, DxilOp op, LLVMTypeRef overload);
-
-/* The type that a letter of a signature stands for. */
+/* The type that a letter of a signature stands for. Here and below, `overload` is NULL for an operation that has none.
+ */
 LLVMTypeRef dxil_letter_type(LLVMContextRef context, char letter, LLVMTypeRef overload);
 
 /* 0 for anything but an integer, half, float or double. */
@@ -76,8 +73,7 @@ int dxil_scalar_bits(LLVMTypeRef type);
 /* The constant with which a handle is annotated. */
 LLVMValueRef dxil_properties(LLVMContextRef context, const DxilBindings *bindings, DxilClass class);
 
-/* Finds or adds the declaration, with attributes that tell LLVM's passes what they may do with a call. */
-LLVMValueRef dxil_declare(LLVMModuleRef module, DxilOp op, LLVMTypeRef overload);
+/* Tells LLVM's passes what they may do with a call. */
 void dxil_set_attributes(LLVMValueRef declaration, DxilOp op);
 
 /* Builds a call. `arguments` are those of the signature, without the opcode and without the undefs marked `u`. */

@@ -1,6 +1,7 @@
 /* A kernel's boundary: the words and buffers by which its inputs arrive, and the values in scope. */
 #include "backend/gpu/writer.h"
 #include "ir/ownership.h"
+#include "passes/lower/nests.h"
 
 enum { WORD_BUFFER = 0 }; /* if there is one, it is the first */
 
@@ -18,11 +19,6 @@ int add_buffer(Writer *w, KernelBuffer buffer)
     w->target->add_buffer(w->target, buffer_is_written(buffer.role));
     vec_push(w->e.arena, &w->kernel->buffers, buffer);
     return w->kernel->buffers.count - 1;
-}
-
-bool is_known_at_launch(const Writer *w, LLVMValueRef size)
-{
-    return LLVMIsAConstantInt(size) || map_get(&w->quantities, size);
 }
 
 Extent extent_of(Writer *w, int rank, const LLVMValueRef *sizes)
@@ -190,27 +186,31 @@ static void add_result(Writer *w, const Op *op, int index)
     map_put(&w->destinations, op->results.at[index], destination);
 }
 
-void store_scalar_results(Writer *w, const Op *op)
+/* A fold that `split-folds` has left outermost is short. */
+static bool spreads_over_grid(const Op *op)
 {
-    for (int i = 0; i < op->results.count; i++)
-        if (op->results.at[i]->type->rank == 0)
-            copy_to(w, *(Destination *)map_get(&w->destinations, op->results.at[i]), view_of(w, op->results.at[i]));
+    if (op->code == OP_MAP)
+        return map_stack_count(op) == op->results.count;
+    return op->code == OP_CONTRACT || op->code == OP_RETAIN || op->code == OP_UNIQUE || op_has(op, UPDATES);
 }
 
 static void write_root(Writer *w, const Op *op)
 {
     for (int i = 0; i < op->results.count && !op_has(op, UPDATES); i++)
         add_result(w, op, i);
-    if (op->code == OP_MAP || op->code == OP_CONTRACT || op->code == OP_RETAIN || op->code == OP_UNIQUE ||
-        op_has(op, UPDATES)) {
+    if (spreads_over_grid(op)) {
         write_op(w, op);
         return;
     }
     View once = {0};
-    Sweep sweep = begin_sweep(w, &once);
+    bool is_shared = op->regions[0] && (is_long_sweep(op) || is_row_work(op->regions[0]));
+    Sweep sweep = is_shared ? begin_group_sweep(w, &once) : begin_sweep(w, &once);
     write_op(w, op);
-    for (int i = 0; i < op->results.count && op->code != OP_TENSOR; i++)
-        copy_to(w, *(Destination *)map_get(&w->destinations, op->results.at[i]), view_of(w, op->results.at[i]));
+    for (int i = 0; i < op->results.count; i++) {
+        const Destination *to = map_get(&w->destinations, op->results.at[i]);
+        if (view_of(w, op->results.at[i]).buffer != to->view.buffer)
+            copy_to(w, *to, view_of(w, op->results.at[i]));
+    }
     end_sweep(w, &sweep);
 }
 

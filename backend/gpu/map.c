@@ -90,7 +90,7 @@ static bool shares_inside(Writer *w, const MapNest *nest, const View *trips)
     return is_row_work(body) && ((is_few && w->scope == SCOPE_GRID) || !reads_columns(body, body->args.at[0]));
 }
 
-static void write_nest(Writer *w, const Op *map)
+void write_map(Writer *w, const Op *map)
 {
     MapNest nest = w->scope == SCOPE_THREAD ? (MapNest){1, {map}} : find_nest(map, combines_alike);
     View trips = shape_of(DT_I64, 0, NULL);
@@ -124,19 +124,4 @@ static void write_nest(Writer *w, const Op *map)
             value = fold_over_group(w, total->combiner, total->dtype, value);
         bind_scalar(w, map->results.at[k], value);
     }
-}
-
-void write_map(Writer *w, const Op *map)
-{
-    if (w->scope != SCOPE_GRID || map_stack_count(map) == map->results.count) {
-        write_nest(w, map);
-        return;
-    }
-    /* A fold that `split-folds` has left outermost is short. */
-    View once = {0};
-    Sweep sweep =
-        is_long_sweep(map) || is_row_work(map->regions[0]) ? begin_group_sweep(w, &once) : begin_sweep(w, &once);
-    write_nest(w, map);
-    store_scalar_results(w, map);
-    end_sweep(w, &sweep);
 }

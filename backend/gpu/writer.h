@@ -61,9 +61,7 @@ typedef struct {
 /* Gives the kernel up. Writing goes on, with stand-ins. */
 void note_obstacle(Writer *w, const char *format, ...) __attribute__((format(printf, 2, 3)));
 int add_buffer(Writer *w, KernelBuffer buffer);
-bool is_known_at_launch(const Writer *w, LLVMValueRef size);
 Extent extent_of(Writer *w, int rank, const LLVMValueRef *sizes);
-void store_scalar_results(Writer *w, const Op *op); /* of the kernel's own op */
 
 View view_of(Writer *w, const Value *value);
 LLVMValueRef register_of(Writer *w, const Value *value);

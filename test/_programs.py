@@ -9,7 +9,7 @@ import lit.Test
 from _expected import command_fault, marks_of
 
 MODES = ["-O", "-O0", "-interpret"]
-DEVICE_MODES = ["-O -device=dxil", "-O -device=dxil -T cs_6_2"]  # in a full run only, for the conformance programs
+DEVICE_MODES = ["-O -device=dxil", "-O -device=dxil -T cs_6_2"]  # for conformance programs; the first in a full run
 DEBUG_MODES = ["-O -g -verify-each", "-O0 -g -verify-each"]  # in a full run only
 LARGE = {"scale", "cost"}  # folders whose programs are too long for the interpreter
 SAMPLED_ONE_IN = 4  # of the programs, this share runs in every mode even in a quick run
@@ -36,12 +36,13 @@ class TestFormat(lit.formats.ShTest):
         if self.flags is not None:
             return [self.flags]
         is_large = program.parent.name in LARGE
+        is_for_devices = program.parent.parent.name == "conformance" and not is_large
         if self.everything:
-            is_for_devices = program.parent.parent.name == "conformance" and program.parent.name != "scale"
             modes = [mode for mode in MODES if not (is_large and mode == "-interpret")]
             return modes + DEBUG_MODES + (DEVICE_MODES if is_for_devices else [])
         is_sampled = zlib.crc32(program.name.encode()) % SAMPLED_ONE_IN == 0
-        return MODES if is_sampled and not is_large else MODES[:1]
+        modes = MODES if is_sampled and not is_large else MODES[:1]
+        return modes + (DEVICE_MODES[1:] if is_for_devices else [])
 
     def execute(self, test, lit_config):
         path = Path(test.getSourcePath())

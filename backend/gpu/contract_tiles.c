@@ -7,7 +7,7 @@
 #include <math.h>
 
 enum {
-    SIDE = 16, /* a group is SIDE by SIDE threads */
+    SIDE = SQUARE, /* a group is SIDE by SIDE threads, so a block also counts its tile's squares */
     MOST_BLOCK = 8,
     MOST_SUMS = MOST_BLOCK * MOST_BLOCK,
     RUN = 4,            /* of a thread's lines are neighbours, so that it can load them at once */
@@ -19,7 +19,7 @@ enum {
     WARP_ROWS = 2,       /* on tensor cores, a group is this many warps by WARP_COLUMNS */
     WARP_COLUMNS = SIDE * SIDE / WARP_THREADS / WARP_ROWS,
 };
-_Static_assert(SIDE *SIDE == MOST_GROUP_THREADS && (int)SIDE == (int)SQUARE, "a block counts squares too");
+_Static_assert(MOST_GROUP_THREADS == SIDE * SIDE, "a target allows for these groups");
 
 /* One operand's part in a tile. */
 typedef struct {

@@ -207,6 +207,7 @@ static const LoadedKernel *load(Cuda *c, const RtSite *site, const char *code)
 
     int number;
     char name[sizeof RT_CUDA_KERNEL_NAME + sizeof "-2147483648"];
+    // NOLINTNEXTLINE(bugprone-unchecked-string-to-number-conversion,cert-err34-c): the compiler wrote the numbers
     if (sscanf(code, RT_CUDA_HEADING, &number, &key.threads) != 2)
         rt_fail(site, "this kernel was not compiled for CUDA");
     snprintf(name, sizeof name, RT_CUDA_KERNEL_NAME, number);

@@ -26,6 +26,8 @@ func main() {
   check("asin", |x| asin(x), narrow)
   check("acos", |x| acos(x), narrow)
   check("atan", |x| atan(x), narrow)
+  check("atan2", |x| atan2(x, -0.5), narrow)
+  check("%", |x| x % 0.75, narrow)
   check("sinh", |x| sinh(x), narrow)
   check("cosh", |x| cosh(x), narrow)
   check("sqrt", |x| sqrt(x), narrow)

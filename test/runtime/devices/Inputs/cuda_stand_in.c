@@ -13,7 +13,7 @@
 enum { FAILURE = 999, MOST_PARAMETERS = 512 };
 
 #define DECLARE(name, symbol, ...) CudaResult symbol(__VA_ARGS__);
-CUDA_CALLS(DECLARE)
+CUDA_CALLS(DECLARE) // NOLINT(misc-use-internal-linkage): dlsym finds them
 
 typedef struct Block {
     struct Block *next;

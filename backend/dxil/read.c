@@ -3,6 +3,7 @@
 
 #include "backend/dxil/shader.h"
 
+#include <ctype.h>
 #include <llvm-c/Analysis.h>
 #include <llvm-c/DebugInfo.h>
 #include <llvm-c/IRReader.h>
@@ -142,6 +143,19 @@ static bool verify(Diagnostics *diags, LLVMModuleRef module, const char *file)
     return is_valid;
 }
 
+/* LLVM's parser keeps numbered values in a table that reserves the largest numbers, and crashes on those. */
+static bool has_sound_numbers(Diagnostics *diags, const char *file, const char *text)
+{
+    for (Cursor cursor = {file, text, text, 1}; *cursor.at; advance(&cursor)) {
+        if (strchr("%@", *cursor.at) && isdigit((unsigned char)cursor.at[1]) &&
+            strtoull(cursor.at + 1, NULL, 10) > INT32_MAX) {
+            diag_error(diags, loc_of(&cursor), "a value's number is at most %d", INT32_MAX);
+            return false;
+        }
+    }
+    return true;
+}
+
 LLVMModuleRef dxil_read(Diagnostics *diags, LLVMContextRef context, const char *file, const char *text, size_t length)
 {
     if (memchr(text, '\0', length)) {
@@ -149,6 +163,8 @@ LLVMModuleRef dxil_read(Diagnostics *diags, LLVMContextRef context, const char *
         return NULL;
     }
     diag_add_source(diags, file, text, length);
+    if (!has_sound_numbers(diags, file, text))
+        return NULL;
 
     /* Otherwise the parser aborts at invalid IR that has debug information. */
     LLVMParseCommandLineOptions(2, (const char *[]){"tfcc", "-disable-auto-upgrade-debug-info"}, NULL);

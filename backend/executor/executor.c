@@ -149,7 +149,8 @@ static void run_coroutine(Executor *x)
     }
 }
 
-static void start_coroutine(Executor *x, Coroutine *coroutine)
+/* It never returns, so AddressSanitizer would never unmark its frame. */
+__attribute__((no_sanitize_address)) static void start_coroutine(Executor *x, Coroutine *coroutine)
 {
     ucontext_t context;
     getcontext(&context);

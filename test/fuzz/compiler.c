@@ -22,7 +22,9 @@ void fault_set_step(const char *step)
 }
 
 /* The link sends every call of parse_source here. Parsing the standard modules would take most of each run. */
-__typeof__(parse_source) parse_once __asm__("__wrap_parse_source"), parse_afresh __asm__("__real_parse_source");
+typedef SourceFile *Parse(Arena *home, Diagnostics *diags, const char *file, const char *text, size_t length);
+// NOLINTNEXTLINE(misc-use-internal-linkage): the linker finds it
+Parse parse_once __asm__("__wrap_parse_source"), parse_afresh __asm__("__real_parse_source");
 
 SourceFile *parse_once(Arena *home, Diagnostics *diags, const char *file, const char *text, size_t length)
 {

@@ -1,11 +1,10 @@
 /* Changes source text by whole tokens and lines, since few changes to its bytes would get past the parser. */
+#include "test/fuzz/mutator.h"
+
 #include <ctype.h>
 #include <stdbool.h>
-#include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
-
-size_t LLVMFuzzerMutate(uint8_t *bytes, size_t length, size_t most);
 
 typedef struct {
     const uint8_t *start, *end;

@@ -53,33 +53,30 @@ static bool is_thin_product(const Sinker *s, const Value *term, const Op *loop)
 }
 
 /* What a value was on each trip, stacked. */
-static Value *build_history(Builder *after, Op *loop, Value *value)
+static Value *build_history(Module *module, Op *loop, Value *value)
 {
-    Module *module = after->module;
-    Builder end = builder_before(module, loop->regions[0]->last);
-    const Type *type = type_list(module, value->type);
-    Value *list = loop_carry(module, loop, const_none(module, type), type);
-    loop_set_next(loop, list, build_list_set(&end, list, loop->regions[0]->args.at[0], value));
-
-    Value *trips = loop->operands.at[0];
-    Op *map = build_map(after, value_is_constant(trips) ? trips : loop->results.at[0]);
-    Builder inside = builder_inside(after, map->regions[0]);
-    Value *item = build_list_get(&inside, loop->results.at[list->index], inside.block->args.at[0]);
-    Shape shape = build_shape(after, value); /* constants */
-    return map_add_result(module, map, COMBINE_STACK, item, &shape);
+    Builder before = builder_before(module, loop), end = builder_before(module, loop->regions[0]->last);
+    Shape shape = {1, {build_binary(&before, OP_MAX, loop->operands.at[0], const_i64(module, 0))}};
+    for (int axis = 0; axis < value->type->rank; axis++)
+        shape.sizes[shape.rank++] = const_i64(module, value->type->sizes[axis]);
+    Value *blank = build_empty(&before, value->type->dtype, &shape);
+    Value *history = loop_carry(module, loop, blank, blank->type);
+    Index trip = index_of(loop->regions[0]->args.at, 1);
+    loop_set_next(loop, history, build_update(&end, OP_INSERT, history, value, &trip));
+    return loop->results.at[history->index];
 }
 
 /* Adds the product to result `k` after the loop. The result's users keep their Value, which the sum now defines. */
 static void add_afterwards(Sinker *s, Op *loop, int k, const Op *product, Map *histories)
 {
     Value *total = loop->results.at[k], *rest = arena_new(&s->module->arena, Value), *factors[2];
-    Builder after = builder_after(s->module, map_get(histories, loop));
+    Builder after = builder_after(s->module, loop);
     after.loc = product->loc;
     after.in_derivative = true;
     for (int side = 0; side < 2; side++) {
         Value *factor = product->operands.at[side];
         if (!map_get(histories, factor))
-            map_put(histories, factor, build_history(&after, loop, factor));
+            map_put(histories, factor, build_history(s->module, loop, factor));
         factors[side] = map_get(histories, factor);
     }
     char trip = 'a';
@@ -89,7 +86,6 @@ static void add_afterwards(Sinker *s, Op *loop, int k, const Op *product, Map *h
     const char *text =
         arena_printf(s->arena, "%c%s,%c%s->%s", trip, letters.parts[0], trip, letters.parts[1], letters.parts[2]);
     Value *deep = build_contract(&after, text, factors[0], factors[1]);
-    map_put(histories, loop, deep->op);
 
     *rest = *total;
     loop->results.at[k] = rest;
@@ -118,8 +114,7 @@ static void sink_terms(Sinker *s, Op *loop, int k, Value **sum, Map *histories, 
 static void sink_products(Sinker *s, Op *loop)
 {
     const Block *body = loop->regions[0];
-    Map histories = {.arena = s->arena}; /* and for the loop, the op after which they all stand */
-    map_put(&histories, loop, loop);
+    Map histories = {.arena = s->arena};
     for (int k = 1, count = body->args.count; k < count && loop_is_counted(loop); k++) {
         Value *next = body->last->operands.at[k];
         if (map_get_int(&s->uses, body->args.at[k]) == 1 && has_term(s, next, body->args.at[k], MOST_DEPTH)) {

@@ -187,7 +187,9 @@ static void box_block(Boxer *x, Block *block)
             op = gather_run(x, op, op->results.at[0]->device);
 
     FOR_EACH_OP (op, block) {
-        if (op_computes(op) || op_is_kernel(op)) {
+        if (op->code == OP_DEBUG && remap(&x->stand_ins, op->operands.at[0])->device != HOST) {
+            op_remove(op); /* a debugger cannot read the device's memory */
+        } else if (op_computes(op) || op_is_kernel(op)) {
             box_launch(x, op);
         } else if (op->code == OP_RECV && type_is_scalar(op->results.at[0]->type)) {
             box_transfer(x, op);

@@ -15,7 +15,7 @@
 #include "ir/parse.h"
 #include "ir/print.h"
 #include "ir/verify.h"
-#include "passes/dot.h"
+#include "passes/debug/dot.h"
 #include "runtime/machine.h"
 #include "runtime/program.h"
 

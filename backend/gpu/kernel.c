@@ -1,7 +1,7 @@
 /* A kernel's boundary: the words and buffers by which its inputs arrive, and the values in scope. */
 #include "backend/gpu/writer.h"
 #include "ir/ownership.h"
-#include "passes/lower/nests.h"
+#include "passes/gpu/nests.h"
 
 enum { WORD_BUFFER = 0 }; /* if there is one, it is the first */
 

@@ -1,7 +1,7 @@
 /* The schedule of maps. A perfect nest of like maps is one sweep over all their axes. In the outermost, each point is a
  * thread's work or, if it has long sweeps of its own, a group's, whose threads share each of those in turn. */
 #include "backend/gpu/writer.h"
-#include "passes/lower/nests.h"
+#include "passes/gpu/nests.h"
 
 #include <string.h>
 

@@ -1,7 +1,7 @@
 /* Runs LLVM on the program's modules, side by side. The code arrives vectorised, so few passes are needed. */
 #include "backend/llvm/program.h"
 
-#include "backend/llvm/debug.h"
+#include "backend/llvm/debug/debug.h"
 #include "runtime/machine.h"
 
 #include <llvm-c/Analysis.h>

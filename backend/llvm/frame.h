@@ -9,7 +9,7 @@ typedef struct {
     LLVMValueRef value;  /* a scalar, a vector or an object; NULL for an array that lies in no object */
     LLVMValueRef step;   /* the i64 by which each lane's number, or offset into `tensor`, passes the one before */
     LLVMValueRef spread; /* a further offset into `tensor` for each lane */
-    bool is_private;     /* a view of backend/llvm/lane_arrays.c's, which has room for all lanes */
+    bool is_private;     /* a view of backend/llvm/vector/lane_arrays.c's, which has room for all lanes */
     bool is_new;         /* such a view, whose unused lanes may be overwritten */
     bool is_whole;       /* the array is known to be all of its object */
     Strided tensor;      /* of an array */
@@ -23,8 +23,8 @@ typedef struct {
 } Sink;
 
 typedef Vec(const Op *) Ops;
-typedef struct LaneMemory LaneMemory;       /* backend/llvm/lane_arrays.c */
-typedef struct DebugFunction DebugFunction; /* backend/llvm/debug_scope.h */
+typedef struct LaneMemory LaneMemory;       /* backend/llvm/vector/lane_arrays.c */
+typedef struct DebugFunction DebugFunction; /* backend/llvm/debug/scope.h */
 
 struct Frame {
     Map items;

@@ -3,7 +3,7 @@
  * A parameter is passed as its scalar or object, then the address of its elements if it is a borrowed array, then the
  * sizes that its type lacks. A lone scalar is returned. Other results go to cells, whose address is passed last.
  * LLVM is slow over thousands of parameters, so a function with many finds them at that address too, a word each. */
-#include "backend/llvm/debug.h"
+#include "backend/llvm/debug/debug.h"
 #include "backend/llvm/exports.h"
 #include "backend/llvm/kernel.h"
 #include "backend/llvm/launch.h"

@@ -5,15 +5,15 @@
 
 #include "backend/llvm/closure.h"
 #include "backend/llvm/collapse.h"
-#include "backend/llvm/contract.h"
+#include "backend/llvm/contract/contract.h"
 #include "backend/llvm/copy.h"
-#include "backend/llvm/debug.h"
+#include "backend/llvm/debug/debug.h"
 #include "backend/llvm/layout.h"
 #include "backend/llvm/map.h"
 #include "backend/llvm/ops.h"
 #include "backend/llvm/placement.h"
 #include "backend/llvm/profile.h"
-#include "backend/llvm/vector_plan.h"
+#include "backend/llvm/vector/plan.h"
 #include "backend/llvm/work.h"
 #include "runtime/stats.h"
 

@@ -7,7 +7,7 @@
 #include "backend/llvm/layout.h"
 #include "backend/llvm/ops.h"
 #include "backend/llvm/placement.h"
-#include "backend/llvm/vector.h"
+#include "backend/llvm/vector/loop.h"
 
 enum {
     LEAST_BLOCK_BITS = 8,

@@ -2,12 +2,12 @@
 #include "backend/llvm/ops.h"
 
 #include "backend/llvm/copy.h"
-#include "backend/llvm/debug.h"
+#include "backend/llvm/debug/debug.h"
 #include "backend/llvm/elementwise.h"
 #include "backend/llvm/kernel.h"
-#include "backend/llvm/lanes.h"
 #include "backend/llvm/launch.h"
 #include "backend/llvm/placement.h"
+#include "backend/llvm/vector/lanes.h"
 #include "ir/ownership.h"
 
 void emit_ops(Emitter *e, const Block *block)

@@ -1,8 +1,8 @@
 /* The ops that view, update and make tensors. A view is only a new address, sizes and strides. */
 #include "backend/llvm/copy.h"
-#include "backend/llvm/lanes.h"
 #include "backend/llvm/ops.h"
 #include "backend/llvm/placement.h"
+#include "backend/llvm/vector/lanes.h"
 
 static void add_axis(Strided *tensor, LLVMValueRef size, LLVMValueRef stride)
 {

@@ -27,18 +27,3 @@ Shape with_leading_axis(Shape shape, Value *size);
 /* Replaces a map by copies of its body, if its count and its results' sizes are known, and at most `most` (16 or less).
  */
 void unroll_map(Module *module, Op *map, int64_t most, Map *replaced);
-
-/* Cuts each map over rows into the blocks of a map that it shares them with, if there is one. */
-void strip_mine_block(Module *module, Block *block, Map *replaced);
-
-/* Cuts a loop that only adds to totals into parts for threads, if that pays. Their order of addition changes. */
-void split_scatter(Module *module, Op *whole, Map *replaced);
-
-/* Whether a later loop computes some of what an earlier one does; and if it can stand there, their merger. */
-bool loop_is_rerun(Arena *arena, const Op *first, const Op *second);
-void merge_loops(Module *module, Arena *arena, Op *first, Op *second);
-
-/* Computes in f32 where an op does arithmetic on 16-bit floats, and in i32 where it contracts bytes. */
-void widen_arithmetic(Module *module, Func *func);
-/* For a GPU, makes a contraction with a small result and a long sum a batch of shorter ones, and a reduction. */
-void split_long_sums(Module *module, Func *func, Arena *scratch);

@@ -5,6 +5,7 @@
  * reference to is dropped. */
 #include "ir/ownership.h"
 #include "passes/lower/producers.h"
+#include "passes/lower/steps.h"
 #include "passes/passes.h"
 
 typedef enum { NOT_NEEDED, NEEDED_AS_VIEW, NEEDED_IN_ROWS } Need;

@@ -1,6 +1,6 @@
 /* A scatter, or the reverse of a comprehension that gathers, is a loop whose trips share nothing but the totals that
  * they add to. Where those are small beside the work, this cuts it into parts with totals of their own, for threads. */
-#include "passes/lower/element.h"
+#include "passes/lower/steps.h"
 
 #include <math.h>
 

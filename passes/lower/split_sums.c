@@ -1,6 +1,6 @@
 /* A contraction with a small result and a long sum would occupy little of a GPU. This cuts its sum into a batch of
  * pieces, and then adds those, in an order that only the sizes decide. */
-#include "passes/lower/element.h"
+#include "passes/lower/steps.h"
 
 #include <string.h>
 

@@ -1,5 +1,5 @@
 /* Narrow types are for storage. Arithmetic on them is done in a wider type, and each result is rounded. */
-#include "passes/lower/element.h"
+#include "passes/lower/steps.h"
 
 static DType arithmetic_type(const Op *op, DType dtype)
 {

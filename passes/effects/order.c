@@ -1,5 +1,5 @@
 /* Turns the accesses of a block's ops into the direct edges between them, and shows those as remarks. */
-#include "passes/effects.h"
+#include "passes/effects/effects.h"
 #include "passes/passes.h"
 
 #include <stdio.h>

@@ -1,5 +1,5 @@
 /* Finds a stencil's interior, where a vector loop needs no masks. */
-#include "backend/llvm/interior.h"
+#include "backend/llvm/vector/interior.h"
 
 /* A wholesale update compares its indices as i32. */
 static bool is_index(const Value *value, const Op *map)

@@ -1,6 +1,6 @@
 /* Generates the kernels of contractions: register tiles, dot products and packing. None has a masked or a scalar edge.
  * Where the elements do not fill the last vector, it moves back to overlap the one before. */
-#include "backend/llvm/contract_kernels.h"
+#include "backend/llvm/contract/kernels.h"
 
 #include <llvm-c/DebugInfo.h>
 #include <string.h>

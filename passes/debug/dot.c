@@ -1,6 +1,6 @@
 /* Draws the flow of tensors. Functions, loops and branches are boxes, and a device function is drawn at its call. What
  * only steers, such as the arithmetic of sizes, is left out. */
-#include "passes/dot.h"
+#include "passes/debug/dot.h"
 
 #include "ir/devices.h"
 #include "ir/print.h"

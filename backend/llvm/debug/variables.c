@@ -1,7 +1,7 @@
 /* Variables. Each has stack slots, which assignments store to. -O keeps a scalar's in registers. A tensor
  * is described as C's variable-length arrays are: by the address of its elements, and a nameless variable for each
  * size. That address is null whenever the memory is not the tensor's. */
-#include "backend/llvm/debug_scope.h"
+#include "backend/llvm/debug/scope.h"
 
 #include "ir/labels.h"
 #include "ir/ownership.h"

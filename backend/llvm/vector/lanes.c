@@ -1,11 +1,11 @@
 /* Ops in vector loops. Index arithmetic stays scalar while it is linear, since that is what makes a load contiguous.
  * Branches and loops run under masks. */
-#include "backend/llvm/lanes.h"
+#include "backend/llvm/vector/lanes.h"
 
 #include "backend/llvm/copy.h"
 #include "backend/llvm/elementwise.h"
-#include "backend/llvm/lane_arrays.h"
 #include "backend/llvm/ops.h"
+#include "backend/llvm/vector/lane_arrays.h"
 
 enum {
     MOST_SHUFFLED_STRIDE = 4,

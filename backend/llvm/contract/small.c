@@ -1,7 +1,7 @@
 /* Unrolls a small contraction, or a loop over many small ones, into a function that equal sites share. */
-#include "backend/llvm/contract_small.h"
+#include "backend/llvm/contract/small.h"
 
-#include "backend/llvm/contract_kernels.h"
+#include "backend/llvm/contract/kernels.h"
 
 #include <assert.h>
 #include <inttypes.h>

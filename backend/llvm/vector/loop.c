@@ -1,14 +1,14 @@
 /* Writes vector loops. The main loop is unrolled by using vectors that are wider than a register, which LLVM
  * splits. A tail of single registers under a mask, or of scalars where masks are slow, takes what is left. In a
  * stencil, the main loop keeps to the interior, and the tail takes both edges. */
-#include "backend/llvm/vector.h"
+#include "backend/llvm/vector/loop.h"
 
 #include "backend/llvm/copy.h"
 #include "backend/llvm/elementwise.h"
-#include "backend/llvm/interior.h"
-#include "backend/llvm/lane_arrays.h"
-#include "backend/llvm/lanes.h"
 #include "backend/llvm/ops.h"
+#include "backend/llvm/vector/interior.h"
+#include "backend/llvm/vector/lane_arrays.h"
+#include "backend/llvm/vector/lanes.h"
 
 /* ---- Folds ---- */
 

@@ -1,13 +1,13 @@
 /* An array of each lane's own is stored with the lanes as its last axis, so that one element of it is one vector. LLVM
  * keeps a tiny one in registers. Nothing shares such an array, so it is always updated in place. */
-#include "backend/llvm/lane_arrays.h"
+#include "backend/llvm/vector/lane_arrays.h"
 
 #include "backend/llvm/elementwise.h"
 #include "backend/llvm/kernel.h"
-#include "backend/llvm/lanes.h"
 #include "backend/llvm/layout.h"
 #include "backend/llvm/ops.h"
 #include "backend/llvm/placement.h"
+#include "backend/llvm/vector/lanes.h"
 
 struct LaneMemory {
     LLVMBasicBlockRef setup, loop; /* the first is left open, and goes on to the second in the end */

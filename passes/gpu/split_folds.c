@@ -3,8 +3,8 @@
  * result is the same on every run.
  *
  * Each nest is rebuilt with its stacked axes outside its folded ones, where the schedule spreads them over the grid. */
+#include "passes/gpu/nests.h"
 #include "passes/lower/element.h"
-#include "passes/lower/nests.h"
 #include "passes/passes.h"
 
 #include <math.h>

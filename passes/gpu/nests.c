@@ -1,5 +1,5 @@
 /* Finds perfect nests of maps, and judges which of their axes threads should share. */
-#include "passes/lower/nests.h"
+#include "passes/gpu/nests.h"
 
 #include "ir/devices.h"
 #include "ir/ownership.h"

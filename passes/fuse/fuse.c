@@ -2,8 +2,8 @@
  * only at its own index. Outer maps merge first and then those inside them, so that a chain of row-wise ops runs row by
  * row, and within a row, in as few sweeps as its reductions allow. What no longer leaves a map is then dead. */
 #include "ir/ownership.h"
-#include "passes/lower/element.h"
-#include "passes/lower/nests.h"
+#include "passes/fuse/steps.h"
+#include "passes/gpu/nests.h"
 #include "passes/passes.h"
 
 enum {

@@ -1,9 +1,9 @@
 /* Admits a map's ops to a vector loop, one by one, and chooses its width. */
-#include "backend/llvm/vector_plan.h"
+#include "backend/llvm/vector/plan.h"
 
-#include "backend/llvm/interior.h"
-#include "backend/llvm/lanes.h"
 #include "backend/llvm/layout.h"
+#include "backend/llvm/vector/interior.h"
+#include "backend/llvm/vector/lanes.h"
 #include "backend/llvm/work.h"
 #include "ir/ownership.h"
 

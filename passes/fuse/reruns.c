@@ -1,6 +1,6 @@
 /* The reverse of a map runs its body again. Once the two maps are merged, a loop in that body stands there twice, one
  * copy with tapes and one perhaps with other results. This makes one loop of them. */
-#include "passes/lower/element.h"
+#include "passes/fuse/steps.h"
 
 #include <string.h>
 

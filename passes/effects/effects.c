@@ -3,7 +3,7 @@
  * Callees come first, and each function is described in terms of its own parameters, so that a call has the effects of
  * its arguments alone. Then callers come first, to learn what the parameters stand for. Recursive functions and
  * derivative ops are known only by their traits. */
-#include "passes/effects.h"
+#include "passes/effects/effects.h"
 
 #include <assert.h>
 

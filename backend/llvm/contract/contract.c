@@ -1,9 +1,9 @@
 /* Emits one contraction. Unless it is small, it is a table of its axes and a call of rt_contract, which plans it when
  * it runs, so known and unknown sizes are equally quick. Known ones only tell which kernels need compiling. */
-#include "backend/llvm/contract.h"
+#include "backend/llvm/contract/contract.h"
 
-#include "backend/llvm/contract_kernels.h"
-#include "backend/llvm/contract_small.h"
+#include "backend/llvm/contract/kernels.h"
+#include "backend/llvm/contract/small.h"
 #include "backend/llvm/program.h"
 
 #include <string.h>

@@ -1,9 +1,9 @@
 /* Lines and scopes. An op belongs to the source function whose text it lies in, so inlining need not be tracked: the
  * ops from another function than the one being written share a block, which keeps its variables apart. It is not
  * described as an inlined call, since LLVM loses the sizes of an array in one. */
-#include "backend/llvm/debug.h"
+#include "backend/llvm/debug/debug.h"
 
-#include "backend/llvm/debug_scope.h"
+#include "backend/llvm/debug/scope.h"
 
 #include <stdlib.h>
 #include <string.h>

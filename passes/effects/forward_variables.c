@@ -4,7 +4,7 @@
  * One sweep keeps a clock, and notes when each resource was last written. What a variable held at some time still holds
  * if nothing that it may alias was written since. A loop counts as making all its writes on entry too. */
 #include "ir/builder.h"
-#include "passes/effects.h"
+#include "passes/effects/effects.h"
 #include "passes/passes.h"
 #include "passes/uses.h"
 

@@ -2,8 +2,8 @@
  * such a loop becomes a map that stacks its terms and their indices, and then one scatter for each term.
  *
  * The map is built beside the loop, and dropped if the loop turns out to do anything else. */
+#include "passes/gpu/nests.h"
 #include "passes/lower/element.h"
-#include "passes/lower/nests.h"
 #include "passes/passes.h"
 
 enum { LEAST_WORK = 256 }; /* a loop with less is not worth its launches */

@@ -1,0 +1,11 @@
+/* What fusion asks of the files beside it. */
+#pragma once
+
+#include "passes/lower/element.h"
+
+/* Cuts each map over rows into the blocks of a map that it shares them with, if there is one. */
+void strip_mine_block(Module *module, Block *block, Map *replaced);
+
+/* Whether a later loop computes some of what an earlier one does; and if it can stand there, their merger. */
+bool loop_is_rerun(Arena *arena, const Op *first, const Op *second);
+void merge_loops(Module *module, Arena *arena, Op *first, Op *second);

@@ -129,7 +129,7 @@ include test/instrumented.mk test/gpu_check/folder.mk
 
 C_SOURCES := $(call find,$(LAYERS) runtime test bench examples,%.c)
 C_FILES := $(C_SOURCES) $(call find,$(LAYERS) runtime test bench examples,%.h)
-scripts_for = $(shell grep -rlsI '^$(HASH)!.*$1$$' scripts test bench examples packaging .ci)
+scripts_for = $(shell grep -rlsI --exclude='*.test' '^$(HASH)!.*$1$$' scripts test bench examples packaging .ci)
 HASH := \#
 PYTHON_FILES = $(sort $(call find,scripts test bench examples python,%.py) $(call scripts_for,python3))
 

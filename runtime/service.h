@@ -4,7 +4,8 @@
 
 #include "runtime/object.h"
 
-/* An operand, which the service borrows unless it says otherwise, or a result, whose `dtype` and `rank` the caller fills in. */
+/* An operand, which the service borrows unless it says otherwise, or a result, whose `dtype` and `rank` the caller
+ * fills in. */
 typedef struct {
     RtObject *object; /* of a string, list or record, and of a resulting tensor; the caller owns a result's */
     void *data;       /* a tensor operand's row-major elements; a scalar's one element, in a result too; else NULL */

@@ -15,4 +15,4 @@ Range whole_range(Emitter *e, LLVMValueRef count);
 Range part_of_range(Emitter *e, const Range *range, LLVMValueRef offset, LLVMValueRef size, int64_t size_multiple);
 
 /* It is given a sink for each whole result. Where the map folds, the sink stores, or has the map's own combiner. */
-void emit_map(Emitter *e, const Op *map, const Range *range, const Sink *given);
+void emit_map(Emitter *e, const Op *map, const Range *range, const Sink *sinks);

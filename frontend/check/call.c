@@ -114,7 +114,7 @@ Val *run_call(Checker *c, Call *call, bool is_checked)
         else
             params[i] = find_local(c, callable->params.at[i].name.text);
     }
-    Val *result = run_function_body(c, callable->decl ? &callable->decl->body : callable->closure->body);
+    Val *result = run_function_body(c, callable->closure ? callable->closure->body : &callable->decl->body);
     for (int i = 0; i < call->count; i++)
         if (call->args[i].is_inout)
             call->args[i].val = params[i]->value;

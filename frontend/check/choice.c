@@ -164,7 +164,8 @@ Val *close_choice(Checker *c, const Val *open, Val *(*give_type)(Checker *c, Val
         build_in_arm(c, open->choice, arm);
         vals[arm] = give_type(c, vals[arm], context);
     }
-    Val *val = give_type ? join(c, open->choice, vals[0], vals[1], false) : join_open(c, open->choice, vals[0], vals[1]);
+    Val *val =
+        give_type ? join(c, open->choice, vals[0], vals[1], false) : join_open(c, open->choice, vals[0], vals[1]);
     c->b = here;
     return val;
 }

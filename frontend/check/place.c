@@ -40,7 +40,7 @@ Place eval_place(Checker *c, const Expr *expr)
 {
     if (expr->kind != EXPR_FIELD && expr->kind != EXPR_INDEX)
         return root_place(c, expr);
-    Place place = eval_place(c, expr->kind == EXPR_FIELD ? expr->base : expr->base);
+    Place place = eval_place(c, expr->base);
     if (expr->kind == EXPR_FIELD)
         place_add_field(c, &place, expr);
     else

@@ -146,7 +146,7 @@ static bool may_move_up(const Op *op)
     if (op_effects(op) & FX_ORDERED)
         return false;
     for (int i = 0; i < op->operands.count; i++)
-        if (!value_is_trivial(op->operands.at[i]) && op_may_update(op, i))
+        if (!value_is_trivial(op->operands.at[i]) && !filled_with(op->operands.at[i]) && op_may_update(op, i))
             return false;
     return op->code != OP_IF || !op->results.count || type_is_scalar(op->results.at[0]->type);
 }

@@ -1,5 +1,6 @@
 /* A loop that takes a batch through small products, as a recurrent layer does, has trips too short to share among
- * threads. If the batch's rows never meet, this makes it a map over parts of the batch, each with a loop of its own. */
+ * threads. If the batch's rows never meet, this makes it a map over parts of the batch, each with a loop of its own.
+ * Sums over the batch are recorded for each trip, and the original loop is left to do the arithmetic on them. */
 #include "passes/passes.h"
 #include "passes/uses.h"
 
@@ -14,7 +15,7 @@ enum {
 };
 
 /* What a part has of a value: its own rows along some axis, or one of these. */
-enum { WHOLE = -1, ITS_TERM = -2, CANNOT = -3 };
+enum { WHOLE = -1, CANNOT = -2 };
 
 typedef struct {
     const Block *body;
@@ -37,24 +38,9 @@ static int axis_in_extract(const Splitter *s, const Op *op, int axis)
     return index_first_tensor(&index) ? CANNOT : index.count + axis;
 }
 
-static int axis_in_sum(const Splitter *s, const Op *op, int operand)
-{
-    const Value *x = op->operands.at[operand];
-    if (x->type->dtype != DT_F32 && x->type->dtype != DT_F64)
-        return CANNOT;
-    if (op->code == OP_REDUCE)
-        return op->ints.at[0] == COMBINE_SUM && x->type->sizes[0] == s->rows ? 0 : CANNOT;
-    if (op->code == OP_ADD || op->code == OP_SUB || op->code == OP_NEG)
-        return ITS_TERM;
-    int term = op->code == OP_MUL && map_get(&s->batched, op->operands.at[1]);
-    return op->code != OP_MUL && op->code != OP_DIV ? CANNOT : operand == term ? ITS_TERM : WHOLE;
-}
-
 static int operand_axis(const Splitter *s, const Op *op, int operand, int axis)
 {
     const Type *type = op->operands.at[operand]->type;
-    if (axis == ITS_TERM)
-        return axis_in_sum(s, op, operand);
     bool has_rule = op_is_elementwise(op) || op_has(op, IS_VIEW);
     if (axis == WHOLE || (type->rank == 0 && has_rule))
         return WHOLE;
@@ -138,7 +124,7 @@ static Value *part_of(Splitter *s, Value *value, int axis)
     if (*copy || axis == CANNOT || (is_inside && value->kind == VALUE_ARGUMENT))
         return *copy;
     if (!is_inside && (axis < 0 || !value_op(value, OP_BROADCAST)))
-        return *copy = axis == WHOLE ? value : axis >= 0 ? rows_from_outside(s, value, axis) : NULL;
+        return *copy = axis == WHOLE ? value : rows_from_outside(s, value, axis);
 
     const Op *op = value->op;
     Value **operands = arena_array(s->copies.arena, Value *, op->operands.count);
@@ -161,22 +147,63 @@ static Value *part_of(Splitter *s, Value *value, int axis)
     return *copy;
 }
 
+/* The rows of a carried tensor; all of a scalar, unless it depends on them. */
 static int carried_axis(const Splitter *s, int k)
 {
     if (type_is_array(s->body->args.at[k]->type))
         return 0;
-    return map_get(&s->batched, s->body->last->operands.at[k]) ? ITS_TERM : WHOLE;
+    return map_get(&s->batched, s->body->last->operands.at[k]) ? CANNOT : WHOLE;
 }
 
-static Value *join_parts(Splitter *s, Builder *after, Op *map, const Op *whole, Value *result)
+static bool copy_recurrence(Splitter *s, const Op *whole, Op *loop)
 {
-    int axis = carried_axis(s, result->index);
-    Shape shape = build_shape(after, result), all = build_shape(after, whole->results.at[result->index]);
-    Value *parts = map_add_result(after->module, map, axis == ITS_TERM ? COMBINE_SUM : COMBINE_STACK, result, &shape);
-    if (axis == ITS_TERM)
-        return parts;
-    Index first = index_of(VALUES(const_i64(after->module, 0)));
-    return axis == WHOLE ? build_extract(after, parts, &first) : build_reshape(after, parts, &all);
+    *copy_of(s, s->body->args.at[0], WHOLE) = s->inside.block->args.at[0];
+    for (int k = 1; k < s->body->args.count; k++) {
+        int axis = carried_axis(s, k);
+        Value *initial = part_of(s, whole->operands.at[k], axis), *argument = s->body->args.at[k];
+        if (initial)
+            *copy_of(s, argument, axis) =
+                loop_carry(s->inside.module, loop, initial, part_type(s, argument->type, axis));
+        else if (axis != CANNOT)
+            return false;
+    }
+    for (int k = 1; k < s->body->args.count; k++) {
+        int axis = carried_axis(s, k);
+        Value *next = part_of(s, s->body->last->operands.at[k], axis);
+        if (next)
+            loop_set_next(loop, *copy_of(s, s->body->args.at[k], axis), next);
+        else if (axis != CANNOT)
+            return false;
+    }
+    return true;
+}
+
+static bool makes_scalar_of_batch(const Splitter *s, const Op *op)
+{
+    return op->results.count && op->operands.count && type_is_scalar(op->results.at[0]->type) &&
+           type_is_array(op->operands.at[0]->type) && map_get(&s->batched, op->operands.at[0]);
+}
+
+/* The part's terms of a sum over the whole batch, or NULL if the op is anything else. */
+static Value *terms_of(Splitter *s, const Op *op)
+{
+    Value *x = op->operands.at[0];
+    bool is_sum = op->code == OP_REDUCE && op->ints.at[0] == COMBINE_SUM && !dtype_is_half(x->type->dtype);
+    return is_sum && x->type->sizes[0] == s->rows ? part_of(s, x, 0) : NULL;
+}
+
+/* Returns the sum as the original loop now reads it. */
+static Value *record_sum(Splitter *s, Op *map, Op *loop, Op *sum)
+{
+    Module *module = s->inside.module;
+    Shape trips = {1, {build_binary(&s->outside, OP_MAX, loop->operands.at[0], const_i64(module, 0))}};
+    Value *blank = build_empty(&s->before, sum->results.at[0]->type->dtype, &trips);
+    Value *record = loop_carry(module, loop, blank, blank->type);
+    Value *term = build_reduce(&s->inside, terms_of(s, sum), COMBINE_SUM, reduce_axes(sum));
+    Index written = index_of(s->inside.block->args.at, 1), read = index_of(s->body->args.at, 1);
+    loop_set_next(loop, record, build_update(&s->inside, OP_INSERT, record, term, &written));
+    Builder b = builder_before(module, sum);
+    return build_extract(&b, map_add_result(module, map, COMBINE_SUM, loop->results.at[record->index], &trips), &read);
 }
 
 static void split_loop(Splitter *s, Module *module, Op *whole, Map *replaced)
@@ -189,34 +216,24 @@ static void split_loop(Splitter *s, Module *module, Op *whole, Map *replaced)
     s->before = builder_before(module, loop);
     s->inside = builder_inside(&part, loop->regions[0]);
 
-    int count = whole->results.count;
-    Value **results = arena_array(replaced->arena, Value *, count);
-    Value *is_first = build_binary(&s->before, OP_EQ, part.block->args.at[0], const_i64(module, 0));
-    bool splits = true;
-    *copy_of(s, s->body->args.at[0], WHOLE) = s->inside.block->args.at[0];
-    for (int k = 1; splits && k < count; k++) {
-        int axis = carried_axis(s, k);
-        const Type *type = part_type(s, s->body->args.at[k]->type, axis);
-        Value *initial = part_of(s, whole->operands.at[k], axis == ITS_TERM ? WHOLE : axis);
-        if (axis == ITS_TERM) /* the first part starts with all of it */
-            initial = build_select(&s->before, is_first, initial, const_none(module, type));
-        splits = initial != NULL;
-        if (splits)
-            *copy_of(s, s->body->args.at[k], axis) = loop_carry(module, loop, initial, type);
-    }
-    for (int k = 1; splits && k < count; k++) {
-        Value *next = part_of(s, s->body->last->operands.at[k], carried_axis(s, k));
-        loop->regions[0]->last->operands.at[k] = next;
-        splits = next != NULL;
-    }
+    bool splits = copy_recurrence(s, whole, loop);
+    FOR_EACH_OP (op, s->body)
+        splits = splits && (!makes_scalar_of_batch(s, op) || terms_of(s, op));
     if (!splits) {
         op_remove(map);
         return;
     }
-    results[0] = build_binary(&after, OP_MAX, whole->operands.at[0], const_i64(module, 0));
-    for (int k = 1; k < count; k++)
-        results[k] = join_parts(s, &after, map, whole, loop->results.at[k]);
-    replace_op(replaced, whole, results);
+    FOR_EACH_OP (op, s->body)
+        if (makes_scalar_of_batch(s, op))
+            map_put(replaced, op->results.at[0], record_sum(s, map, loop, op));
+    for (int k = 1; k < whole->results.count; k++) {
+        if (carried_axis(s, k) != 0)
+            continue;
+        Value *rows = loop->results.at[(*copy_of(s, s->body->args.at[k], 0))->index];
+        Shape shape = build_shape(&after, rows), all = build_shape(&after, whole->results.at[k]);
+        Value *parts = map_add_result(module, map, COMBINE_STACK, rows, &shape);
+        map_put(replaced, whole->results.at[k], build_reshape(&after, parts, &all));
+    }
 }
 
 /* ---- Which loops ---- */

@@ -160,14 +160,13 @@ static Value *build_on_diagonal(Builder *b, const Op *op, const Map *values)
     }
 }
 
-static void skew(PassContext *context, const Nest *nest, Map *replaced)
+/* Both loops have trips. */
+static Op *build_skewed(PassContext *context, Builder b, const Nest *nest)
 {
     Module *module = context->module;
     const Block *rows = nest->outer->regions[0], *cells = nest->inner->regions[0];
-    Builder b = builder_before(module, nest->outer);
-    Value *zero = const_i64(module, 0), *one = const_i64(module, 1);
-    Value *height = build_binary(&b, OP_MAX, nest->outer->operands.at[0], zero);
-    Value *last_column = build_binary(&b, OP_SUB, build_binary(&b, OP_MAX, nest->inner->operands.at[0], zero), one);
+    Value *zero = const_i64(module, 0), *one = const_i64(module, 1), *height = nest->outer->operands.at[0];
+    Value *last_column = build_binary(&b, OP_SUB, nest->inner->operands.at[0], one);
     Op *loop = build_loop(&b, build_binary(&b, OP_ADD, height, last_column));
 
     Builder body = builder_inside(&b, loop->regions[0]);
@@ -190,11 +189,25 @@ static void skew(PassContext *context, const Nest *nest, Map *replaced)
             map_put(&values, op->results.at[0], build_on_diagonal(&body, op, &values));
     for (int k = 1; k < cells->args.count; k++)
         loop_set_next(loop, remap(&values, cells->args.at[k]), remap(&values, cells->last->operands.at[k]));
+    return loop;
+}
 
-    Value **results = arena_array(context->scratch, Value *, loop->results.count);
-    for (int k = 0; k < loop->results.count; k++)
-        results[k] = k ? loop->results.at[k] : height;
-    replace_op(replaced, nest->outer, results);
+/* Short diagonals cost more than they save, so a thin table keeps its loops. */
+static void skew(PassContext *context, const Nest *nest, Map *replaced)
+{
+    Module *module = context->module;
+    Builder b = builder_before(module, nest->outer);
+    Value *height = nest->outer->operands.at[0];
+    Value *shorter = build_binary(&b, OP_MIN, height, nest->inner->operands.at[0]);
+    Op *choice = build_if(&b, build_binary(&b, OP_LE, const_i64(module, LEAST_TRIPS), shorter));
+    Builder wide = builder_inside(&b, choice->regions[0]), thin = builder_inside(&b, choice->regions[1]);
+    const Op *skewed = build_skewed(context, wide, nest);
+    const Op *kept = build_clone(&thin, nest->outer, &(Map){.arena = context->scratch});
+    build_yield(&wide, skewed->results.at, skewed->results.count);
+    wide.block->last->operands.at[0] = height;
+    build_yield(&thin, kept->results.at, kept->results.count);
+    finish_results(module, choice);
+    replace_op(replaced, nest->outer, choice->results.at);
 }
 
 static void skew_block(PassContext *context, Block *block, Map *replaced)

@@ -15,7 +15,6 @@ typedef struct {
     Producers producers;
     Map needs;
     Map replaced;
-    Map scatters;        /* the loops that stand for them */
     bool keeps_scatters; /* a GPU does them with atomics, where the CPU has a loop */
 } Lowering;
 
@@ -169,9 +168,7 @@ static Value *lower_update(Lowering *l, Nest *nest, Builder *b)
     int looped = gather->type->rank;
     for (int axis = 0; index.at[axis].start != gather; axis++)
         looped += index.at[axis].count != NULL;
-    Value *scattered = build_scatter(nest, b, x, &index, looped);
-    map_put(&l->scatters, scattered->op, op);
-    return scattered;
+    return build_scatter(nest, b, x, &index, looped);
 }
 
 static Value *lower_concat(const Nest *whole, Builder *b)
@@ -295,7 +292,7 @@ static void lower_block(Lowering *l, Block *block)
 static void split_scatters(Lowering *l, Block *block)
 {
     FOR_EACH_OP (op, block) {
-        if (op->code == OP_LOOP && (op->in_derivative || map_get(&l->scatters, op)))
+        if (op->code == OP_LOOP && op->in_derivative)
             split_scatter(l->module, op, &l->replaced);
         for (int r = 0; r < 2 && op->regions[r] && op->code != OP_MAP; r++)
             split_scatters(l, op->regions[r]);
@@ -318,7 +315,7 @@ void pass_lower(PassContext *context)
         if (context->optimise && context->device != DEVICE_CPU)
             split_long_sums(module, func, &arena);
         Map empty = {.arena = &arena};
-        Lowering l = {module, producers_of(&arena, func), empty, empty, empty, context->device != DEVICE_CPU};
+        Lowering l = {module, producers_of(&arena, func), empty, empty, context->device != DEVICE_CPU};
         lower_block(&l, func->body);
         replace_in_block(&l.replaced, func->body);
         if (context->optimise && context->device == DEVICE_CPU) {
@@ -337,7 +334,7 @@ void pass_lower_scatters(PassContext *context)
     for (int i = 0; i < module->funcs.count && module->is_lowered && !module->is_owned; i++) {
         Func *func = module->funcs.at[i];
         Map empty = {.arena = context->scratch};
-        Lowering l = {module, producers_of(context->scratch, func), empty, empty, empty, false};
+        Lowering l = {module, producers_of(context->scratch, func), empty, empty, false};
         Vec(Op *) scatters = {0};
         FOR_EACH_NESTED_OP (op, func->body)
             if ((op->code == OP_INSERT || op->code == OP_ACCUMULATE) && op->results.at[0]->device == HOST &&

@@ -1,4 +1,4 @@
-/* A scatter, or the reverse of a comprehension that gathers, is a loop whose trips share nothing but the totals that
+/* The reverse of a gather, or of a comprehension that gathers, is a loop whose trips share nothing but the totals that
  * they add to. Where those are small beside the work, this cuts it into parts with totals of their own, for threads. */
 #include "passes/lower/steps.h"
 
@@ -80,7 +80,7 @@ static Value *build_totals(Builder *b, const Type *type, Value *parts, Value **i
             Value *term = build_extract(b, parts, &index);
             sum = sum ? build_binary(b, OP_ADD, sum, term) : term;
         }
-        return sum ? sum : const_number(module, type->dtype, 0);
+        return sum ? sum : const_number(module, type->dtype, -0.0);
     }
     Op *map = build_map(b, const_i64(module, type->sizes[axis]));
     Builder inside = builder_inside(b, map->regions[0]);

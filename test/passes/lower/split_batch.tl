@@ -16,7 +16,7 @@ func apart(inputs) {
     time += 0.1
     let mixed = concat((h, x[:, 1:]), axis: 1) @ w + bias * time
     h = tanh(mixed - mean(mixed, axis: 1, keepdims: true))
-    total = 0.9 * total - time * mean(h * h)
+    total = 0.9 * total - mean(h * h)
   }
   return total + time
 }
@@ -33,10 +33,21 @@ func from_list(w, xs) {
   return h
 }
 
+// Each term is lost beside the total, as the order of the additions requires.
+func stalls(w) {
+  var (h, total) = (wave([12, 40], 5), f64(1e19))
+  for _ in 0..99 {
+    h = tanh(h @ w)
+    total += sum(h * h)
+  }
+  return total - 1e19
+}
+
 func main() {
   print(digest(value_and_grad(apart)((wave([42, 40], 1) * 0.2, wave([40], 2), wave([9, 12, 3], 3)))))
   print(digest(value_and_grad(together)(wave([40, 40], 1) * 0.2)))
   var xs = list(wave([12, 40], 0))
   for k in 0..9 { append(&xs, wave([12, 40], k)) }
   print(digest(from_list(wave([40, 40], 1) * 0.2, xs)))
+  print(stalls(ones([40, 40], dtype: f64)))
 }

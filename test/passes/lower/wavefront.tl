@@ -11,7 +11,7 @@ func warp(a, b) {
   var table = zeros([len(a) + 1, len(b) + 1], dtype: f64)
   for i in 1..len(a) + 1 {
     for j in 1..len(b) + 1 {
-      table[i, j] = a[i - 1] * b[j - 1] + log(exp(table[i - 1, j - 1]) + exp(-table[i - 1, j]) + exp(-table[i, j - 1]))
+      table[i, j] = a[i - 1] * b[j - 1] * b[0] + log(exp(table[i - 1, j - 1]) + exp(-table[i - 1, j]) + exp(-table[i, j - 1]))
     }
   }
   return sum(table)
@@ -44,7 +44,7 @@ func relax_backwards(start) {
 }
 
 func main() {
-  for sizes in [[0, 4], [3, 0], [1, 1], [5, 40], [33, 9]] {
+  for sizes in [[0, 40], [30, 0], [1, 1], [5, 40], [24, 40], [33, 25]] {
     print(digest(value_and_grad(warp)(wave([sizes[0]], 1), wave([sizes[1]], 2))))
   }
   print(digest(value_and_grad(leaning)(wave([30, 30], 3))))

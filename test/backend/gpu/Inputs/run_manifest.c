@@ -81,14 +81,12 @@ static void name_arguments(Runner *r, const json_t *function, const json_t *argu
 {
     size_t i, axis;
     const json_t *parameter, *size;
-    json_array_foreach(json_object_get(function, "parameters"), i, parameter)
-    {
+    json_array_foreach (json_object_get(function, "parameters"), i, parameter) {
         const json_t *argument = json_object_get(arguments, text(parameter, "name"));
         int64_t bits = 0;
         store_number(type_of(parameter), &bits, 0, argument);
         json_object_set_new(r->names, text(parameter, "name"), json_integer(bits));
-        json_array_foreach(json_object_get(parameter, "shape"), axis, size)
-        {
+        json_array_foreach (json_object_get(parameter, "shape"), axis, size) {
             if (json_is_string(size))
                 json_object_set(r->names, json_string_value(size),
                                 json_array_get(json_object_get(argument, "shape"), axis));
@@ -101,22 +99,21 @@ static void prepare(Runner *r, const json_t *function, const json_t *arguments)
     static char bytes[MOST_BYTES];
     size_t i, k;
     const json_t *entry, *item;
-    json_array_foreach(json_object_get(function, "requires"), i, entry)
-    {
+    json_array_foreach (json_object_get(function, "requires"), i, entry) {
         int64_t values[2 * MAX_RANK] = {0};
-        json_array_foreach(json_object_get(entry, "values"), k, item) values[k] = evaluate(r, item);
+        json_array_foreach (json_object_get(entry, "values"), k, item)
+            values[k] = evaluate(r, item);
         if (!evaluate(r, json_object_get(entry, "condition")))
             fail(entry, values);
     }
-    json_array_foreach(json_object_get(function, "buffers"), i, entry)
-    {
+    json_array_foreach (json_object_get(function, "buffers"), i, entry) {
         json_object_set_new(r->numbers, text(entry, "name"), json_integer((json_int_t)i));
         r->buffers[i] = r->device->allocate(r->device, &site, evaluate(r, json_object_get(entry, "bytes")));
     }
-    json_array_foreach(json_object_get(function, "parameters"), i, entry)
-    {
+    json_array_foreach (json_object_get(function, "parameters"), i, entry) {
         const json_t *data = json_object_get(json_object_get(arguments, text(entry, "name")), "data");
-        json_array_foreach(data, k, item) store_number(type_of(entry), bytes, k, item);
+        json_array_foreach (data, k, item)
+            store_number(type_of(entry), bytes, k, item);
         if (data)
             r->device->send(r->device, buffer_of(r, entry), bytes, (int64_t)k * dtype_bytes(type_of(entry)));
     }
@@ -138,8 +135,10 @@ static void dispatch(const Runner *r, const json_t *entry)
 
     size_t i;
     const json_t *item, *status = json_object_get(entry, "status");
-    json_array_foreach(json_object_get(entry, "constants"), i, item) words[launch.word_count++] = evaluate(r, item);
-    json_array_foreach(json_object_get(entry, "bindings"), i, item) buffers[launch.buffer_count++] = buffer_of(r, item);
+    json_array_foreach (json_object_get(entry, "constants"), i, item)
+        words[launch.word_count++] = evaluate(r, item);
+    json_array_foreach (json_object_get(entry, "bindings"), i, item)
+        buffers[launch.buffer_count++] = buffer_of(r, item);
     const json_t *overflow = json_object_get(entry, "constants_in");
     if (overflow) {
         r->device->send(r->device, buffer_of(r, overflow), words, launch.word_count * (int64_t)sizeof *words);
@@ -165,7 +164,8 @@ static void print_result(const Runner *r, const json_t *result)
     size_t axis;
     const json_t *size;
     int64_t count = 1;
-    json_array_foreach(json_object_get(result, "shape"), axis, size) count *= evaluate(r, size);
+    json_array_foreach (json_object_get(result, "shape"), axis, size)
+        count *= evaluate(r, size);
     elements[0] = evaluate(r, json_object_get(result, "value"));
     if (text(result, "buffer"))
         r->device->receive(r->device, elements, buffer_of(r, result), 0, count * dtype_bytes(dtype));
@@ -181,14 +181,15 @@ static void run(void *context)
     const json_t *manifest = json_load_file(path, 0, NULL), *arguments = json_loads(argv[3], 0, NULL), *function, *item;
     Runner r = {.folder = argv[1], .device = executor_new(), .names = json_object(), .numbers = json_object()};
     size_t i, k;
-    json_array_foreach(json_object_get(manifest, "functions"), i, function)
-    {
+    json_array_foreach (json_object_get(manifest, "functions"), i, function) {
         if (strcmp(text(function, "name"), argv[2]) != 0)
             continue;
         name_arguments(&r, function, arguments);
         prepare(&r, function, arguments);
-        json_array_foreach(json_object_get(function, "dispatches"), k, item) dispatch(&r, item);
-        json_array_foreach(json_object_get(function, "results"), k, item) print_result(&r, item);
+        json_array_foreach (json_object_get(function, "dispatches"), k, item)
+            dispatch(&r, item);
+        json_array_foreach (json_object_get(function, "results"), k, item)
+            print_result(&r, item);
     }
 }
 

@@ -60,6 +60,21 @@ void loop_set_next(Op *loop, const Value *argument, Value *next)
     loop->regions[0]->last->operands.at[argument->index] = next;
 }
 
+Value *loop_add_history(Builder *end, Value *value)
+{
+    Module *module = end->module;
+    Op *loop = end->block->parent;
+    Builder before = builder_before(module, loop);
+    before.in_derivative = end->in_derivative;
+    Value *trips = build_binary(&before, OP_MAX, loop->operands.at[0], const_i64(module, 0));
+    Shape shape = with_leading_axis(build_shape(&before, value), trips);
+    Value *blank = build_empty(&before, value->type->dtype, &shape);
+    Value *history = loop_carry(module, loop, blank, blank->type);
+    Index trip = index_of(loop->regions[0]->args.at, 1);
+    loop_set_next(loop, history, build_update(end, OP_INSERT, history, value, &trip));
+    return loop->results.at[history->index];
+}
+
 Op *build_map(Builder *b, Value *count)
 {
     return build_indexed_region(b, OP_MAP, count);

@@ -32,9 +32,9 @@ static Origin extract_origin(const Op *op, int axis)
 static Origin contract_origin(const Op *op, int axis)
 {
     Letters letters = contract_letters(op);
-    int side = strchr(letters.parts[0], letters.parts[2][axis]) ? 0 : 1;
-    const char *found = strchr(letters.parts[side], letters.parts[2][axis]);
-    return (Origin){.tensor = op->operands.at[side], .axis = (int)(found - letters.parts[side])};
+    char letter = letters.parts[2][axis];
+    int side = letters_axis(&letters, 0, letter) < 0;
+    return (Origin){.tensor = op->operands.at[side], .axis = letters_axis(&letters, side, letter)};
 }
 
 /* One step back from a result, or nothing if its op does not say. */
@@ -123,6 +123,30 @@ const Type *shape_type(Module *module, DType dtype, const Shape *shape)
     for (int axis = 0; axis < shape->rank; axis++)
         sizes[axis] = value_is_constant(shape->sizes[axis]) ? shape->sizes[axis]->constant.i : UNKNOWN_SIZE;
     return type_tensor(module, dtype, shape->rank, sizes);
+}
+
+Shape without_axis(Shape shape, int axis)
+{
+    shape.rank--;
+    for (int k = axis; k < shape.rank; k++)
+        shape.sizes[k] = shape.sizes[k + 1];
+    return shape;
+}
+
+Shape with_leading_axis(Shape shape, Value *size)
+{
+    for (int k = shape.rank++; k > 0; k--)
+        shape.sizes[k] = shape.sizes[k - 1];
+    shape.sizes[0] = size;
+    return shape;
+}
+
+Value *build_element_count(Builder *b, const Shape *shape)
+{
+    Value *count = const_i64(b->module, 1);
+    for (int axis = 0; axis < shape->rank; axis++)
+        count = build_binary(b, OP_MUL, count, shape->sizes[axis]);
+    return count;
 }
 
 static bool has_shape(Builder *b, Value *x, const Shape *shape)
@@ -239,6 +263,15 @@ Index index_of(Value *const *indices, int count)
     Index index = {.count = count};
     for (int axis = 0; axis < count; axis++)
         index.at[axis].start = indices[axis];
+    return index;
+}
+
+Index index_on_axis(Builder *b, Value *x, int axis, Subscript subscript)
+{
+    Index index = {.count = axis + 1};
+    for (int k = 0; k < axis; k++)
+        index.at[k] = (Subscript){const_i64(b->module, 0), build_dim(b, x, k), 1};
+    index.at[axis] = subscript;
     return index;
 }
 

@@ -140,6 +140,13 @@ Value *build_elementwise(Builder *b, Opcode code, Value *const *operands, int co
     return folded ? folded : finish_inferred(b->module, build_op(b, code, operands, count));
 }
 
+Value *rebuild_elementwise(Builder *b, const Op *op, Value *const *operands)
+{
+    if (op->code == OP_CONVERT)
+        return build_convert(b, operands[0], op->results.at[0]->type->dtype);
+    return build_elementwise(b, op->code, operands, op->operands.count);
+}
+
 Value *build_unary(Builder *b, Opcode code, Value *x)
 {
     return build_elementwise(b, code, VALUES(x));

@@ -40,6 +40,8 @@ Value *build_typed(Builder *b, Opcode code, const Type *type, Value *const *oper
 Value *build_elementwise(Builder *b, Opcode code, Value *const *operands, int count);
 /* The value that an elementwise op other than `convert` would give, if it exists already; else NULL. */
 Value *fold_elementwise(Module *module, Opcode code, Value *const *operands, int count);
+/* What an elementwise op does, on other operands. */
+Value *rebuild_elementwise(Builder *b, const Op *op, Value *const *operands);
 Value *build_unary(Builder *b, Opcode code, Value *x);
 Value *build_binary(Builder *b, Opcode code, Value *x, Value *y);
 Value *build_select(Builder *b, Value *condition, Value *if_true, Value *if_false);
@@ -58,6 +60,9 @@ Value *build_same_size(Builder *b, Value *x, Value *y, const char *message);
 Value *build_dim(Builder *b, Value *x, int axis);
 Shape build_shape(Builder *b, Value *x);
 const Type *shape_type(Module *module, DType dtype, const Shape *shape);
+Shape without_axis(Shape shape, int axis);
+Shape with_leading_axis(Shape shape, Value *size);
+Value *build_element_count(Builder *b, const Shape *shape);
 
 Value *build_tensor(Builder *b, const Type *type, Value *const *elements);
 Value *build_empty(Builder *b, DType dtype, const Shape *shape);
@@ -74,6 +79,8 @@ Value *build_extract(Builder *b, Value *x, const Index *index);
 /* `code` is OP_INSERT or OP_ACCUMULATE. */
 Value *build_update(Builder *b, Opcode code, Value *x, Value *value, const Index *index);
 Index index_of(Value *const *indices, int count); /* an index without slices */
+/* One subscript on one axis, after whole slices of the axes before it. */
+Index index_on_axis(Builder *b, Value *x, int axis, Subscript subscript);
 bool subscript_is_whole(Builder *b, const Subscript *subscript, Value *x, int axis);
 /* `axes` has a bit for each axis that is removed. The max or min of nothing is the type's far end. */
 Value *build_reduce(Builder *b, Value *x, Combiner combiner, unsigned axes);
@@ -107,6 +114,10 @@ Op *build_loop(Builder *b, Value *limit);
  * result and its operand in the yield. That starts as the argument itself; loop_set_next replaces it. */
 Value *loop_carry(Module *module, Op *loop, Value *initial, const Type *type);
 void loop_set_next(Op *loop, const Value *argument, Value *next);
+
+/* Stacks what a value of known sizes is on each trip of the counted loop whose body `end` is in. Returns that result.
+ */
+Value *loop_add_history(Builder *end, Value *value);
 
 /* A map without results. Its region has the index as argument 0, and already ends in an empty yield. `count` >= 0. */
 Op *build_map(Builder *b, Value *count);

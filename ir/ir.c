@@ -138,6 +138,35 @@ void op_remove(Op *op)
     op->prev = op->next = NULL;
 }
 
+static void set_func(const Op *op, Func *func)
+{
+    for (int r = 0; r < 2 && op->regions[r]; r++) {
+        op->regions[r]->func = func;
+        FOR_EACH_OP (inner, op->regions[r])
+            set_func(inner, func);
+    }
+}
+
+void op_move(Op *op, Block *block, Op *before)
+{
+    if (op->block->func != block->func)
+        set_func(op, block->func);
+    op_remove(op);
+    op_insert(op, block, before);
+}
+
+Value *op_hand_over_result(Module *module, Op *op, int index, const Type *type, Op *user)
+{
+    Value *old = op->results.at[index], *result = arena_new(&module->arena, Value);
+    *result = *old;
+    result->type = type;
+    op->results.at[index] = result;
+    vec_push(&module->arena, &user->results, old);
+    old->op = user;
+    old->index = 0;
+    return result;
+}
+
 Op *op_next_nested(const Op *op, const Block *root)
 {
     for (int r = 0; r < 2; r++)
@@ -205,14 +234,23 @@ unsigned reduce_axes(const Op *reduce)
 
 Letters contract_letters(const Op *contract)
 {
-    Letters letters = {0};
-    const char *text = contract->text;
-    for (int part = 0; part < 3; part++) {
-        size_t length = strcspn(text, ",-");
-        memcpy(letters.parts[part], text, length);
-        text += length + strspn(text + length, part == 0 ? "," : "->");
+    return letters_parse(contract->text);
+}
+
+double contract_products(const Op *contract)
+{
+    Letters letters = contract_letters(contract);
+    double products = 1;
+    for (int side = 0; side < 2; side++) {
+        const Type *type = contract->operands.at[side]->type;
+        for (int axis = 0; axis < type->rank; axis++) {
+            if (type->sizes[axis] == UNKNOWN_SIZE)
+                return UNKNOWN_SIZE;
+            if (side == 0 || letters_axis(&letters, 0, letters.parts[1][axis]) < 0)
+                products *= (double)type->sizes[axis];
+        }
     }
-    return letters;
+    return products;
 }
 
 Value **map_sizes(const Op *map, int index)

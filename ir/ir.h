@@ -2,6 +2,7 @@
  * is a list for each field. Tensors are values, and the ownership pass gives them memory. */
 #pragma once
 
+#include "ir/letters.h"
 #include "ir/op.h"
 #include "runtime/dtype.h"
 #include "support/location.h"
@@ -135,6 +136,10 @@ Value *op_add_result(Module *module, Op *op, const Type *type);
 Block *op_add_region(Module *module, Op *op, Func *func);
 void op_insert(Op *op, Block *block, Op *before); /* at the end, if `before` is NULL */
 void op_remove(Op *op);
+void op_move(Op *op, Block *block, Op *before); /* even to another function */
+/* Makes `user`, which has no result yet, define what was the op's result `index`, so that its uses need not change.
+ * Returns the op's new result, which has the type `type`, for `user` to take as an operand. */
+Value *op_hand_over_result(Module *module, Op *op, int index, const Type *type, Op *user);
 
 bool op_has(const Op *op, uint32_t traits); /* any of them */
 bool op_is_elementwise(const Op *op);
@@ -169,12 +174,9 @@ Value *index_first_tensor(const Index *index); /* NULL unless it gathers */
 /* The axes that a reduce removes, as bits. */
 unsigned reduce_axes(const Op *reduce);
 
-/* The letters of a contraction's two operands, and of its result. */
-typedef struct {
-    char parts[3][MAX_RANK + 1];
-} Letters;
-
 Letters contract_letters(const Op *contract);
+/* How many products it adds up in all, or UNKNOWN_SIZE. */
+double contract_products(const Op *contract);
 
 /* The sizes of what a map yields for result `index`, among its operands. */
 Value **map_sizes(const Op *map, int index);

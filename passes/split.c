@@ -25,7 +25,6 @@ static void add_parameters(Splitter *s, Op *call)
     Func *piece = call->callee;
     Map parameters = {.arena = s->arena};
     FOR_EACH_NESTED_OP (op, piece->body) {
-        op->block->func = piece;
         for (int i = 0; i < op->operands.count; i++) {
             Value *value = op->operands.at[i];
             if (value_is_constant(value) || value_block(value)->func == piece)
@@ -52,8 +51,7 @@ static Op *make_piece(Splitter *s, Op *first, Op *end)
     Values results = {0};
     while (call->next != end) {
         Op *op = call->next;
-        op_remove(op);
-        op_insert(op, piece->body, NULL);
+        op_move(op, piece->body, NULL);
         for (int i = 0; i < op->results.count; i++) {
             Value *result = op->results.at[i];
             if (!map_get(&s->used, result))

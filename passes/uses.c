@@ -38,6 +38,13 @@ bool op_may_update(const Op *op, int operand)
     return op_has(op, UPDATES) ? operand == 0 && !update_is_wholesale(op) : op->code == OP_LOOP || op->callee;
 }
 
+void count_uses(Map *uses, const Block *block, int step)
+{
+    FOR_EACH_NESTED_OP (op, block)
+        for (int i = 0; i < op->operands.count; i++)
+            map_put_int(uses, op->operands.at[i], map_get_int(uses, op->operands.at[i]) + step);
+}
+
 Value *replacement(const Map *replaced, Value *value)
 {
     for (Value *next; (next = map_get(replaced, value));)
@@ -78,6 +85,19 @@ bool joins_leading_axes(const Type *from, const Type *to)
     return joins;
 }
 
+Value *block_for_iteration(Module *module, Op *map, Value *x, int axis)
+{
+    Builder outside = builder_before(module, map), inside = builder_before(module, map->regions[0]->first);
+    Value *blocks = map->operands.at[0];
+    Shape cut = build_shape(&outside, x);
+    for (int k = cut.rank++; k > axis; k--)
+        cut.sizes[k] = cut.sizes[k - 1];
+    cut.sizes[axis] = blocks;
+    cut.sizes[axis + 1] = const_i64(module, x->type->sizes[axis] / blocks->constant.i);
+    Index own = index_on_axis(&outside, x, axis, (Subscript){.start = inside.block->args.at[0]});
+    return build_extract(&inside, build_reshape(&outside, x, &cut), &own);
+}
+
 Value *filled_with(const Value *value)
 {
     const Op *op = value_op(value, OP_BROADCAST);
@@ -114,11 +134,8 @@ bool holds_loop(const Op *map)
 
 void move_ops(Builder *to, Block *from)
 {
-    while (from->first->code != OP_YIELD) {
-        Op *op = from->first;
-        op_remove(op);
-        op_insert(op, to->block, to->before);
-    }
+    while (from->first->code != OP_YIELD)
+        op_move(from->first, to->block, to->before);
 }
 
 int block_op_count(const Block *block)

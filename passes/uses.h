@@ -17,6 +17,9 @@ bool update_is_wholesale(const Op *op);
  * moves past the op would force a copy. */
 bool op_may_update(const Op *op, int operand);
 
+/* Adds `step` to a value's count for each use that it has in the block, at any depth. */
+void count_uses(Map *uses, const Block *block, int step);
+
 /* Follows a chain of replacements to its end. */
 Value *replacement(const Map *replaced, Value *value);
 void replace_operands(const Map *replaced, Op *op);
@@ -27,6 +30,9 @@ void replace_op(Map *replaced, Op *op, Value *const *values);
 
 /* Whether a reshape of known sizes makes one axis of the first two, and keeps the others. */
 bool joins_leading_axes(const Type *from, const Type *to);
+
+/* Cuts an axis of known size into equal blocks, before a map over those, and reads its own at the start of the map. */
+Value *block_for_iteration(Module *module, Op *map, Value *x, int axis);
 
 /* The scalar that a tensor repeats, or NULL. */
 Value *filled_with(const Value *value);

@@ -430,9 +430,9 @@ void kernel_result_sizes(Emitter *e, const Op *op, int result, LLVMValueRef size
     }
     Letters letters = contract_letters(op);
     for (int axis = 0; axis < rank; axis++) {
-        int side = strchr(letters.parts[0], letters.parts[2][axis]) ? 0 : 1;
-        ptrdiff_t source = strchr(letters.parts[side], letters.parts[2][axis]) - letters.parts[side];
-        sizes[axis] = item_of(e, op->operands.at[side]).tensor.sizes[source];
+        char letter = letters.parts[2][axis];
+        int side = letters_axis(&letters, 0, letter) < 0;
+        sizes[axis] = item_of(e, op->operands.at[side]).tensor.sizes[letters_axis(&letters, side, letter)];
     }
 }
 

@@ -36,9 +36,7 @@ static double rounding_of(DType dtype)
 static Value *irregular(Probe *p, Value *like, int salt)
 {
     Shape shape = build_shape(&p->b, like);
-    Value *count = const_i64(p->b.module, 1);
-    for (int axis = 0; axis < shape.rank; axis++)
-        count = build_binary(&p->b, OP_MUL, count, shape.sizes[axis]);
+    Value *count = build_element_count(&p->b, &shape);
     Value *x = build_convert(&p->b, build_reshape(&p->b, build_iota(&p->b, count), &shape), DT_F64);
     x = build_binary(&p->b, OP_ADD, build_binary(&p->b, OP_MUL, x, number(p, 2.4)), number(p, 1 + (salt % 2)));
     return build_binary(&p->b, OP_ADD, build_unary(&p->b, OP_SIN, x), number(p, 0.3 + (0.1 * salt)));

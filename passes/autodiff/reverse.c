@@ -2,7 +2,6 @@
 #include "passes/autodiff/reverse.h"
 
 #include "ir/labels.h"
-
 #include "ir/ownership.h"
 
 Values threaded_values(const Reverser *r, const Op *op)

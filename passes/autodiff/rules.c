@@ -43,26 +43,16 @@ static Value *unbroadcast(Builder *b, const Op *op, Value *d)
     return build_broadcast(b, build_reduce(b, d, COMBINE_SUM, added), axes, &shape);
 }
 
-/* Whole slices of the first `count` axes. */
-static Index leading_axes(Builder *b, Value *x, int count)
-{
-    Index index = {.count = count};
-    for (int axis = 0; axis < count; axis++)
-        index.at[axis] = (Subscript){const_i64(b->module, 0), build_dim(b, x, axis), 1};
-    return index;
-}
-
 /* Each offset within the windows is a strided slice of the operand. */
 static void reverse_window(Reverser *r, Builder *b, const Op *op, Value *d)
 {
     Value *x = op->operands.at[0], *so_far = adjoint_get(r, b, x);
     int axis = (int)op->ints.at[0];
     assert(axis >= 0 && axis < MAX_RANK - 1);
-    Index from = leading_axes(b, d, axis + 1), to = from;
+    Index from = index_on_axis(b, d, axis + 1, (Subscript){0}), to = index_on_axis(b, d, axis, (Subscript){0});
     Op *loop = build_loop(b, op->operands.at[2]);
     Value *sum = loop_carry(r->module, loop, so_far, x->type), *offset = loop->regions[0]->args.at[0];
-    from.at[axis + 1] = (Subscript){.start = offset};
-    from.count++;
+    from.at[axis + 1].start = offset;
     to.at[axis] = (Subscript){offset, op->operands.at[1], op->ints.at[1]};
     Builder body = builder_inside(b, loop->regions[0]);
     loop_set_next(loop, sum, build_update(&body, OP_ACCUMULATE, sum, build_extract(&body, d, &from), &to));
@@ -72,12 +62,10 @@ static void reverse_window(Reverser *r, Builder *b, const Op *op, Value *d)
 static void reverse_concat(Reverser *r, Builder *b, const Op *op, Value *d)
 {
     int axis = (int)op->ints.at[0];
-    Index index = leading_axes(b, d, axis);
     Value *offset = const_i64(r->module, 0);
-    index.count++;
     for (int i = 0; i < op->operands.count; i++) {
         Value *part = op->operands.at[i];
-        index.at[axis] = (Subscript){offset, build_dim(b, part, axis), 1};
+        Index index = index_on_axis(b, d, axis, (Subscript){offset, build_dim(b, part, axis), 1});
         if (is_active(r, part))
             adjoint_add(r, b, part, build_extract(b, d, &index));
         offset = build_binary(b, OP_ADD, offset, index.at[axis].count);
@@ -108,7 +96,7 @@ typedef struct {
 /* Scattering the positions into blank memory shows that, at a cost in proportion to the entries alone. */
 static Repeats find_repeats(Builder *b, const Op *op)
 {
-    Repeats repeats = {.count = const_i64(b->module, 1)};
+    Repeats repeats = {0};
     Index index = op_index(op), tensors = {0};
     Shape named = {0}, entries = build_shape(b, index_first_tensor(&index));
     for (int axis = 0; axis < index.count; axis++) {
@@ -118,8 +106,7 @@ static Repeats find_repeats(Builder *b, const Op *op)
             named.sizes[named.rank++] = build_dim(b, op->operands.at[0], axis);
         }
     }
-    for (int axis = 0; axis < entries.rank; axis++)
-        repeats.count = build_binary(b, OP_MUL, repeats.count, entries.sizes[axis]);
+    repeats.count = build_element_count(b, &entries);
     repeats.positions = build_reshape(b, build_iota(b, repeats.count), &entries);
     Value *written = build_update(b, OP_INSERT, build_empty(b, DT_I64, &named), repeats.positions, &tensors);
     repeats.last = build_extract(b, written, &tensors);
@@ -134,8 +121,7 @@ static Value *merge_repeats(Builder *b, const Op *gather, Value *d)
     Shape shape = build_shape(b, d), flat = {0};
     for (int axis = 0; axis < shape.rank; axis += axis == repeats.first_axis ? repeats.last->type->rank : 1)
         flat.sizes[flat.rank++] = axis == repeats.first_axis ? repeats.count : shape.sizes[axis];
-    Index index = leading_axes(b, d, repeats.first_axis);
-    index.at[index.count++] = (Subscript){.start = repeats.last};
+    Index index = index_on_axis(b, d, repeats.first_axis, (Subscript){.start = repeats.last});
     Value *zeros = build_fill(b, const_number(b->module, DT_F32, 0), &flat);
     Value *sums = build_update(b, OP_ACCUMULATE, zeros, build_convert(b, d, DT_F32), &index);
     return build_convert(b, build_reshape(b, sums, &shape), d->type->dtype);

@@ -140,24 +140,22 @@ static Value *save_on_tape(const Bringer *t, Builder *reverse, Value *value)
     Module *module = t->r->module;
     Block *body = t->pair->forward;
     Op *loop = body->parent;
-    Builder before = builder_before(module, loop), end = builder_before(module, body->last);
-    before.in_derivative = end.in_derivative = true;
+    Builder end = builder_before(module, body->last);
+    end.in_derivative = true;
     bool is_flat = type_is_scalar(value->type) && loop_is_counted(loop);
-
-    Value *blank = const_none(module, type_list(module, value->type));
     if (is_flat) {
-        Shape trips = {1, {build_binary(&before, OP_MAX, loop->operands.at[0], const_i64(module, 0))}};
-        blank = build_empty(&before, value->type->dtype, &trips);
+        loop_add_history(&end, value);
+    } else {
+        const Type *list = type_list(module, value->type);
+        Value *so_far = loop_carry(module, loop, const_none(module, list), list);
+        loop_set_next(loop, so_far, build_list_set(&end, so_far, body->args.at[0], value));
     }
-    Value *tape = loop_carry(module, loop, blank, blank->type), *full = loop->results.at[tape->index];
-    tape->name = full->name = value->name ? arena_printf(&module->arena, "%s_tape", value->name) : "tape";
-    if (!is_flat) {
-        loop_set_next(loop, tape, build_list_set(&end, tape, body->args.at[0], value));
-        return build_list_get(reverse, full, t->pair->trip);
-    }
-    Index written = index_of(&body->args.at[0], 1), read = index_of(&t->pair->trip, 1);
-    loop_set_next(loop, tape, build_update(&end, OP_INSERT, tape, value, &written));
-    return build_extract(reverse, full, &read);
+
+    Value *tape = vec_last(&loop->results);
+    tape->name = value->name ? arena_printf(&module->arena, "%s_tape", value->name) : "tape";
+    vec_last(&body->args)->name = tape->name;
+    Index trip = index_of(&t->pair->trip, 1);
+    return is_flat ? build_extract(reverse, tape, &trip) : build_list_get(reverse, tape, t->pair->trip);
 }
 
 static Value *save(const Bringer *t, Builder *reverse, Value *value)

@@ -90,8 +90,7 @@ static void hold_variables(const PassContext *context, const Func *func)
         Op *release = releases.at[i], *end = release->block->last;
         const Value *value = release->operands.at[0];
         if ((value->labels || map_get(&shown, value)) && !map_get(&shared, value) && !is_second_count(value)) {
-            op_remove(release);
-            op_insert(release, end->block, end);
+            op_move(release, end->block, end);
             release->loc = end->loc;
         }
     }

@@ -121,8 +121,7 @@ static void hoist(Value *value, Op *loop)
     Op *op = value->op;
     if (op->operands.count)
         hoist(op->operands.at[0], loop);
-    op_remove(op);
-    op_insert(op, loop->block, loop);
+    op_move(op, loop->block, loop);
 }
 
 /* The outermost loop that a read can leave, or NULL. An unknown handle stays: it may be a `none` that is never read. */

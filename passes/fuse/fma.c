@@ -25,15 +25,11 @@ void pass_form_fma(PassContext *context)
     for (int i = 0; i < context->module->funcs.count; i++) {
         const Block *body = context->module->funcs.at[i]->body;
         Map uses = {.arena = context->scratch};
-        FOR_EACH_NESTED_OP (op, body)
-            for (int k = 0; k < op->operands.count; k++)
-                if (value_op(op->operands.at[k], OP_MUL))
-                    map_put_int(&uses, op->operands.at[k], map_get_int(&uses, op->operands.at[k]) + 1);
-
+        count_uses(&uses, body, 1);
         FOR_EACH_NESTED_OP (op, body) {
             for (int side = 1; side >= 0 && (op->code == OP_ADD || op->code == OP_SUB); side--) {
                 const Value *term = op->operands.at[side];
-                if (map_get_int(&uses, term) == 1 && term->op->block == op->block &&
+                if (value_op(term, OP_MUL) && map_get_int(&uses, term) == 1 && term->op->block == op->block &&
                     dtype_is_float(term->type->dtype) && op->results.at[0]->type->rank == 0 &&
                     op->results.at[0]->device == HOST)
                     fuse_product(context->module, op, side);

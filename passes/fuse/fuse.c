@@ -174,10 +174,8 @@ static Op *fuse_upwards(Fuser *f, Op *map)
             vec_push(&arena, &lifted, op);
         }
     }
-    for (int i = lifted.count - 1; target && i >= 0; i--) {
-        op_remove(lifted.at[i]);
-        op_insert(lifted.at[i], target->block, target);
-    }
+    for (int i = lifted.count - 1; target && i >= 0; i--)
+        op_move(lifted.at[i], target->block, target);
     if (target && map->code == OP_LOOP) {
         merge_loops(f->module, &arena, target, map);
         *f->inputs = (Map){.arena = f->arena};

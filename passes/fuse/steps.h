@@ -1,8 +1,10 @@
-/* What fusion asks of the files beside it. */
+/* What the fusion passes ask of the files beside them. */
 #pragma once
 
 #include "passes/lower/element.h"
 
+/* A contraction as a map over blocks of its rows, or NULL if it is better left whole. */
+Value *split_into_blocks(Builder *b, const Op *op);
 /* Cuts each map over rows into the blocks of a map that it shares them with, if there is one. */
 void strip_mine_block(Module *module, Block *block, Map *replaced);
 

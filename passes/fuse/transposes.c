@@ -13,7 +13,7 @@ enum {
 };
 
 /* The outermost loop or map that repeats an op often on the same matrix, or NULL. */
-static Op *repeater_of(const Op *op, const Value *matrix)
+static Op *outermost_repeater(const Op *op, const Value *matrix)
 {
     Op *repeater = NULL;
     double repeats = 1;
@@ -51,7 +51,7 @@ static void hoist_transpose(Module *module, Map *copies, Op *op, int side)
         own[0] != letters.parts[2][result->rank - 1] || strchr(letters.parts[1 - side], own[0]) ||
         strchr(letters.parts[2], own[1]) || type_element_count(result) / matrix->type->sizes[0] < LEAST_ROWS)
         return;
-    Op *repeater = repeater_of(op, matrix);
+    Op *repeater = outermost_repeater(op, matrix);
     if (!repeater || value_is_constant(matrix) || value_op(matrix, OP_TRANSPOSE))
         return;
 
@@ -66,7 +66,7 @@ static void hoist_transpose(Module *module, Map *copies, Op *op, int side)
     own[0] = own[1];
     own[1] = first;
     op->operands.at[side] = copy;
-    op->text = arena_printf(&module->arena, "%s,%s->%s", letters.parts[0], letters.parts[1], letters.parts[2]);
+    op->text = letters_text(&module->arena, &letters);
 }
 
 void pass_hoist_transposes(PassContext *context)

@@ -3,8 +3,6 @@
 #include "passes/passes.h"
 #include "passes/uses.h"
 
-#include <string.h>
-
 enum {
     LEAST_PRODUCTS = 64,      /* a smaller contraction is better as scalar code */
     LEAST_BLOCK = 32,         /* iterations */
@@ -27,12 +25,11 @@ static bool is_batched(const Batcher *t, const Value *value)
     return map_get(&t->is_batched, value);
 }
 
-static Shape prefixed(Value *size, Shape shape, int first)
+/* The shape of a copy, with the iterations' axis whether or not it has that. */
+static Shape batched_shape(Batcher *t, Value *x)
 {
-    Shape longer = {1, {size}};
-    for (int axis = first; axis < shape.rank; axis++)
-        longer.sizes[longer.rank++] = shape.sizes[axis];
-    return longer;
+    Shape shape = build_shape(&t->b, x);
+    return with_leading_axis(is_batched(t, x) ? without_axis(shape, 0) : shape, t->count);
 }
 
 /* Gives a copy the whole batched shape, whichever of its leading and other axes it lacks. */
@@ -46,7 +43,7 @@ static Value *spread(Batcher *t, Value *x, const Shape *shape)
 
 static Value *batched(Batcher *t, Value *x)
 {
-    Shape shape = prefixed(t->count, build_shape(&t->b, x), is_batched(t, x));
+    Shape shape = batched_shape(t, x);
     return spread(t, x, &shape);
 }
 
@@ -72,15 +69,13 @@ static Value *batch_elementwise(Batcher *t, const Op *op)
     Shape shape = {1, {t->count}};
     for (int i = 0; i < op->operands.count; i++)
         if (op->operands.at[i]->type->rank > is_batched(t, op->operands.at[i]))
-            shape = prefixed(t->count, build_shape(&t->b, op->operands.at[i]), is_batched(t, op->operands.at[i]));
+            shape = batched_shape(t, op->operands.at[i]);
     Value *operands[3] = {0};
     for (int i = 0; i < op->operands.count; i++)
         operands[i] = op->operands.at[i]->type->rank ? spread(t, op->operands.at[i], &shape) : op->operands.at[i];
-    if (op->code == OP_CONVERT)
-        return build_convert(&t->b, operands[0], op->results.at[0]->type->dtype);
     if (op->code == OP_BOUND && vec_last(&op->operands)->type->rank)
         return NULL;
-    return build_elementwise(&t->b, op->code, operands, op->operands.count);
+    return rebuild_elementwise(&t->b, op, operands);
 }
 
 /* A block's rows are one row of a reshape, which autodiff knows to be read once. */
@@ -93,10 +88,8 @@ static Value *batch_rows(Batcher *t, const Op *op)
         Index index = with_leading_slice(t, first_iteration(t), &rest);
         return build_extract(&t->b, x, &index);
     }
-    Builder outside = builder_before(t->b.module, t->blocks);
-    Shape shape = prefixed(t->blocks->operands.at[0], prefixed(t->count, build_shape(&outside, x), 1), 0);
-    Index block = index_of(t->b.block->args.at, 1), index = with_leading_slice(t, const_i64(t->b.module, 0), &rest);
-    return build_extract(&t->b, build_extract(&t->b, build_reshape(&outside, x, &shape), &block), &index);
+    Index index = with_leading_slice(t, const_i64(t->b.module, 0), &rest);
+    return build_extract(&t->b, block_for_iteration(t->b.module, t->blocks, x, 0), &index);
 }
 
 /* One batched index, which leads, gathers for all the iterations at once. */
@@ -119,15 +112,12 @@ static Value *batch_extract(Batcher *t, const Op *op, const Value *index)
 
 static Value *batch_contract(Batcher *t, const Op *op)
 {
-    char letter[2] = "a";
-    while (strchr(op->text, letter[0]))
-        letter[0]++;
     Letters letters = contract_letters(op);
-    Value *x = op->operands.at[0], *y = op->operands.at[1];
-    const char *text =
-        arena_printf(t->values.arena, "%s%s,%s%s->%s%s", is_batched(t, x) ? letter : "", letters.parts[0],
-                     is_batched(t, y) ? letter : "", letters.parts[1], letter, letters.parts[2]);
-    return build_contract(&t->b, text, x, y);
+    char letter = letters_spare(&letters);
+    for (int part = 0; part < 3; part++)
+        if (part == 2 || is_batched(t, op->operands.at[part]))
+            letters_insert(&letters, part, 0, letter);
+    return build_contract(&t->b, letters_text(t->values.arena, &letters), op->operands.at[0], op->operands.at[1]);
 }
 
 static Value *batch_joined(Batcher *t, const Op *op)
@@ -234,7 +224,7 @@ static Value *batch_result(Batcher *t, Builder *after, int k)
     if (!t->blocks)
         return value;
     Shape whole = build_shape(after, t->map->results.at[k]);
-    Shape part = combiner == COMBINE_STACK ? prefixed(t->count, whole, 1) : whole;
+    Shape part = combiner == COMBINE_STACK ? with_leading_axis(without_axis(whole, 0), t->count) : whole;
     return build_reshape(after, map_add_result(t->b.module, t->blocks, combiner, value, &part), &whole);
 }
 

@@ -3,8 +3,6 @@
 #include "passes/passes.h"
 #include "passes/uses.h"
 
-#include <string.h>
-
 enum {
     LEAST_TRIPS = 4,
     LEAST_SUM = 256,     /* elements */
@@ -52,47 +50,25 @@ static bool is_thin_product(const Sinker *s, const Value *term, const Op *loop)
     return fits && sum >= LEAST_SUM && kept / 2 <= sum;
 }
 
-/* What a value was on each trip, stacked. */
-static Value *build_history(Module *module, Op *loop, Value *value)
-{
-    Builder before = builder_before(module, loop), end = builder_before(module, loop->regions[0]->last);
-    Shape shape = {1, {build_binary(&before, OP_MAX, loop->operands.at[0], const_i64(module, 0))}};
-    for (int axis = 0; axis < value->type->rank; axis++)
-        shape.sizes[shape.rank++] = const_i64(module, value->type->sizes[axis]);
-    Value *blank = build_empty(&before, value->type->dtype, &shape);
-    Value *history = loop_carry(module, loop, blank, blank->type);
-    Index trip = index_of(loop->regions[0]->args.at, 1);
-    loop_set_next(loop, history, build_update(&end, OP_INSERT, history, value, &trip));
-    return loop->results.at[history->index];
-}
-
-/* Adds the product to result `k` after the loop. The result's users keep their Value, which the sum now defines. */
+/* Adds the product, over all the trips, to result `k` after the loop. */
 static void add_afterwards(Sinker *s, Op *loop, int k, const Op *product, Map *histories)
 {
-    Value *total = loop->results.at[k], *rest = arena_new(&s->module->arena, Value), *factors[2];
-    Builder after = builder_after(s->module, loop);
+    Builder end = builder_before(s->module, loop->regions[0]->last), after = builder_after(s->module, loop);
     after.loc = product->loc;
     after.in_derivative = true;
+    Letters letters = contract_letters(product);
+    char trip = letters_spare(&letters);
+    Value *factors[2];
     for (int side = 0; side < 2; side++) {
         Value *factor = product->operands.at[side];
         if (!map_get(histories, factor))
-            map_put(histories, factor, build_history(s->module, loop, factor));
+            map_put(histories, factor, loop_add_history(&end, factor));
         factors[side] = map_get(histories, factor);
+        letters_insert(&letters, side, 0, trip);
     }
-    char trip = 'a';
-    while (strchr(product->text, trip))
-        trip++;
-    Letters letters = contract_letters(product);
-    const char *text =
-        arena_printf(s->arena, "%c%s,%c%s->%s", trip, letters.parts[0], trip, letters.parts[1], letters.parts[2]);
-    Value *deep = build_contract(&after, text, factors[0], factors[1]);
-
-    *rest = *total;
-    loop->results.at[k] = rest;
-    Op *sum = build_op(&after, OP_ADD, VALUES(rest, deep));
-    vec_push(&s->module->arena, &sum->results, total);
-    total->op = sum;
-    total->index = 0;
+    Value *deep = build_contract(&after, letters_text(s->arena, &letters), factors[0], factors[1]);
+    Op *sum = build_op(&after, OP_ADD, VALUES(loop->results.at[k], deep));
+    sum->operands.at[0] = op_hand_over_result(s->module, loop, k, loop->results.at[k]->type, sum);
 }
 
 static void sink_terms(Sinker *s, Op *loop, int k, Value **sum, Map *histories, int depth)
@@ -117,7 +93,8 @@ static void sink_products(Sinker *s, Op *loop)
     Map histories = {.arena = s->arena};
     for (int k = 1, count = body->args.count; k < count && loop_is_counted(loop); k++) {
         Value *next = body->last->operands.at[k];
-        if (map_get_int(&s->uses, body->args.at[k]) == 1 && has_term(s, next, body->args.at[k], MOST_DEPTH)) {
+        if (type_is_array(next->type) && map_get_int(&s->uses, body->args.at[k]) == 1 &&
+            has_term(s, next, body->args.at[k], MOST_DEPTH)) {
             sink_terms(s, loop, k, &next, &histories, MOST_DEPTH);
             body->last->operands.at[k] = next;
         }
@@ -131,10 +108,7 @@ void pass_sink_products(PassContext *context)
     for (int i = 0; i < module->funcs.count && module->stage == STAGE_FLAT && !module->is_lowered; i++) {
         const Block *body = module->funcs.at[i]->body;
         Sinker s = {module, context->scratch, {.arena = context->scratch}};
-        FOR_EACH_NESTED_OP (op, body)
-            for (int k = 0; k < op->operands.count; k++)
-                if (type_is_array(op->operands.at[k]->type))
-                    map_put_int(&s.uses, op->operands.at[k], map_get_int(&s.uses, op->operands.at[k]) + 1);
+        count_uses(&s.uses, body, 1);
         FOR_EACH_NESTED_OP (op, body) {
             const Op *next = op->next;
             if (op->code == OP_LOOP)

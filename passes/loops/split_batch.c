@@ -4,8 +4,6 @@
 #include "passes/passes.h"
 #include "passes/uses.h"
 
-#include <string.h>
-
 enum {
     LEAST_ROWS = 4, /* of a part */
     LEAST_TRIPS = 8,
@@ -20,9 +18,10 @@ enum { WHOLE = -1, CANNOT = -2 };
 typedef struct {
     const Block *body;
     int64_t rows, parts;
-    Builder outside, before, inside; /* the map; the part's loop; that loop */
-    Map batched;                     /* the values that depend on a carried tensor */
-    Map copies;                      /* by value and axis */
+    Op *map;                /* over the parts */
+    Builder before, inside; /* a part's loop */
+    Map batched;            /* the values that depend on a carried tensor */
+    Map copies;             /* by value and axis */
 } Splitter;
 
 /* ---- Which axis of an operand holds the rows ---- */
@@ -53,8 +52,7 @@ static int operand_axis(const Splitter *s, const Op *op, int operand, int axis)
         return WHOLE;
     case OP_CONTRACT: {
         Letters letters = contract_letters(op);
-        const char *found = strchr(letters.parts[operand], letters.parts[2][axis]);
-        return found ? (int)(found - letters.parts[operand]) : WHOLE;
+        return letters_axis(&letters, operand, letters.parts[2][axis]); /* or WHOLE */
     }
     case OP_REDUCE:
         for (int k = 0; k <= axis; k++)
@@ -75,23 +73,6 @@ static const Type *part_type(const Splitter *s, const Type *whole, int axis)
     if (axis >= 0)
         type.sizes[axis] = s->rows / s->parts;
     return axis < 0 ? whole : type_tensor(s->inside.module, type.dtype, type.rank, type.sizes);
-}
-
-static Value *rows_from_outside(Splitter *s, Value *x, int axis)
-{
-    Module *module = s->outside.module;
-    if (x->type->rank == MAX_RANK)
-        return NULL;
-    Shape cut = {0};
-    Index index = {.count = axis + 1};
-    for (int k = 0; k < x->type->rank; k++) {
-        cut.sizes[cut.rank++] = k == axis ? const_i64(module, s->parts) : build_dim(&s->outside, x, k);
-        index.at[k] = (Subscript){const_i64(module, 0), cut.sizes[cut.rank - 1], 1};
-        if (k == axis)
-            cut.sizes[cut.rank++] = const_i64(module, s->rows / s->parts);
-    }
-    index.at[axis] = (Subscript){.start = s->before.block->args.at[0]};
-    return build_extract(&s->before, build_reshape(&s->outside, x, &cut), &index);
 }
 
 /* The operand that states the size of the rows' axis, or -1. */
@@ -123,8 +104,12 @@ static Value *part_of(Splitter *s, Value *value, int axis)
     bool is_inside = block_defines(s->body, value);
     if (*copy || axis == CANNOT || (is_inside && value->kind == VALUE_ARGUMENT))
         return *copy;
-    if (!is_inside && (axis < 0 || !value_op(value, OP_BROADCAST)))
-        return *copy = axis == WHOLE ? value : rows_from_outside(s, value, axis);
+    if (!is_inside && axis == WHOLE)
+        return value;
+    if (!is_inside && !value_op(value, OP_BROADCAST))
+        return *copy = value->type->rank < MAX_RANK && value->type->sizes[axis] == s->rows
+                           ? block_for_iteration(s->inside.module, s->map, value, axis)
+                           : NULL;
 
     const Op *op = value->op;
     Value **operands = arena_array(s->copies.arena, Value *, op->operands.count);
@@ -193,17 +178,15 @@ static Value *terms_of(Splitter *s, const Op *op)
 }
 
 /* Returns the sum as the original loop now reads it. */
-static Value *record_sum(Splitter *s, Op *map, Op *loop, Op *sum)
+static Value *record_sum(Splitter *s, Op *sum)
 {
     Module *module = s->inside.module;
-    Shape trips = {1, {build_binary(&s->outside, OP_MAX, loop->operands.at[0], const_i64(module, 0))}};
-    Value *blank = build_empty(&s->before, sum->results.at[0]->type->dtype, &trips);
-    Value *record = loop_carry(module, loop, blank, blank->type);
-    Value *term = build_reduce(&s->inside, terms_of(s, sum), COMBINE_SUM, reduce_axes(sum));
-    Index written = index_of(s->inside.block->args.at, 1), read = index_of(s->body->args.at, 1);
-    loop_set_next(loop, record, build_update(&s->inside, OP_INSERT, record, term, &written));
-    Builder b = builder_before(module, sum);
-    return build_extract(&b, map_add_result(module, map, COMBINE_SUM, loop->results.at[record->index], &trips), &read);
+    Value *terms =
+        loop_add_history(&s->inside, build_reduce(&s->inside, terms_of(s, sum), COMBINE_SUM, reduce_axes(sum)));
+    Builder outside = builder_before(module, s->map), b = builder_before(module, sum);
+    Shape trips = {1, {build_binary(&outside, OP_MAX, s->body->parent->operands.at[0], const_i64(module, 0))}};
+    Index trip = index_of(s->body->args.at, 1);
+    return build_extract(&b, map_add_result(module, s->map, COMBINE_SUM, terms, &trips), &trip);
 }
 
 static void split_loop(Splitter *s, Module *module, Op *whole, Map *replaced)
@@ -212,7 +195,7 @@ static void split_loop(Splitter *s, Module *module, Op *whole, Map *replaced)
     Op *map = build_map(&after, const_i64(module, s->parts));
     Builder part = builder_inside(&after, map->regions[0]);
     Op *loop = build_loop(&part, whole->operands.at[0]);
-    s->outside = builder_before(module, map);
+    s->map = map;
     s->before = builder_before(module, loop);
     s->inside = builder_inside(&part, loop->regions[0]);
 
@@ -225,7 +208,7 @@ static void split_loop(Splitter *s, Module *module, Op *whole, Map *replaced)
     }
     FOR_EACH_OP (op, s->body)
         if (makes_scalar_of_batch(s, op))
-            map_put(replaced, op->results.at[0], record_sum(s, map, loop, op));
+            map_put(replaced, op->results.at[0], record_sum(s, op));
     for (int k = 1; k < whole->results.count; k++) {
         if (carried_axis(s, k) != 0)
             continue;
@@ -266,8 +249,8 @@ static bool has_short_trips(Splitter *s)
         for (int i = 0; i < op->operands.count && op->results.count; i++)
             if (map_get(&s->batched, op->operands.at[i]))
                 map_put(&s->batched, op->results.at[0], s);
-        if (op->code == OP_CONTRACT) /* about: the weights, for each row */
-            products += (double)s->rows * (double)type_element_count(op->operands.at[1]->type);
+        if (op->code == OP_CONTRACT)
+            products += contract_products(op) == UNKNOWN_SIZE ? LEAST_PRODUCTS : contract_products(op);
     }
     return products >= LEAST_PRODUCTS && products <= MOST_PRODUCTS;
 }

@@ -154,9 +154,8 @@ static Value *build_on_diagonal(Builder *b, const Op *op, const Map *values)
     case OP_INSERT:
     case OP_ACCUMULATE: return build_update(b, op->code, operands[0], operands[1], &index);
     case OP_DIM: return build_dim(b, operands[0], (int)op->ints.at[0]);
-    case OP_CONVERT: return build_convert(b, operands[0], op->results.at[0]->type->dtype);
     case OP_STOP_GRADIENT: return build_typed(b, op->code, operands[0]->type, operands, 1);
-    default: return build_elementwise(b, op->code, operands, op->operands.count);
+    default: return rebuild_elementwise(b, op, operands);
     }
 }
 

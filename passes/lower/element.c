@@ -103,10 +103,9 @@ static Value *elementwise_element(Source *source, Builder *b, const Op *op, Valu
         Value *x = op->operands.at[i];
         operands[i] = x->type->rank ? source->element(source, b, x, indices, once) : x;
     }
-    if (op->code == OP_CONVERT)
-        return build_convert(b, operands[0], op->results.at[0]->type->dtype);
-    return build_elementwise(b, op->code == OP_WHERE && b->module->stage != STAGE_SOURCE ? OP_SELECT : op->code,
-                             operands, op->operands.count);
+    if (op->code == OP_WHERE && b->module->stage != STAGE_SOURCE)
+        return build_select(b, operands[0], operands[1], operands[2]);
+    return rebuild_elementwise(b, op, operands);
 }
 
 static bool broadcast_repeats(const Op *op)

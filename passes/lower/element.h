@@ -21,8 +21,6 @@ int locate_element(Source *source, Builder *b, const Index *index, Value *const 
 
 /* x with index `i` on one axis. The index is applied below any views, where fusion looks for it. */
 Value *slice_axis(Builder *b, Value *x, int axis, Value *i);
-Shape without_axis(Shape shape, int axis);
-Shape with_leading_axis(Shape shape, Value *size);
 
 /* Replaces a map by copies of its body, if its count and its results' sizes are known, and at most `most` (16 or less).
  */

@@ -3,22 +3,6 @@
 
 #include "ir/ownership.h"
 
-Shape without_axis(Shape shape, int axis)
-{
-    shape.rank--;
-    for (int k = axis; k < shape.rank; k++)
-        shape.sizes[k] = shape.sizes[k + 1];
-    return shape;
-}
-
-Shape with_leading_axis(Shape shape, Value *size)
-{
-    for (int k = shape.rank++; k > 0; k--)
-        shape.sizes[k] = shape.sizes[k - 1];
-    shape.sizes[0] = size;
-    return shape;
-}
-
 static Value *slice_broadcast(Builder *b, const Op *op, int axis, Value *i)
 {
     Value *x = op->operands.at[0];
@@ -64,9 +48,6 @@ Value *slice_axis(Builder *b, Value *x, int axis, Value *i)
         Shape shape = without_axis(build_shape(b, x), 0);
         return build_reshape(b, slice_axis(b, op->operands.at[0], 0, i), &shape);
     }
-    Index index = {.count = axis + 1};
-    for (int k = 0; k < axis; k++)
-        index.at[k] = (Subscript){const_i64(b->module, 0), build_dim(b, x, k), 1};
-    index.at[axis].start = i;
+    Index index = index_on_axis(b, x, axis, (Subscript){.start = i});
     return build_extract(b, x, &index);
 }

@@ -52,9 +52,7 @@ static int64_t count_parts(Arena *arena, const Op *loop)
         return 0;
 
     Map uses = {.arena = arena};
-    FOR_EACH_NESTED_OP (op, body)
-        for (int i = 0; i < op->operands.count; i++)
-            map_put_int(&uses, op->operands.at[i], map_get_int(&uses, op->operands.at[i]) + 1);
+    count_uses(&uses, body, 1);
     for (int k = 1; k < body->args.count; k++) {
         const Type *type = body->args.at[k]->type;
         if (type->kind != TYPE_TENSOR || type->rank == MAX_RANK || type_element_count(type) <= 0 ||

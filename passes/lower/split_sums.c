@@ -2,8 +2,6 @@
  * pieces, and then adds those, in an order that only the sizes decide. */
 #include "passes/lower/steps.h"
 
-#include <string.h>
-
 enum {
     ENOUGH_ELEMENTS = 1 << 19, /* of all the pieces' results */
     SHORTEST_PIECE = 256,      /* terms */
@@ -29,10 +27,10 @@ static Cut find_cut(const Op *op)
 
     Cut cut = {0};
     for (int axis = 0; axis < left->rank; axis++) {
-        if (strchr(letters.parts[2], letters.parts[0][axis]))
+        if (letters_axis(&letters, 2, letters.parts[0][axis]) >= 0)
             continue;
         terms *= left->sizes[axis];
-        int other = (int)(strchr(letters.parts[1], letters.parts[0][axis]) - letters.parts[1]);
+        int other = letters_axis(&letters, 1, letters.parts[0][axis]);
         if (left->sizes[axis] > cut.size)
             cut = (Cut){{axis, other}, left->sizes[axis], 0};
     }
@@ -49,38 +47,28 @@ static Cut find_cut(const Op *op)
     return cut;
 }
 
-static Value *slice(Builder *b, Value *x, int axis, int64_t start, int64_t end)
-{
-    Index index = {.count = axis + 1};
-    for (int k = 0; k < axis; k++)
-        index.at[k] = (Subscript){const_i64(b->module, 0), build_dim(b, x, k), 1};
-    index.at[axis] = (Subscript){const_i64(b->module, start), const_i64(b->module, end - start), 1};
-    return build_extract(b, x, &index);
-}
-
 static Value *sum_of_pieces(Builder *b, const Op *op, Cut cut)
 {
     Module *module = b->module;
     Letters letters = contract_letters(op);
-    char piece = 'a';
-    while (strchr(op->text, piece))
-        piece++;
-    int64_t length = cut.size / cut.pieces;
+    char piece = letters_spare(&letters);
+    int64_t length = cut.size / cut.pieces, left_over = cut.size % cut.pieces;
     Value *operands[2];
-    const char *text = "";
     for (int side = 0; side < 2; side++) {
-        int axis = cut.axes[side];
-        operands[side] = build_window(b, op->operands.at[side], axis, const_i64(module, cut.pieces),
+        operands[side] = build_window(b, op->operands.at[side], cut.axes[side], const_i64(module, cut.pieces),
                                       const_i64(module, length), length);
-        text = arena_printf(&module->arena, "%s%.*s%c%s%s", text, axis, letters.parts[side], piece,
-                            letters.parts[side] + axis, side == 0 ? "," : "->");
+        letters_insert(&letters, side, cut.axes[side], piece);
     }
-    text = arena_printf(&module->arena, "%s%c%s", text, piece, letters.parts[2]);
-    Value *sum = build_reduce(b, build_contract(b, text, operands[0], operands[1]), COMBINE_SUM, 1);
-    if (cut.size % cut.pieces == 0)
+    letters_insert(&letters, 2, 0, piece);
+    Value *sums = build_contract(b, letters_text(&module->arena, &letters), operands[0], operands[1]);
+    Value *sum = build_reduce(b, sums, COMBINE_SUM, 1);
+    if (!left_over)
         return sum;
-    for (int side = 0; side < 2; side++)
-        operands[side] = slice(b, op->operands.at[side], cut.axes[side], length * cut.pieces, cut.size);
+    Subscript rest = {const_i64(module, cut.size - left_over), const_i64(module, left_over), 1};
+    for (int side = 0; side < 2; side++) {
+        Index index = index_on_axis(b, op->operands.at[side], cut.axes[side], rest);
+        operands[side] = build_extract(b, op->operands.at[side], &index);
+    }
     return build_binary(b, OP_ADD, sum, build_contract(b, op->text, operands[0], operands[1]));
 }
 

@@ -11,16 +11,10 @@ static DType arithmetic_type(const Op *op, DType dtype)
 /* Gives the op a wide result, and the old one's users a rounded copy of it. */
 static void narrow_result(Module *module, Op *op, int index, DType wide)
 {
-    Value *narrow = op->results.at[index], *result = arena_new(&module->arena, Value);
-    *result = *narrow;
-    result->type = type_with_dtype(module, narrow->type, wide);
-    op->results.at[index] = result;
-
     Builder after = builder_after(module, op);
-    Op *rounding = build_op(&after, OP_CONVERT, VALUES(result));
-    vec_push(&module->arena, &rounding->results, narrow);
-    narrow->op = rounding;
-    narrow->index = 0;
+    Op *rounding = build_op(&after, OP_CONVERT, NULL, 0);
+    const Type *type = type_with_dtype(module, op->results.at[index]->type, wide);
+    op_add_operand(module, rounding, op_hand_over_result(module, op, index, type, rounding));
 }
 
 static void widen_op(Module *module, Op *op)

@@ -88,15 +88,11 @@ static Value *make_again(Module *module, const Value *value, const Block *block)
 void make_folded_rows_twice(Module *module, Arena *arena, Func *func)
 {
     Map uses = {.arena = arena};
-    FOR_EACH_NESTED_OP (op, func->body)
-        for (int i = 0; i < op->operands.count; i++)
-            if (value_op(op->operands.at[i], OP_MAP))
-                map_put_int(&uses, op->operands.at[i], map_get_int(&uses, op->operands.at[i]) + 1);
-
+    count_uses(&uses, func->body, 1);
     FOR_EACH_NESTED_OP (op, func->body) {
         for (int k = 0; op->code == OP_MAP && k < op->results.count; k++) {
             Value **row = &op->regions[0]->last->operands.at[k];
-            bool is_shared = op->ints.at[k] != COMBINE_STACK && map_get_int(&uses, *row) > 1;
+            bool is_shared = op->ints.at[k] != COMBINE_STACK && value_op(*row, OP_MAP) && map_get_int(&uses, *row) > 1;
             Value *again = is_shared ? make_again(module, *row, op->regions[0]) : NULL;
             if (again) {
                 map_put_int(&uses, *row, map_get_int(&uses, *row) - 1);

@@ -39,13 +39,6 @@ static bool is_scalar_work(const Op *op)
     return op->code == OP_DIM || (computes && type_is_scalar(op->results.at[0]->type));
 }
 
-static void count_uses(Boxer *x, const Block *block, int step)
-{
-    FOR_EACH_NESTED_OP (op, block)
-        for (int i = 0; i < op->operands.count; i++)
-            map_put_int(&x->uses, op->operands.at[i], map_get_int(&x->uses, op->operands.at[i]) + step);
-}
-
 /* The host's arithmetic in between cannot use the device's, which a transfer would have to bring. */
 static Op *gather_run(Boxer *x, Op *first, int device)
 {
@@ -68,7 +61,7 @@ static Op *gather_run(Boxer *x, Op *first, int device)
             op_move(op, body, body->last);
     }
 
-    count_uses(x, body, -1);
+    count_uses(&x->uses, body, -1);
     for (const Op *op = body->first; op != body->last; op = op->next) {
         Value *scalar = op->results.at[0];
         if (map_get_int(&x->uses, scalar) > 0)
@@ -211,6 +204,6 @@ void partition_box_scalars(Partition *p, Func *func)
     for (int i = 0; i < func->results.count; i++)
         if (func->body->last->operands.at[i]->device != HOST)
             func->results.at[i] = boxed_type(p->module, func->results.at[i]);
-    count_uses(&x, func->body, 1);
+    count_uses(&x.uses, func->body, 1);
     box_block(&x, func->body);
 }

@@ -3,23 +3,6 @@
 #include "passes/partition/partition.h"
 #include "passes/uses.h"
 
-static void set_func(Op *op, Func *func)
-{
-    for (int i = 0; i < 2 && op->regions[i]; i++) {
-        op->regions[i]->func = func;
-        FOR_EACH_OP (inner, op->regions[i])
-            set_func(inner, func);
-    }
-}
-
-void op_move(Op *op, Block *block, Op *before)
-{
-    if (op->block->func != block->func)
-        set_func(op, block->func);
-    op_remove(op);
-    op_insert(op, block, before);
-}
-
 void op_replace_with_body(Op *op, Block *body, Map *replacements)
 {
     for (int i = 0; i < op->results.count; i++)

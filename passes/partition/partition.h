@@ -57,7 +57,5 @@ Loc place_in_source(const Op *op);
 /* Whether an op reads or writes a few elements of a tensor, at scalar subscripts. */
 bool op_accesses_elements(const Op *op);
 
-/* Moves an op, whose regions may thereby change function. */
-void op_move(Op *op, Block *block, Op *before);
 /* Puts the ops of `body` in place of `op`, and maps its results to what they yield. */
 void op_replace_with_body(Op *op, Block *body, Map *replacements);

@@ -145,10 +145,8 @@ static void sink_text_in(Map *users, const Func *func, Block *block)
         if (!only_builds_text(op))
             branch = op->code == OP_IF ? op : NULL;
         Block *user = branch && branch != op ? map_get(users, op->results.at[0]) : NULL;
-        if (user && user->parent == branch) {
-            op_remove(op);
-            op_insert(op, user, user->first);
-        }
+        if (user && user->parent == branch)
+            op_move(op, user, user->first);
         for (int i = 0; i < op->operands.count; i++) {
             const Value *operand = op->operands.at[i];
             if (operand->type->kind != TYPE_STRING)

@@ -2,8 +2,6 @@
  * the choice of a formula for `pow` and the order of a sum. */
 #include "passes/simplify/simplifier.h"
 
-#include <string.h>
-
 #include "ir/ownership.h"
 
 #include <math.h>
@@ -21,13 +19,6 @@ static Value *expand_power(Builder *b, Value *x, const Value *exponent)
         return NULL;
     Value *square = build_binary(b, OP_MUL, x, x);
     return n == 2 ? square : build_binary(b, OP_MUL, square, n == 3 ? x : square);
-}
-
-static Value *rebuild_elementwise(Builder *b, const Op *op, Value *const *operands)
-{
-    if (op->code == OP_CONVERT)
-        return build_convert(b, operands[0], op->results.at[0]->type->dtype);
-    return build_elementwise(b, op->code, operands, op->operands.count);
 }
 
 /* A fill is as good as its scalar. */
@@ -106,18 +97,16 @@ static Value *sum_factor_first(const Simplifier *s, Builder *b, const Op *produc
     enum { LEAST_TERMS = 8 };
     Letters letters = contract_letters(product);
     int axis = __builtin_ctz(axes);
-    char letter[2] = {letters.parts[2][axis]};
-    int side = !strstr(letters.parts[0], letter);
+    char letter = letters.parts[2][axis];
+    int side = letters_axis(&letters, 0, letter) < 0;
     Value *factors[] = {product->operands.at[0], product->operands.at[1]};
-    if (strstr(letters.parts[1 - side], letter) || factors[side]->type->rank < 2 ||
+    if (letters_axis(&letters, 1 - side, letter) >= 0 || factors[side]->type->rank < 2 ||
         product->results.at[0]->type->sizes[axis] < LEAST_TERMS || dtype_is_half(factors[0]->type->dtype) ||
         map_get(&s->updated, factors[0]) || map_get(&s->updated, factors[1]))
         return NULL;
-    factors[side] = build_reduce(b, factors[side], COMBINE_SUM, 1U << strcspn(letters.parts[side], letter));
-    char text[sizeof letters + 3] = "", *end = text;
-    for (const char *c = product->text; *c; c++)
-        if (*c != letter[0])
-            *end++ = *c;
+    factors[side] = build_reduce(b, factors[side], COMBINE_SUM, 1U << letters_axis(&letters, side, letter));
+    letters_remove(&letters, letter);
+    const char *text = letters_text(s->arena, &letters);
     return build_reduce(b, build_contract(b, text, factors[0], factors[1]), COMBINE_SUM, (axes & (axes - 1)) >> 1);
 }
 

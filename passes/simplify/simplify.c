@@ -106,8 +106,7 @@ static void hoist(Simplifier *s, Op *op)
             scope->has_invariant_guard |= (op_effects(op) & FX_PINNED) != 0;
             return;
         }
-        op_remove(op);
-        op_insert(op, loop->block, loop);
+        op_move(op, loop->block, loop);
     }
 }
 

@@ -11,22 +11,32 @@
 
 enum { SIGNAL_STACK_BYTES = 256 << 10 };
 
-static const struct {
-    int number;
-    const char *meaning;
-} fatal_signals[] = {
-    {SIGSEGV, "segmentation fault"}, {SIGBUS, "bus error"}, {SIGILL, "illegal instruction"},
-    {SIGFPE, "arithmetic fault"},    {SIGTRAP, "trap"},     {SIGABRT, "abort"},
-};
-enum { FATAL_SIGNAL_COUNT = sizeof fatal_signals / sizeof *fatal_signals };
-
-static const char *command = "tfcc";
+static char **command; /* ends with NULL */
 static const char *_Atomic current_step = "start";
+
+static void say_part(const char *text, size_t length)
+{
+    if (write(STDERR_FILENO, text, length) < 0)
+        _exit(STATUS_FAULT);
+}
 
 static void say(const char *text)
 {
-    if (write(STDERR_FILENO, text, strlen(text)) < 0)
-        _exit(STATUS_FAULT);
+    say_part(text, strlen(text));
+}
+
+/* As a shell would read it back. */
+static void say_quoted(const char *word)
+{
+    static const char plain[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+=.,/:@";
+    const char *quote = *word && word[strspn(word, plain)] == '\0' ? "" : "'";
+    say(quote);
+    for (; *word; word++) {
+        if (*word == '\'')
+            say("'\\'");
+        say_part(word, 1);
+    }
+    say(quote);
 }
 
 void fault_report(const char *what)
@@ -35,8 +45,11 @@ void fault_report(const char *what)
     say(current_step);
     say("': ");
     say(what);
-    say("\nTo reproduce it, run: ");
-    say(command);
+    say("\nTo reproduce it, run:");
+    for (char **word = command; *word; word++) {
+        say(" ");
+        say_quoted(*word);
+    }
     say("\n");
     /* Keeps what the program has printed. This is not safe in a handler, so it comes last: a second fault ends here. */
     fflush_unlocked(stdout);
@@ -50,48 +63,16 @@ static void on_signal(int number)
         sleep(1); /* lets another thread finish its report */
         _exit(STATUS_FAULT);
     }
-    for (int i = 0; i < FATAL_SIGNAL_COUNT; i++) {
-        if (fatal_signals[i].number == number)
-            fault_report(fatal_signals[i].meaning);
-    }
+    fault_report(sigdescr_np(number));
 }
 
-/* As a shell would read it back. */
-static const char *quote(Arena *arena, const char *word)
+void fault_install(char **argv)
 {
-    static const char plain[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+=.,/:@";
-    if (*word && word[strspn(word, plain)] == '\0')
-        return word;
-
-    char *quoted = arena_alloc(arena, (4 * strlen(word)) + 3), *end = quoted;
-    *end++ = '\'';
-    for (; *word; word++) {
-        if (*word == '\'')
-            end = stpcpy(end, "'\\'");
-        *end++ = *word;
-    }
-    *end = '\'';
-    return quoted;
-}
-
-static const char *join_command(Arena *arena, int argc, char **argv)
-{
-    size_t bytes = 1;
-    for (int i = 0; i < argc; i++)
-        bytes += strlen(quote(arena, argv[i])) + 1;
-
-    char *text = arena_alloc(arena, bytes), *end = text;
-    for (int i = 0; i < argc; i++)
-        end = stpcpy(stpcpy(end, i > 0 ? " " : ""), quote(arena, argv[i]));
-    return text;
-}
-
-void fault_install(Arena *arena, int argc, char **argv)
-{
-    command = join_command(arena, argc, argv);
+    static const int fatal_signals[] = {SIGSEGV, SIGBUS, SIGILL, SIGFPE, SIGTRAP, SIGABRT};
     struct sigaction action = {.sa_handler = on_signal, .sa_flags = SA_ONSTACK | SA_NODEFER};
-    for (int i = 0; i < FATAL_SIGNAL_COUNT; i++)
-        sigaction(fatal_signals[i].number, &action, NULL);
+    command = argv;
+    for (size_t i = 0; i < sizeof fatal_signals / sizeof *fatal_signals; i++)
+        sigaction(fatal_signals[i], &action, NULL);
     LLVMInstallFatalErrorHandler(fault_report);
 }
 

@@ -3,9 +3,9 @@
 
 #include "support/arena.h"
 
-/* Turns crashes and failed assertions into such reports. `arena` must last as long as the process. */
-void fault_install(Arena *arena, int argc, char **argv);
-/* Lets the calling thread report an overflow of its own stack too. */
+/* Turns crashes and failed assertions into such reports. */
+void fault_install(char **argv);
+/* Lets the calling thread report an overflow of its own stack too. `arena` must last as long as the thread. */
 void fault_guard_stack(Arena *arena);
 
 /* Names the pass or other step that is about to run. The text must last. */

@@ -177,15 +177,9 @@ int main(int argc, char **argv)
     setvbuf(stderr, NULL, _IOLBF, 0);
 
     Command command = {.diags = open_diagnostics((DiagOptions){0}), .status = STATUS_USAGE};
-    fault_install(&command.arena, argc, argv);
-    if (options_parse(&command.options, &command.arena, command.diags, argc, argv)) {
-        /* The compiler recurses over syntax and regions, for which the main thread's stack may be too small. */
-        pthread_t thread;
-        if (rt_thread_start(&thread, 1, compiler_thread, &command) == 0)
-            pthread_join(thread, NULL);
-        else
-            compiler_thread(&command);
-    }
+    fault_install(argv);
+    if (options_parse(&command.options, &command.arena, command.diags, argc, argv))
+        rt_call_on_deep_stack(compiler_thread, &command); /* the compiler recurses over syntax and regions */
     diag_flush(command.diags);
     diag_free(command.diags);
     return (int)command.status;

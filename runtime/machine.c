@@ -69,6 +69,16 @@ int rt_thread_start(pthread_t *thread, int32_t peers, void *(*run)(void *context
     return status;
 }
 
+void rt_call_on_deep_stack(void *(*run)(void *context), void *context)
+{
+    pthread_t thread;
+
+    if (rt_thread_start(&thread, 1, run, context) == 0)
+        pthread_join(thread, NULL);
+    else
+        run(context);
+}
+
 double rt_seconds(void)
 {
     struct timespec now;

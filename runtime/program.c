@@ -46,18 +46,13 @@ static void *run_thread(void *context)
 int rt_run(void (*body)(void *context), void *context, const RtRunOptions *options)
 {
     Run run = {body, context, NULL};
-    pthread_t thread;
 
     rt_signals_take_over();
     run_options = *options;
     random_state = 0;
     rt_set_thread_count(options->threads);
     rt_stats_start(options->stats);
-
-    if (rt_thread_start(&thread, 1, run_thread, &run) == 0)
-        pthread_join(thread, NULL);
-    else
-        run_thread(&run);
+    rt_call_on_deep_stack(run_thread, &run);
 
     rt_console_end();
     if (run.error)

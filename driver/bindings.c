@@ -11,9 +11,10 @@
 /* ---- Names ---- */
 
 /* Outside ASCII, compilers disagree on what a name may hold, so a character becomes `u` and its code. */
-static const char *c_spelling(Arena *arena, const char *text, const char *end)
+static const char *c_spelling(Arena *arena, const char *text)
 {
     enum { MOST_GROWTH = 3 }; /* of two bytes into `u03b8` */
+    const char *end = text + strlen(text);
     char *spelling = arena_alloc(arena, MOST_GROWTH * (size_t)(end - text) + 1), *next = spelling;
     while (text < end) {
         uint32_t code;
@@ -40,19 +41,25 @@ static bool is_reserved(Arena *arena, const char *name)
 
 static const char *claim_symbol(Arena *arena, Map *taken, const char *prefix, const char *name)
 {
-    const char *symbol = arena_printf(arena, "%s_%s", prefix, c_spelling(arena, name, name + strlen(name)));
+    const char *symbol = arena_printf(arena, "%s_%s", prefix, c_spelling(arena, name));
     while (map_get_string(taken, symbol) || is_reserved(arena, symbol))
         symbol = arena_printf(arena, "%s_", symbol);
     map_put_string(taken, symbol, symbol);
     return symbol;
 }
 
-void name_symbols(Arena *arena, Interface *interface, const char *path)
+/* The runtime and the libraries that it calls have these first words: `csv_free` would take the place of libcsv's. */
+static bool starts_like_runtime(Arena *arena, const char *stem)
 {
-    const char *file = strcmp(path, "-") == 0 ? "stdin.tl" : basename(path);
-    const char *stem = c_spelling(arena, file, strrchr(file, '.'));
-    bool is_runtimes = strcmp(stem, "rt") == 0 || strncmp(stem, "rt_", strlen("rt_")) == 0;
-    interface->prefix = isalpha((unsigned char)*stem) && !is_runtimes ? stem : arena_printf(arena, "lib%s", stem);
+    static const char first_words[] = " csv dtype json png pthread rt scalar ";
+    return strstr(first_words, arena_printf(arena, " %.*s ", (int)strcspn(stem, "_"), stem));
+}
+
+void name_symbols(Arena *arena, Interface *interface, const char *file_stem)
+{
+    const char *stem = c_spelling(arena, file_stem);
+    bool is_usable = isalpha((unsigned char)*stem) && !starts_like_runtime(arena, stem);
+    interface->prefix = is_usable ? stem : arena_printf(arena, "lib%s", stem);
 
     Map taken = {.arena = arena};
     interface->last_error = claim_symbol(arena, &taken, interface->prefix, "last_error");

@@ -4,8 +4,8 @@
 #include "ir/interface.h"
 #include "support/diagnostics.h"
 
-/* Gives the library and its exports names that C and C++ accept, after the stem of `path`. */
-void name_symbols(Arena *arena, Interface *interface, const char *path);
+/* Gives the library and its exports names that C and C++ accept, after the name of its source file. */
+void name_symbols(Arena *arena, Interface *interface, const char *file_stem);
 
 void print_header(FILE *out, Arena *arena, const Interface *interface);
 void print_interface(FILE *out, Diagnostics *diags, const Interface *interface);

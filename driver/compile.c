@@ -130,7 +130,7 @@ static bool read_source(Job *job)
     if (!job->module || diag_error_count(job->diags) > 0)
         return false;
     if (job->interface.exports.count > 0) {
-        name_symbols(&job->arena, &job->interface, job->options->input);
+        name_symbols(&job->arena, &job->interface, job->options->stem);
         job->module->main = NULL;
     }
 
@@ -174,9 +174,9 @@ static bool after_pass(void *data, const Pass *pass)
 
 static Goal goal_of(const Options *options)
 {
-    if (options->action == ACTION_RUN)
-        return options->interpret ? GOAL_INTERPRET : GOAL_CODE;
-    return options->action >= ACTION_EMIT_LLVM ? GOAL_CODE : GOAL_PARTITIONED;
+    if (!action_makes_code(options->action))
+        return GOAL_PARTITIONED;
+    return options->interpret ? GOAL_INTERPRET : GOAL_CODE;
 }
 
 static bool run_passes(Job *job)

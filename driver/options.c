@@ -3,6 +3,7 @@
 
 #include "support/spelling.h"
 
+#include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -123,6 +124,11 @@ bool action_needs_exports(Action action)
     return action == ACTION_SHARED || action == ACTION_EMIT_HEADER || action == ACTION_EMIT_INTERFACE;
 }
 
+bool action_makes_code(Action action)
+{
+    return action == ACTION_RUN || action >= ACTION_EMIT_LLVM;
+}
+
 /* ---- One flag ---- */
 
 typedef struct {
@@ -226,42 +232,44 @@ static void apply(Reader *reader, const Flag *flag, const char *value)
     }
 }
 
-/* Finds the flag that `word`, without its dashes, starts with, and any value that is joined to it. */
-static const Flag *find_flag(const char *word, const char **value)
+/* As linkers spell -lm, and dxc -Emain. A longer name that is misspelt, such as -legalise, is not taken for one. */
+static bool takes_joined_value(const Flag *flag, const char *closest)
+{
+    bool is_misspelt = closest && closest[0] == flag->name[0] && strlen(closest) > strlen(flag->name);
+    return flag->value && (flag->kind == FLAG_STRINGS || isupper((unsigned char)flag->name[0])) && !is_misspelt;
+}
+
+/* Finds the flag that `name`, a word without its dashes, starts with, and any value that is joined to it. */
+static const Flag *find_flag(const char *name, const char *closest, const char **value)
 {
     const Flag *prefix = NULL;
     for (const Flag *flag = flags; flag->name; flag++) {
         size_t length = strlen(flag->name);
-        if (flag->kind == FLAG_HEADING || strncmp(word, flag->name, length) != 0)
+        if (flag->kind == FLAG_HEADING || strncmp(name, flag->name, length) != 0)
             continue;
-        if (word[length] == '\0' || word[length] == '=') {
-            *value = word[length] ? word + length + 1 : NULL;
+        if (name[length] == '\0' || name[length] == '=') {
+            *value = name[length] ? name + length + 1 : NULL;
             return flag;
         }
-        if (flag->kind == FLAG_STRINGS) { /* -lm, as linkers spell it */
+        if (takes_joined_value(flag, closest)) {
             prefix = flag;
-            *value = word + length;
+            *value = name + length;
         }
     }
     return prefix;
 }
 
-static void refuse_unknown_flag(Reader *reader, const char *word, const char *name)
+static void read_flag(Reader *reader, const char *word)
 {
+    const char *name = word + (word[1] == '-' ? 2 : 1), *value = NULL;
     Spelling spelling = {.written = arena_strndup(reader->arena, name, strcspn(name, "="))};
     for (const Flag *flag = flags; flag->name; flag++) {
         if (flag->kind != FLAG_HEADING)
             spelling_offer(&spelling, flag->name);
     }
-    refuse(reader, "unknown flag '%s'; %s", word, suggestion(reader, &spelling, "-", "-help"));
-}
-
-static void read_flag(Reader *reader, const char *word)
-{
-    const char *name = word + (word[1] == '-' ? 2 : 1), *value = NULL;
-    const Flag *flag = find_flag(strcmp(name, "h") == 0 ? "help" : name, &value);
+    const Flag *flag = find_flag(strcmp(name, "h") == 0 ? "help" : name, spelling.best, &value);
     if (!flag) {
-        refuse_unknown_flag(reader, word, name);
+        refuse(reader, "unknown flag '%s'; %s", word, suggestion(reader, &spelling, "-", "-help"));
         return;
     }
     if (!flag->value) {
@@ -282,22 +290,31 @@ static void read_flag(Reader *reader, const char *word)
 
 /* ---- The whole line ---- */
 
-static bool has_extension(const char *path, const char *extension)
-{
-    const char *dot = strrchr(path, '.');
-    return dot && strcmp(dot, extension) == 0;
-}
-
 static void settle_input(Reader *reader)
 {
     Options *options = reader->options;
-    options->input_is_ir = has_extension(options->input, ".tir");
-    options->input_is_llvm = has_extension(options->input, ".ll");
-    if (!options->input_is_ir && !options->input_is_llvm && !has_extension(options->input, ".tl") &&
-        strcmp(options->input, "-") != 0)
+    const char *file = strcmp(options->input, "-") == 0 ? "stdin.tl" : basename(options->input);
+    const char *extension = strrchr(file, '.') ? strrchr(file, '.') : strchr(file, '\0');
+    options->stem = arena_strndup(reader->arena, file, (size_t)(extension - file));
+    options->input_is_ir = strcmp(extension, ".tir") == 0;
+    options->input_is_llvm = strcmp(extension, ".ll") == 0;
+    if (!options->input_is_ir && !options->input_is_llvm && strcmp(extension, ".tl") != 0)
         refuse(reader, "'%s' is not a .tl, .tir or .ll file", options->input);
     else if (options->input_is_ir && (options->action == ACTION_EMIT_AST || action_needs_exports(options->action)))
         refuse(reader, "-%s needs TL source, and '%s' is IR", reader->action->name, options->input);
+}
+
+/* Kernels that are asked for imply their device. */
+static void settle_device(Reader *reader)
+{
+    Options *options = reader->options;
+    if (options->action != ACTION_EMIT_DXIL && options->action != ACTION_EMIT_PTX)
+        return;
+    DeviceKind implied = options->action == ACTION_EMIT_DXIL ? DEVICE_DXIL : DEVICE_CUDA;
+    if (options->device != DEVICE_CPU && options->device != implied)
+        refuse(reader, "-%s and -device=%s cannot be used together", reader->action->name,
+               device_names[options->device]);
+    options->device = implied;
 }
 
 static void settle_shaders(Reader *reader)
@@ -311,15 +328,9 @@ static void settle_shaders(Reader *reader)
         options->dxil.model = is_run && !options->dxil.native_16bit ? 0 : DXIL_DEFAULT_MODEL;
     if (options->dxil.native_16bit && options->dxil.model < 2)
         refuse(reader, "-enable-16bit-types needs -T cs_6_2 or later");
-    if (options->action == ACTION_EMIT_PTX && options->device == DEVICE_DXIL)
-        refuse(reader, "-emit-ptx and -device=dxil cannot be used together");
-    if (options->action == ACTION_EMIT_PTX)
-        options->device = DEVICE_CUDA;
     if (options->action != ACTION_EMIT_DXIL)
         return;
 
-    if (options->device == DEVICE_CPU)
-        options->device = DEVICE_DXIL;
     if (reader->container && options->output)
         refuse(reader, "-Fo and -o cannot be used together");
     else if (!reader->container && (!options->output || strcmp(options->output, "-") == 0))
@@ -337,9 +348,8 @@ static void settle_output(Reader *reader)
         options->action = ACTION_CHECK;
 
     if ((options->action == ACTION_OBJECT || options->action == ACTION_SHARED) && !options->output) {
-        const char *name = basename(options->input), *dot = strrchr(name, '.');
-        const char *stem = dot ? arena_strndup(reader->arena, name, (size_t)(dot - name)) : "a";
-        options->output = arena_printf(reader->arena, options->action == ACTION_OBJECT ? "%s.o" : "lib%s.so", stem);
+        options->output =
+            arena_printf(reader->arena, options->action == ACTION_OBJECT ? "%s.o" : "lib%s.so", options->stem);
     } else if (options->output && strcmp(options->output, "-") == 0) {
         if (options->action == ACTION_EXECUTABLE)
             refuse(reader, "an executable cannot be written to standard output");
@@ -354,9 +364,8 @@ static void refuse_conflicts(Reader *reader)
     const Options *options = reader->options;
     Action action = options->action;
     bool is_linked = action == ACTION_RUN || action == ACTION_SHARED || action == ACTION_EXECUTABLE;
-    bool makes_code = action == ACTION_RUN || action >= ACTION_EMIT_LLVM;
 
-    if (options->interpret && makes_code && action != ACTION_RUN)
+    if (options->interpret && action_makes_code(action) && action != ACTION_RUN)
         refuse(reader, "-interpret and -%s cannot be used together", reader->action ? reader->action->name : "o");
     if (options->input_is_llvm && action != ACTION_EMIT_DXIL && action != ACTION_CHECK)
         refuse(reader, "'%s': .ll input is a shader, and needs -Fo, -emit-dxil or -check", options->input);
@@ -405,6 +414,7 @@ bool options_parse(Options *options, Arena *arena, Diagnostics *diags, int argc,
         return false;
     }
     settle_input(&reader);
+    settle_device(&reader);
     settle_shaders(&reader);
     settle_output(&reader);
     refuse_conflicts(&reader);

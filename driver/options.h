@@ -14,10 +14,12 @@ typedef enum {
     ACTION_EMIT_INTERFACE,
     ACTION_EMIT_IR,
     ACTION_EMIT_DOT,
+    /* These generate code. */
     ACTION_EMIT_LLVM,
     ACTION_EMIT_ASSEMBLY,
     ACTION_EMIT_DXIL,
     ACTION_EMIT_PTX,
+    /* And these three, as binary files. */
     ACTION_OBJECT,
     ACTION_SHARED,
     ACTION_EXECUTABLE,
@@ -33,6 +35,7 @@ typedef Vec(const Pass *) Passes;
 typedef struct {
     Action action;
     const char *input;  /* "-" for standard input */
+    const char *stem;   /* its name without folder or extension, or "stdin" */
     const char *output; /* NULL for standard output */
     bool input_is_ir, input_is_llvm;
 
@@ -63,3 +66,4 @@ void options_print_help(FILE *out);
 
 bool action_needs_input(Action action);
 bool action_needs_exports(Action action);
+bool action_makes_code(Action action);

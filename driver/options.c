@@ -235,7 +235,7 @@ static void apply(Reader *reader, const Flag *flag, const char *value)
 /* As linkers spell -lm, and dxc -Emain. A longer name that is misspelt, such as -legalise, is not taken for one. */
 static bool takes_joined_value(const Flag *flag, const char *closest)
 {
-    bool is_misspelt = closest && closest[0] == flag->name[0] && strlen(closest) > strlen(flag->name);
+    bool is_misspelt = closest && strncasecmp(closest, flag->name, 1) == 0 && strlen(closest) > strlen(flag->name);
     return flag->value && (flag->kind == FLAG_STRINGS || isupper((unsigned char)flag->name[0])) && !is_misspelt;
 }
 

@@ -73,12 +73,13 @@ static bool is_gzipped(const Input *input)
     return pread(input->descriptor, magic, sizeof magic, 0) == sizeof magic && !memcmp(magic, "\x1f\x8b\x08", 3);
 }
 
-/* Memory grows with the data that arrives. A gzip file ends with a claim about that, which saves copies if it is true.
- */
+/* Memory grows with the data that arrives. A gzip file ends with a claim of its size, which saves copies if true. */
 static int64_t likely_size(const Input *input)
 {
     uint32_t claimed;
 
+    if (!is_gzipped(input))
+        return input->size;
     if (pread(input->descriptor, &claimed, sizeof claimed, input->size - (off_t)sizeof claimed) != sizeof claimed)
         return 0;
     return claimed < input->size * USUAL_RATIO ? claimed : input->size * USUAL_RATIO;

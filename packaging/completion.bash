@@ -17,8 +17,9 @@ _tfcc() {
     -mcpu) choices='native x86-64 x86-64-v2 x86-64-v3 x86-64-v4' ;;
     -target) choices='x86_64-linux-gnu aarch64-linux-gnu' ;;
     -passes | -print-after) choices=$("$1" -list-passes | cut -d' ' -f1) ;;
-    -threads | -l) return ;;
-    -o | -L)
+    -T) choices=$(echo cs_6_{0..6}) ;;
+    -threads | -l | -E) return ;;
+    -o | -Fo | -L)
         compopt -o default 2>/dev/null
         return
         ;;

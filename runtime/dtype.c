@@ -104,8 +104,7 @@ void scalar_store(DType dtype, void *array, int64_t index, Scalar value)
     }
 }
 
-/* A double that rounds to any narrower float as the integer itself would: the bits that it cannot hold leave a trace.
- */
+/* A double that rounds to any narrower float as the integer itself would: the bits that it drops leave a trace. */
 static double rounded_to_odd(int64_t value)
 {
     const uint64_t spare = (1 << 11) - 1;

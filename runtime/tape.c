@@ -1,5 +1,4 @@
-/* Counts the memory of derivatives' tapes, for -stats. An object counts from when it is found on one until it is freed.
- */
+/* Counts the memory of derivatives' tapes, for -stats. An object counts from being found on one until it dies. */
 #include "runtime/service.h"
 #include "runtime/stats.h"
 

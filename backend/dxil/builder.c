@@ -2,7 +2,6 @@
 #include "backend/dxil/builder.h"
 
 #include <llvm-c/Core.h>
-#include <string.h>
 
 enum { WORDS_IN_ROW = 4, FIRST_MODEL_WITH_RAW_ACCESS = 2, FIRST_MODEL_WITH_BINDINGS = 6 };
 
@@ -12,13 +11,6 @@ static LLVMValueRef constant(const DxilBuilder *b, char letter, uint64_t value)
 }
 
 /* ---- The entry point ---- */
-
-static void add_attribute(const DxilBuilder *b, const char *key, const char *value)
-{
-    LLVMAttributeRef attribute =
-        LLVMCreateStringAttribute(b->context, key, (unsigned)strlen(key), value, (unsigned)strlen(value));
-    LLVMAddAttributeAtIndex(b->entry, LLVMAttributeFunctionIndex, attribute);
-}
 
 void dxil_begin(DxilBuilder *b, LLVMContextRef context, const DxilOptions *options, const char *name, Loc loc,
                 const int threads[3])
@@ -31,8 +23,8 @@ void dxil_begin(DxilBuilder *b, LLVMContextRef context, const DxilOptions *optio
 
     char sizes[48];
     snprintf(sizes, sizeof sizes, "%d,%d,%d", threads[0], threads[1], threads[2]);
-    add_attribute(b, "hlsl.shader", "compute");
-    add_attribute(b, "hlsl.numthreads", sizes);
+    LLVMAddTargetDependentFunctionAttr(b->entry, "hlsl.shader", "compute");
+    LLVMAddTargetDependentFunctionAttr(b->entry, "hlsl.numthreads", sizes);
 
     b->lines = dxil_lines_begin(b->module);
     dxil_locate_function(&b->lines, b->entry, loc);

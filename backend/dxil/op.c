@@ -6,8 +6,8 @@
 #include <string.h>
 
 static const DxilOpInfo op_info[] = {
-#define DXIL_OP(id, opcode, class, signature, overloads, effect, first, last)                                          \
-    [opcode] = {class, signature, overloads, DXIL_EFFECT_##effect, first, last},
+#define DXIL_OP(id, opcode, class, result, arguments, overloads, effect, first, last)                                  \
+    [opcode] = {class, result, arguments, overloads, DXIL_EFFECT_##effect, first, last},
 #include "backend/dxil/ops.def"
 #undef DXIL_OP
 };
@@ -100,12 +100,11 @@ static void op_name(DxilOp op, LLVMTypeRef overload, char name[DXIL_MAX_OP_NAME]
 
 static LLVMTypeRef op_type(LLVMContextRef context, DxilOp op, LLVMTypeRef overload)
 {
-    const char *signature = op_info[op].signature;
     LLVMTypeRef parameters[DXIL_MAX_ARGUMENTS] = {LLVMInt32TypeInContext(context)};
     unsigned count = 1;
-    for (const char *letter = signature + 2; *letter; letter++)
+    for (const char *letter = op_info[op].arguments; *letter; letter++)
         parameters[count++] = dxil_letter_type(context, *letter, overload);
-    return LLVMFunctionType(dxil_letter_type(context, signature[0], overload), parameters, count, false);
+    return LLVMFunctionType(dxil_letter_type(context, op_info[op].result, overload), parameters, count, false);
 }
 
 bool dxil_op_has_overload(DxilOp op, LLVMTypeRef type, int model)
@@ -200,7 +199,7 @@ uint64_t dxil_field(LLVMValueRef literal, unsigned index)
 
 /* ---- Building calls ---- */
 
-static void add_attribute(LLVMValueRef function, const char *name, uint64_t value)
+void add_function_attribute(LLVMValueRef function, const char *name, uint64_t value)
 {
     LLVMContextRef context = LLVMGetTypeContext(LLVMTypeOf(function));
     unsigned kind = LLVMGetEnumAttributeKindForName(name, strlen(name));
@@ -214,23 +213,23 @@ void dxil_set_attributes(LLVMValueRef declaration, DxilOp op)
     enum { NO_MEMORY = 0, READS_BUFFERS = 1 << 2, WRITES_BUFFERS = 3 << 2 };
 
     DxilEffect effect = op_info[op].effect;
-    add_attribute(declaration, "nounwind", 0);
+    add_function_attribute(declaration, "nounwind", 0);
     if (effect == DXIL_EFFECT_BARRIER)
-        add_attribute(declaration, "noduplicate", 0);
+        add_function_attribute(declaration, "noduplicate", 0);
     if (effect == DXIL_EFFECT_BARRIER || effect == DXIL_EFFECT_WAVE) {
-        add_attribute(declaration, "convergent", 0);
+        add_function_attribute(declaration, "convergent", 0);
         return;
     }
 
     /* Stores cannot change a handle, or the root constants. */
     bool is_pure = effect == DXIL_EFFECT_PURE || op == DXIL_CREATE_HANDLE || op == DXIL_CBUFFER_LOAD;
-    add_attribute(declaration, "willreturn", 0);
-    add_attribute(declaration, "memory",
-                  is_pure                       ? NO_MEMORY
-                  : effect == DXIL_EFFECT_READS ? READS_BUFFERS
-                                                : WRITES_BUFFERS);
+    add_function_attribute(declaration, "willreturn", 0);
+    add_function_attribute(declaration, "memory",
+                           is_pure                       ? NO_MEMORY
+                           : effect == DXIL_EFFECT_READS ? READS_BUFFERS
+                                                         : WRITES_BUFFERS);
     if (is_pure)
-        add_attribute(declaration, "speculatable", 0);
+        add_function_attribute(declaration, "speculatable", 0);
 }
 
 static LLVMValueRef declare(LLVMModuleRef module, DxilOp op, LLVMTypeRef overload)
@@ -254,7 +253,7 @@ LLVMValueRef dxil_call(LLVMBuilderRef builder, DxilOp op, LLVMTypeRef overload, 
 
     LLVMValueRef all[DXIL_MAX_ARGUMENTS] = {LLVMConstInt(i32, (uint64_t)op, false)};
     unsigned count = 1;
-    for (const char *letter = op_info[op].signature + 2; *letter; letter++)
+    for (const char *letter = op_info[op].arguments; *letter; letter++)
         all[count++] = *letter == 'u' ? LLVMGetUndef(i32) : *arguments++;
     LLVMTypeRef type = op_type(context, op, overload);
     return LLVMBuildCall2(builder, type, declare(module, op, overload), all, count, "");

@@ -6,7 +6,7 @@
 /* An operation's value is its opcode. */
 typedef enum {
     DXIL_NO_OP = -1,
-#define DXIL_OP(id, opcode, class, signature, overloads, effect, first, last) DXIL_##id = opcode,
+#define DXIL_OP(id, opcode, class, result, arguments, overloads, effect, first, last) DXIL_##id = opcode,
 #include "backend/dxil/ops.def"
 #undef DXIL_OP
 } DxilOp;
@@ -20,7 +20,9 @@ typedef enum {
 } DxilEffect;
 
 typedef struct {
-    const char *class, *signature, *overloads;
+    const char *class;
+    char result;
+    const char *arguments, *overloads;
     DxilEffect effect;
     int first_model, last_model;
 } DxilOpInfo;
@@ -63,8 +65,7 @@ uint64_t dxil_field(LLVMValueRef literal, unsigned index);
 
 bool dxil_op_has_overload(DxilOp op, LLVMTypeRef type, int model);
 
-/* The type that a letter of a signature stands for. Here and below, `overload` is NULL for an operation that has none.
- */
+/* The type that a letter of ops.def stands for. Here and below, `overload` is NULL for an operation that has none. */
 LLVMTypeRef dxil_letter_type(LLVMContextRef context, char letter, LLVMTypeRef overload);
 
 /* 0 for anything but an integer, half, float or double. */
@@ -73,10 +74,13 @@ int dxil_scalar_bits(LLVMTypeRef type);
 /* The constant with which a handle is annotated. */
 LLVMValueRef dxil_properties(LLVMContextRef context, const DxilBindings *bindings, DxilClass class);
 
+/* One of LLVM's own attributes, by its name. `value` is 0 if it takes none. */
+void add_function_attribute(LLVMValueRef function, const char *name, uint64_t value);
+
 /* Tells LLVM's passes what they may do with a call. */
 void dxil_set_attributes(LLVMValueRef declaration, DxilOp op);
 
-/* Builds a call. `arguments` are those of the signature, without the opcode and without the undefs marked `u`. */
+/* Builds a call. `arguments` are those of ops.def, without the opcode and without the undefs marked `u`. */
 LLVMValueRef dxil_call(LLVMBuilderRef builder, DxilOp op, LLVMTypeRef overload, const LLVMValueRef *arguments);
 
 #define DXIL_CALL(builder, op, overload, ...) dxil_call(builder, op, overload, (LLVMValueRef[]){__VA_ARGS__})

@@ -145,7 +145,7 @@ static const char *check_access(const Shader *shader, LLVMValueRef access)
 
 static const char *check_arguments(const Shader *shader, LLVMValueRef call, const char *name)
 {
-    const char *letters = dxil_op_info(dxil_op_of(call))->signature + 2;
+    const char *letters = dxil_op_info(dxil_op_of(call))->arguments;
     for (int i = 0; letters[i]; i++) {
         LLVMValueRef argument = op_argument(call, i);
         const char *problem = LLVMIsConstant(argument) ? check_constant(shader, argument) : NULL;

@@ -5,26 +5,18 @@
 #include "backend/llvm/ops.h"
 #include "runtime/library.h"
 
-#include <string.h>
-
 static const char START[] = "tl.library.start";
 
 enum { SLOT_BYTES = 8 }; /* for each C argument */
 
 /* ---- The processor ---- */
 
-static void set_attribute(const Emitter *e, const char *name, const char *value)
-{
-    LLVMAddAttributeAtIndex(e->function, LLVMAttributeFunctionIndex,
-                            LLVMCreateStringAttribute(e->context, name, strlen(name), value, strlen(value)));
-}
-
 void restrict_to_baseline(Emitter *e)
 {
     if (e->target->arch != ARCH_X86_64)
         return;
-    set_attribute(e, "target-cpu", "x86-64");
-    set_attribute(e, "target-features", "+sse2");
+    LLVMAddTargetDependentFunctionAttr(e->function, "target-cpu", "x86-64");
+    LLVMAddTargetDependentFunctionAttr(e->function, "target-features", "+sse2");
 }
 
 void emit_processor_check(Emitter *e)

@@ -1,16 +1,14 @@
 /* What the files of the LLVM 3.7 bitcode writer share.
  *
  * Types, constants, attributes and metadata are each a table of records, where a record's place is its id and equal
- * records share one. The tables fill as the instructions and the metadata are encoded, and are written out afterwards.
- */
+ * records share one. The tables fill as the instructions and the metadata are encoded, and are written last. */
 #pragma once
 
 #include "backend/dxil/shader.h"
 
 typedef Vec(Record) Records;
 
-/* The prefix is a record that must come first: a struct's name, or a constant's type. Its code is 0 if there is none.
- */
+/* The prefix is a record that must come first: a struct's name, or a constant's type. Without one, its code is 0. */
 typedef struct {
     Record prefix, record;
 } TableEntry;

@@ -32,19 +32,19 @@ static void run_passes(const Shader *shader, const char *passes)
     LLVMDisposePassBuilderOptions(options);
 }
 
-static unsigned attribute_kind(const char *name)
+static void remove_attribute(LLVMValueRef function, const char *name)
 {
-    return LLVMGetEnumAttributeKindForName(name, strlen(name));
+    unsigned kind = LLVMGetEnumAttributeKindForName(name, strlen(name));
+    LLVMRemoveEnumAttributeAtIndex(function, LLVMAttributeFunctionIndex, kind);
 }
 
 static void prepare_function(const Shader *shader, LLVMValueRef function)
 {
-    LLVMRemoveEnumAttributeAtIndex(function, LLVMAttributeFunctionIndex, attribute_kind("optnone"));
-    LLVMRemoveEnumAttributeAtIndex(function, LLVMAttributeFunctionIndex, attribute_kind("noinline"));
+    remove_attribute(function, "optnone");
+    remove_attribute(function, "noinline");
     LLVMSetLinkage(function, function == shader->entry ? LLVMExternalLinkage : LLVMInternalLinkage);
     if (function != shader->entry)
-        LLVMAddAttributeAtIndex(function, LLVMAttributeFunctionIndex,
-                                LLVMCreateEnumAttribute(shader->context, attribute_kind("alwaysinline"), 0));
+        add_function_attribute(function, "alwaysinline", 0);
 }
 
 static void prepare_module(const Shader *shader)
@@ -90,7 +90,7 @@ static bool must_be_undef(LLVMValueRef instruction, int operand)
         return false;
     DxilOp op = dxil_op_of(instruction);
     if (!is_stored_value(op, argument))
-        return dxil_op_info(op)->signature[2 + argument] == 'u';
+        return dxil_op_info(op)->arguments[argument] == 'u';
     return dxil_is_literal(op_argument(instruction, STORE_MASK)) && !is_in_store_mask(instruction, argument);
 }
 

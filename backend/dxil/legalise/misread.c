@@ -14,10 +14,10 @@ static void mask_low_bit(Rewriter *r, LLVMValueRef truncation)
 /* It would take `4x | c` and `4x ^ c` for 4x + c, and `c - 4x` for 4x - c. It does not look behind a sum. */
 static void hide_offset(Rewriter *r, LLVMValueRef call)
 {
-    const char *signature = dxil_op_info(dxil_op_of(call))->signature, *coordinates = strstr(signature, "iu");
+    const char *letters = dxil_op_info(dxil_op_of(call))->arguments, *coordinates = strstr(letters, "iu");
     if (!coordinates)
         return;
-    unsigned operand = (unsigned)(coordinates - strchr(signature, ':'));
+    unsigned operand = 1 + (unsigned)(coordinates - letters); /* the opcode comes first */
     LLVMValueRef offset = LLVMGetOperand(call, operand);
     LLVMOpcode opcode = LLVMGetInstructionOpcode(offset);
     if (opcode == LLVMOr || opcode == LLVMXor || opcode == LLVMSub)

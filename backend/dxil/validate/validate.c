@@ -186,7 +186,7 @@ static void check_finite_argument(Validator *v, LLVMValueRef call)
 
 static void check_undefined_arguments(Validator *v, LLVMValueRef call, DxilOp op)
 {
-    const char *letters = dxil_op_info(op)->signature + 2;
+    const char *letters = dxil_op_info(op)->arguments;
     for (int i = 0; letters[i]; i++) {
         bool is_undefined = LLVMIsUndef(op_argument(call, i));
         if (letters[i] == 'u' && !is_undefined)
@@ -199,7 +199,7 @@ static void check_undefined_arguments(Validator *v, LLVMValueRef call, DxilOp op
 static void check_call(Validator *v, LLVMValueRef call, DxilOp op)
 {
     check_undefined_arguments(v, call, op);
-    if (dxil_op_info(op)->signature[2] == 'H' && op != DXIL_ANNOTATE_HANDLE)
+    if (dxil_op_info(op)->arguments[0] == 'H' && op != DXIL_ANNOTATE_HANDLE)
         check_handle_use(v, call, op);
     if (op == DXIL_RAW_BUFFER_LOAD || op == DXIL_RAW_BUFFER_STORE)
         check_stated_alignment(v, call);

@@ -1,4 +1,4 @@
-/* The scopes of the function being written, which debug.c makes and debug_variables.c fills. */
+/* The scopes of the function being written, which debug.c makes and variables.c fills. */
 #pragma once
 
 #include "backend/llvm/frame.h"

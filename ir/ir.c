@@ -261,6 +261,11 @@ Value **map_sizes(const Op *map, int index)
     return sizes;
 }
 
+bool op_folds(const Op *op, int index)
+{
+    return op->code == OP_MAP && op->ints.at[index] != COMBINE_STACK;
+}
+
 bool loop_is_counted(const Op *loop)
 {
     return value_is_number(loop->regions[0]->last->operands.at[0], 1);

@@ -180,6 +180,7 @@ double contract_products(const Op *contract);
 
 /* The sizes of what a map yields for result `index`, among its operands. */
 Value **map_sizes(const Op *map, int index);
+bool op_folds(const Op *op, int index); /* whether it is a map that does not stack this result */
 /* Whether a loop always runs to its limit. */
 bool loop_is_counted(const Op *loop);
 

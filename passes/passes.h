@@ -38,6 +38,7 @@ void pass_sink_products(PassContext *context);
 void pass_serialise_maps(PassContext *context);
 void pass_partition(PassContext *context);
 void pass_erase_transfers(PassContext *context);
+void pass_distribute(PassContext *context);
 void pass_split_rows(PassContext *context);
 void pass_scatter_loops(PassContext *context);
 void pass_lower(PassContext *context);

@@ -27,6 +27,7 @@ const Pass all_passes[] = {
     {"serialise-maps", "turn the maps that a GPU needs many launches for into loops", pass_serialise_maps},
     {"partition", "place ops on the host and devices, with explicit transfers", pass_partition},
     {"erase-transfers", "merge the CPU device back into the host", pass_erase_transfers},
+    {"distribute", "move to a map the work of a loop that needs no earlier trip", pass_distribute},
     {"split-rows", "turn contractions and concatenations into maps over rows, for fusion", pass_split_rows},
     {"scatter-loops", "turn loops that only accumulate into maps and scatters, for a GPU", pass_scatter_loops},
     {"lower", "turn tensor ops into maps", pass_lower},
@@ -107,6 +108,7 @@ static const Step to_kernels[] = {
 
 static const Step to_code[] = {
     {"erase-transfers",   ALWAYS},
+    {"distribute",        WITH_O},
     {"split-rows",        WITH_O},
     {"lower",             ALWAYS},
     {"fuse",              WITH_O},

@@ -145,3 +145,22 @@ int block_op_count(const Block *block)
         count++;
     return count;
 }
+
+Builder begin_long_version(Module *module, Op *loop, Value *size, int64_t least)
+{
+    Builder b = builder_before(module, loop);
+    Op *choice = build_if(&b, build_binary(&b, OP_LE, const_i64(module, least), size));
+    return builder_inside(&b, choice->regions[0]);
+}
+
+void end_long_version(Builder *b, Op *loop, const Op *version, Map *replaced)
+{
+    Op *choice = b->block->parent;
+    build_yield(b, version->results.at, version->results.count);
+    b->block->last->operands.at[0] = loop->operands.at[0];
+    Builder short_arm = builder_inside(b, choice->regions[1]);
+    const Op *kept = build_clone(&short_arm, loop, &(Map){.arena = replaced->arena});
+    build_yield(&short_arm, kept->results.at, kept->results.count);
+    finish_results(b->module, choice);
+    replace_op(replaced, loop, choice->results.at);
+}

@@ -50,3 +50,9 @@ bool holds_loop(const Op *map); /* directly in its body */
 void move_ops(Builder *to, Block *from);
 
 int block_op_count(const Block *block); /* at any depth */
+
+/* These two give a counted loop a second version, for when `size` is at least `least`, which must be positive and imply
+ * that the loop has trips. Build that version, a loop that carries the same values, at the cursor that the first gives.
+ */
+Builder begin_long_version(Module *module, Op *loop, Value *size, int64_t least);
+void end_long_version(Builder *b, Op *loop, const Op *version, Map *replaced);

@@ -199,6 +199,11 @@ static LLVMValueRef slot_address(Emitter *e, LLVMValueRef slots, int64_t number)
     return emit_offset(e, DT_I64, slots, llvm_i64(e, number - 1));
 }
 
+LLVMTypeRef closure_function_type(const Emitter *e)
+{
+    return LLVMFunctionType(e->void_type, (LLVMTypeRef[]){e->ptr, e->i64}, 2, false);
+}
+
 LLVMValueRef closure_pack(Emitter *e, const Closure *closure)
 {
     Map numbers = {.arena = e->arena};

@@ -25,3 +25,5 @@ Key closure_key(Emitter *e, const Closure *closure, const Op *op);
 LLVMValueRef closure_pack(Emitter *e, const Closure *closure);
 /* In the callee, once the closure is packed: reads the slots and binds the inputs. */
 void closure_open(Emitter *e, const Closure *closure, LLVMValueRef slots);
+/* Of a function that takes the slots, and the number of a chunk. */
+LLVMTypeRef closure_function_type(const Emitter *e);

@@ -24,7 +24,7 @@ static bool continues(const Strided *tensor, int axis, LLVMValueRef count)
            llvm_is_known(count, &steps) && !__builtin_mul_overflow(inner, steps, &inner) && outer == inner;
 }
 
-static int count_uses(const Op *op, const Value *value)
+static int uses_of(const Op *op, const Value *value)
 {
     int uses = 0;
     for (int k = 0; k < op->operands.count; k++)
@@ -36,7 +36,7 @@ static int count_uses(const Op *op, const Value *value)
 static bool allows_collapse(Emitter *e, const Op *op, const Op *outer, const Op *inner)
 {
     const Value *i = outer->regions[0]->args.at[0], *j = inner->regions[0]->args.at[0];
-    int uses = count_uses(op, i) + count_uses(op, j);
+    int uses = uses_of(op, i) + uses_of(op, j);
     if (uses == 0)
         return true;
     if (op->code != OP_EXTRACT || uses != 2 || block_defines(outer->regions[0], op->operands.at[0]))
@@ -64,7 +64,7 @@ static bool can_collapse(Emitter *e, const Task *task, const Op *inner)
     FOR_EACH_NESTED_OP (op, inner->regions[0]) {
         if (!allows_collapse(e, op, task->op, inner))
             return false;
-        reads |= count_uses(op, inner->regions[0]->args.at[0]) > 0;
+        reads |= uses_of(op, inner->regions[0]->args.at[0]) > 0;
     }
     return stacks || reads; /* else nothing keeps the product of the counts from overflowing */
 }

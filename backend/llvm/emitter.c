@@ -169,6 +169,18 @@ LLVMValueRef emit_variable(Emitter *e, LLVMTypeRef type)
     return variable;
 }
 
+LLVMValueRef emit_read(Emitter *e, LLVMValueRef variable)
+{
+    return LLVMBuildLoad2(e->builder, LLVMGetAllocatedType(variable), variable, "");
+}
+
+LLVMValueRef emit_variable_of(Emitter *e, LLVMValueRef initial)
+{
+    LLVMValueRef variable = emit_variable(e, LLVMTypeOf(initial));
+    LLVMBuildStore(e->builder, initial, variable);
+    return variable;
+}
+
 static LLVMTypeRef stored_type(const Emitter *e, DType dtype, int lanes)
 {
     return llvm_type(e, dtype == DT_BOOL ? DT_U8 : dtype, lanes);

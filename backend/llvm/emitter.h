@@ -81,6 +81,8 @@ LLVMValueRef emit_overloaded(Emitter *e, const char *name, LLVMTypeRef *types, i
 
 /* Stack space in the entry block. -O keeps it in a register if it is only loaded and stored whole. */
 LLVMValueRef emit_variable(Emitter *e, LLVMTypeRef type);
+LLVMValueRef emit_variable_of(Emitter *e, LLVMValueRef initial);
+LLVMValueRef emit_read(Emitter *e, LLVMValueRef variable);
 /* Stack space for an array, aligned for any vector. */
 LLVMValueRef emit_stack_array(Emitter *e, DType dtype, int64_t count);
 /* The address `count` elements further on. */

@@ -227,6 +227,17 @@ Item load_cell(Emitter *e, const Type *type, LLVMValueRef cell)
     return object_item(e, type, load_part(e, value_type(e, type), cell), sizes);
 }
 
+void store_value(Emitter *e, const Value *value, LLVMValueRef cell)
+{
+    Item item = item_of(e, value);
+    store_cell(e, value->type, &item, cell);
+}
+
+void load_value(Emitter *e, const Value *value, LLVMValueRef cell)
+{
+    bind_item(e, value, load_cell(e, value->type, cell));
+}
+
 /* ---- Errors ---- */
 
 LLVMValueRef llvm_site(Emitter *e, Loc loc)

@@ -88,6 +88,9 @@ int64_t cell_bytes(const Type *type);
 LLVMValueRef emit_cell(Emitter *e, const Type *type); /* on the stack */
 void store_cell(Emitter *e, const Type *type, const Item *item, LLVMValueRef cell);
 Item load_cell(Emitter *e, const Type *type, LLVMValueRef cell);
+/* The same with a value's item. */
+void store_value(Emitter *e, const Value *value, LLVMValueRef cell);
+void load_value(Emitter *e, const Value *value, LLVMValueRef cell);
 
 /* ---- Errors ---- */
 

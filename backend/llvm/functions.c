@@ -5,16 +5,12 @@
  * LLVM is slow over thousands of parameters, so a function with many finds them at that address too, a word each. */
 #include "backend/llvm/debug/debug.h"
 #include "backend/llvm/exports.h"
-#include "backend/llvm/kernel.h"
 #include "backend/llvm/launch.h"
 #include "backend/llvm/ops.h"
 #include "backend/llvm/placement.h"
 #include "backend/llvm/profile.h"
 #include "backend/llvm/work.h"
-#include "runtime/service.h"
 #include "runtime/stats.h"
-
-#include <stddef.h>
 
 enum {
     FEW_RUNS = 16,
@@ -150,75 +146,6 @@ void emit_function_call(Emitter *e, const Op *call)
         bind_item(e, call->results.at[k], results[k]);
 }
 
-/* ---- Services ---- */
-
-static void store_field(Emitter *e, LLVMValueRef field, LLVMValueRef value, size_t offset)
-{
-    LLVMBuildStore(e->builder, field, emit_byte_offset(e, value, (int64_t)offset));
-}
-
-static size_t size_field(int axis)
-{
-    return offsetof(RtValue, sizes) + axis * sizeof(int64_t);
-}
-
-/* Fills in an RtValue but for its sizes. A scalar is kept where those would be, and its address is returned. */
-static LLVMValueRef describe(Emitter *e, const Type *type, const Item *item, LLVMValueRef value)
-{
-    bool is_tensor = type->kind == TYPE_TENSOR;
-    LLVMValueRef null = LLVMConstNull(e->ptr);
-    LLVMValueRef data = type_is_scalar(type) ? emit_byte_offset(e, value, (int64_t)size_field(0)) : null;
-    if (item && type_is_array(type))
-        data = item->tensor.data;
-    store_field(e, item && !is_tensor ? item->value : null, value, offsetof(RtValue, object));
-    store_field(e, data, value, offsetof(RtValue, data));
-    store_field(e, llvm_i32(e, is_tensor ? (int32_t)type->dtype : 0), value, offsetof(RtValue, dtype));
-    store_field(e, llvm_i32(e, is_tensor ? type->rank : 0), value, offsetof(RtValue, rank));
-    return data;
-}
-
-static void pass_operand(Emitter *e, const Value *operand, LLVMValueRef value)
-{
-    Item item = item_of(e, operand);
-    LLVMValueRef data = describe(e, operand->type, &item, value);
-    if (type_is_scalar(operand->type))
-        store_cell(e, operand->type, &item, data);
-    for (int axis = 0; type_is_array(operand->type) && axis < operand->type->rank; axis++)
-        store_field(e, item.tensor.sizes[axis], value, size_field(axis));
-}
-
-static Item service_result(Emitter *e, const Type *type, LLVMValueRef value)
-{
-    if (type_is_scalar(type))
-        return load_cell(e, type, emit_byte_offset(e, value, (int64_t)size_field(0)));
-    LLVMValueRef sizes[MAX_RANK];
-    for (int axis = 0; type_is_array(type) && axis < type->rank; axis++)
-        sizes[axis] = LLVMBuildLoad2(e->builder, e->i64, emit_byte_offset(e, value, (int64_t)size_field(axis)), "");
-    return object_item(e, type, LLVMBuildLoad2(e->builder, e->ptr, value, ""), sizes);
-}
-
-void emit_service(Emitter *e, const Op *op)
-{
-    int count = op->operands.count;
-    LLVMValueRef values = emit_scratch(e, (count + 1) * (int64_t)sizeof(RtValue));
-    for (int k = 0; k < count; k++)
-        pass_operand(e, op->operands.at[k], emit_byte_offset(e, values, k * (int64_t)sizeof(RtValue)));
-    LLVMValueRef result = emit_byte_offset(e, values, count * (int64_t)sizeof(RtValue));
-    if (op->results.count)
-        describe(e, op->results.at[0]->type, NULL, result);
-
-    const char *name = arena_printf(e->arena, "rt_%s", op_info[op->code].name);
-    emit_runtime_call(e, name, e->void_type, ARGS(emit_site(e), values, llvm_i32(e, count), result));
-    if (op->results.count)
-        bind_item(e, op->results.at[0], service_result(e, op->results.at[0]->type, result));
-}
-
-void emit_count(Emitter *e, int stat, LLVMValueRef amount)
-{
-    if (e->program->options->count_stats && !e->program->options->accelerator)
-        emit_runtime_call(e, "rt_stat_add", e->void_type, ARGS(llvm_i32(e, stat), amount));
-}
-
 /* ---- Definitions ---- */
 
 static LLVMValueRef next_parameter(Emitter *e, const Func *func, LLVMTypeRef type, unsigned *next)
@@ -258,8 +185,7 @@ static void emit_return(Emitter *e, const Func *func)
     }
     int64_t offset = 0;
     for (int k = 0; k < results->count; k++) {
-        Item item = item_of(e, results->at[k]);
-        store_cell(e, func->results.at[k], &item, emit_byte_offset(e, LLVMGetLastParam(e->function), offset));
+        store_value(e, results->at[k], emit_byte_offset(e, LLVMGetLastParam(e->function), offset));
         offset += result_bytes(func->results.at[k]);
     }
     LLVMBuildRetVoid(e->builder);

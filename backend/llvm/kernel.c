@@ -1,10 +1,8 @@
-/* Kernels. An outermost map or contraction becomes a function `void (slots, chunk)`, which equal ones share. A map is
- * cut into chunks by its work alone, and each chunk folds into a row of its own, so no result depends on the threads.
- */
+/* Kernels. An outermost map or contraction becomes a function `void (slots, chunk)`, which equal ones share. */
 #include "backend/llvm/kernel.h"
 
+#include "backend/llvm/chunks.h"
 #include "backend/llvm/closure.h"
-#include "backend/llvm/collapse.h"
 #include "backend/llvm/contract/contract.h"
 #include "backend/llvm/copy.h"
 #include "backend/llvm/debug/debug.h"
@@ -13,23 +11,11 @@
 #include "backend/llvm/ops.h"
 #include "backend/llvm/placement.h"
 #include "backend/llvm/profile.h"
-#include "backend/llvm/vector/plan.h"
-#include "backend/llvm/work.h"
 #include "runtime/stats.h"
 
 #include <string.h>
 
-enum {
-    CHUNK_WORK = 1 << 17, /* several times the cost of handing it to a thread */
-    MOST_CHUNKS = 256,
-    WORK_PER_PARTIAL_ELEMENT = 256,  /* what a chunk must do for each element that it folds into */
-    MOST_PARTIAL_ELEMENTS = 1 << 20, /* over all chunks, if there are more than a few */
-    FEW_ITERATIONS = 4,
-    LEAST_GENERAL_ITERATIONS = 64,
-    MOST_INLINE_WORK = 2048,
-    MOST_OPTIMISED_OPS = 20000, /* LLVM's time grows faster than a function's length */
-    OPS_IN_ANY_OTHER = 10,      /* than arithmetic: about the instructions of a call, a loop or a release */
-};
+enum { MOST_INLINE_WORK = 2048 };
 
 /* A contraction reads even a scalar from memory. */
 static Strided factor_of(Emitter *e, const Value *value)
@@ -68,89 +54,6 @@ static Task new_task(Emitter *e, const Op *op, const Sink *sinks)
     return task;
 }
 
-/* ---- Chunks ---- */
-
-typedef struct {
-    LLVMValueRef count;
-    LLVMValueRef size; /* in iterations; NULL if the kernel takes them all without being told */
-    int64_t size_multiple, iterations_multiple;
-} Chunks;
-
-static bool is_fold(const Op *op, int result)
-{
-    return op->code == OP_MAP && op->ints.at[result] != COMBINE_STACK;
-}
-
-static LLVMValueRef divide_up(Emitter *e, LLVMValueRef x, LLVMValueRef y)
-{
-    return LLVMBuildUDiv(e->builder, emit_add(e, x, emit_sub(e, y, llvm_i64(e, 1))), y, "");
-}
-
-/* Where the sizes are known, the builder folds all this to a constant. */
-static LLVMValueRef chunks_wanted(Emitter *e, const Op *map, const Sink *sinks, Work work)
-{
-    LLVMBuilderRef b = e->builder;
-    LLVMValueRef folded = llvm_i64(e, 0), most = llvm_i64(e, MOST_CHUNKS);
-    for (int k = 0; k < map->results.count; k++) {
-        if (is_fold(map, k) && sinks[k].tensor.rank == MAX_RANK) /* there is no axis left for the chunks */
-            return llvm_i64(e, 1);
-        if (is_fold(map, k))
-            folded = emit_add(e, folded, emit_element_count(e, &sinks[k].tensor));
-    }
-    LLVMValueRef share =
-        emit_max(e, emit_mul(e, folded, llvm_i64(e, WORK_PER_PARTIAL_ELEMENT)), llvm_i64(e, CHUNK_WORK));
-    LLVMValueRef fitting =
-        LLVMBuildUDiv(b, llvm_i64(e, MOST_PARTIAL_ELEMENTS), emit_max(e, folded, llvm_i64(e, 1)), "");
-    most = emit_min(e, most, emit_max(e, fitting, llvm_i64(e, FEW_ITERATIONS)));
-
-    LLVMValueRef total = work.exact ? work.exact : llvm_float(e->f64, work.guess);
-    LLVMValueRef shares = LLVMBuildFDiv(b, total, LLVMBuildSIToFP(b, share, e->f64, ""), "");
-    LLVMValueRef is_below = LLVMBuildFCmp(b, LLVMRealOLT, shares, LLVMBuildSIToFP(b, most, e->f64, ""), "");
-    LLVMValueRef wanted = LLVMBuildSelect(b, is_below, LLVMBuildFPToSI(b, shares, e->i64, ""), most, "");
-    return emit_max(e, LLVMBuildAnd(b, wanted, llvm_i64(e, ~1), ""), llvm_i64(e, 1));
-}
-
-static bool has_fold(const Op *op)
-{
-    for (int k = 0; k < op->results.count; k++)
-        if (is_fold(op, k))
-            return true;
-    return false;
-}
-
-/* A number that the kernel is to take as an argument, even if it is known here. */
-static LLVMValueRef as_argument(Emitter *e, LLVMValueRef number)
-{
-    return LLVMBuildFreeze(e->builder, number, "");
-}
-
-/* A long map that folds nothing gains little from knowing its count, and without it serves for any other. */
-static Chunks cut_into_chunks(Emitter *e, Task *task, Work work)
-{
-    LLVMValueRef one = llvm_i64(e, 1);
-    if (task->op->code != OP_MAP)
-        return (Chunks){.count = one};
-    int64_t known = INT64_MAX;
-    llvm_is_known(task->iterations, &known);
-    bool is_general = !has_fold(task->op) && known >= LEAST_GENERAL_ITERATIONS;
-    LLVMValueRef wanted = chunks_wanted(e, task->op, task->sinks, work);
-    if (llvm_equals(wanted, 1) && !is_general)
-        return (Chunks){.count = one};
-
-    const VectorPlan *plan = plan_vector_loop(e, task->op, &(Range){.most = INT64_MAX, .multiple = 1});
-    Chunks chunks = {.size_multiple = plan ? vector_loop_lanes(plan) : 1};
-    LLVMValueRef iterations = emit_max(e, task->iterations, one), multiple = llvm_i64(e, chunks.size_multiple);
-    chunks.size = emit_mul(e, divide_up(e, iterations, emit_mul(e, wanted, multiple)), multiple);
-    chunks.count = divide_up(e, iterations, chunks.size);
-    if (!is_general)
-        return llvm_equals(chunks.count, 1) ? (Chunks){.count = one} : chunks;
-
-    chunks.iterations_multiple = known % chunks.size_multiple == 0 ? chunks.size_multiple : 1;
-    chunks.size = as_argument(e, chunks.size);
-    task->iterations = as_argument(e, task->iterations);
-    return chunks;
-}
-
 /* ---- Kernel functions ---- */
 
 typedef struct {
@@ -175,11 +78,6 @@ static Ops ops_in_order(Emitter *e, const Op *root)
     return ops;
 }
 
-static LLVMTypeRef kernel_type(const Emitter *e)
-{
-    return LLVMFunctionType(e->void_type, (LLVMTypeRef[]){e->ptr, e->i64}, 2, false);
-}
-
 static void write_kernel_body(Emitter *e, const Task *task, const Chunks *chunks)
 {
     if (!chunks->size) {
@@ -192,7 +90,7 @@ static void write_kernel_body(Emitter *e, const Task *task, const Chunks *chunks
         whole.multiple = chunks->iterations_multiple;
     Range range = part_of_range(e, &whole, emit_mul(e, chunk, chunks->size), chunks->size, chunks->size_multiple);
     for (int k = 0; k < task->op->results.count; k++)
-        if (is_fold(task->op, k))
+        if (op_folds(task->op, k))
             task->sinks[k].tensor = tensor_row(e, &task->sinks[k].tensor, chunk);
     emit_map(e, task->op, &range, task->sinks);
 }
@@ -203,7 +101,7 @@ static void write_kernel(Program *program, Kernel *kernel, Launch *launch, LLVMV
     const Op *op = launch->task.op;
     Ops site_ops = {0};
     Emitter e = emitter_new(program, program->options->optimise && (!op->regions[0] || is_optimisable(op->regions[0])));
-    begin_function(&e, kernel->name, kernel_type(&e));
+    begin_function(&e, kernel->name, closure_function_type(&e));
     frame_begin(&e, true);
     if (debug_enters_kernel(program, op))
         debug_begin_function(&e, kernel->name, op->loc);
@@ -255,7 +153,7 @@ static void close_over_task(Emitter *e, Launch *launch)
     Task *task = &launch->task;
     closure_add_inputs(e, &launch->closure, task->op);
     for (int k = 0; k < task->op->results.count; k++) {
-        if (task->iterations && !is_fold(task->op, k))
+        if (task->iterations && !op_folds(task->op, k))
             task->sinks[k].tensor.sizes[0] = task->iterations;
         closure_add_tensor(e, &launch->closure, &task->sinks[k].tensor);
     }
@@ -288,7 +186,7 @@ static void call_kernel(Emitter *e, Launch *launch)
     LLVMReplaceAllUsesWith(stand_in, site_table_for(e, kernel, op));
     LLVMDeleteGlobal(stand_in);
 
-    LLVMValueRef function = declare_function(e, kernel->name, kernel_type(e));
+    LLVMValueRef function = declare_function(e, kernel->name, closure_function_type(e));
     if (!llvm_equals(launch->chunks.count, 1))
         emit_runtime_call(e, "rt_parallel", e->void_type, ARGS(function, slots, launch->chunks.count));
     else
@@ -321,7 +219,7 @@ static void launch_kernel(Emitter *e, const Task *task, Work work)
 
     launch.chunks = cut_into_chunks(e, &launch.task, work);
     for (int k = 0; k < op->results.count; k++) {
-        if (!launch.chunks.size || !is_fold(op, k))
+        if (!launch.chunks.size || !op_folds(op, k))
             continue;
         totals[k] = task->sinks[k];
         const Strided *total = &totals[k].tensor;
@@ -422,7 +320,7 @@ void kernel_result_sizes(Emitter *e, const Op *op, int result, LLVMValueRef size
 {
     int rank = op->results.at[result]->type->rank;
     if (op->code == OP_MAP) {
-        int stacked = !is_fold(op, result);
+        int stacked = !op_folds(op, result);
         Value **yielded = map_sizes(op, result);
         for (int axis = 0; axis < rank; axis++)
             sizes[axis] = value_of(e, axis < stacked ? op->operands.at[0] : yielded[axis - stacked]);
@@ -452,65 +350,4 @@ void emit_kernel_op(Emitter *e, const Op *op)
     for (int k = 0; k < op->results.count; k++)
         if (type_is_scalar(op->results.at[k]->type))
             bind_value(e, op->results.at[k], emit_load(e, sinks[k].tensor.dtype, 1, sinks[k].tensor.data, NULL));
-}
-
-/* ---- Loops ---- */
-
-bool is_optimisable(const Block *block)
-{
-    int count = 0;
-    FOR_EACH_NESTED_OP (op, block) {
-        bool is_plain = op_is_elementwise(op) || op->code == OP_EXTRACT || op->code == OP_YIELD;
-        count += is_plain ? 1 : OPS_IN_ANY_OTHER;
-        if (count > MOST_OPTIMISED_OPS)
-            return false;
-    }
-    return true;
-}
-
-/* The loop runs in an optimised function of its own, which leaves its results in the caller's cells. */
-static void outline_loop(Emitter *e, const Op *loop)
-{
-    int count = loop->results.count;
-    const char *name = arena_printf(e->arena, "loop.%d", ++e->program->symbol_count);
-    LLVMValueRef *ours = arena_array(e->arena, LLVMValueRef, count),
-                 *theirs = arena_array(e->arena, LLVMValueRef, count);
-    Closure closure = {0};
-
-    closure_add_inputs(e, &closure, loop);
-    for (int k = 0; k < count; k++) {
-        ours[k] = theirs[k] = emit_cell(e, loop->results.at[k]->type);
-        closure_add(e, &closure, &theirs[k]);
-    }
-    emit_call(e, declare_function(e, name, kernel_type(e)), ARGS(closure_pack(e, &closure), llvm_i64(e, 0)));
-    for (int k = 0; k < count; k++)
-        bind_item(e, loop->results.at[k], load_cell(e, loop->results.at[k]->type, ours[k]));
-
-    Emitter inner = emitter_new(e->program, true);
-    begin_function(&inner, name, kernel_type(&inner));
-    frame_begin(&inner, e->frame->repeats);
-    debug_begin_function(&inner, name, loop->loc);
-    closure_open(&inner, &closure, LLVMGetParam(inner.function, 0));
-    inner.op = loop;
-    emit_loop(&inner, loop);
-    for (int k = 0; k < count; k++) {
-        Item result = item_of(&inner, loop->results.at[k]);
-        store_cell(&inner, loop->results.at[k]->type, &result, theirs[k]);
-    }
-    LLVMBuildRetVoid(inner.builder);
-    end_function(&inner);
-}
-
-void emit_loop_op(Emitter *e, const Op *loop)
-{
-    const Block *body = loop->regions[0];
-    bool is_timed = !e->frame->in_kernel && (!e->optimise || !loop->block->parent);
-    LLVMValueRef entered = is_timed ? profile_enter(e, loop, NULL) : NULL;
-    bool could_gain = e->program->options->optimise && !e->optimise && !e->frame->in_kernel;
-    if (could_gain && is_scalar_bound(e->program, body) && is_optimisable(body) &&
-        !is_negligible(estimate_work(e, loop), e->frame->repeats))
-        outline_loop(e, loop);
-    else
-        emit_loop(e, loop);
-    profile_leave(e, entered);
 }

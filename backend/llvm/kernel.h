@@ -1,4 +1,4 @@
-/* Deciding where the work of a map, contraction or loop runs: here, or in a function of its own, and on how many
+/* Deciding where the work of a map or contraction runs: here, or in a function of its own, and on how many
  * threads. That lets the code round them, which is most of a program, be compiled without optimisation. */
 #pragma once
 
@@ -9,7 +9,3 @@ void kernel_result_sizes(Emitter *e, const Op *op, int result, LLVMValueRef size
 void emit_kernel_op(Emitter *e, const Op *op);
 /* The same into sinks, one for each result. */
 void run_kernel(Emitter *e, const Op *op, const Sink *sinks);
-void emit_loop_op(Emitter *e, const Op *loop);
-
-/* Whether a block is short enough for LLVM to optimise in good time. */
-bool is_optimisable(const Block *block);

@@ -139,19 +139,13 @@ static void bind_shared(Emitter *e, const Value *result, LLVMValueRef cell)
     bind_item(e, result, item);
 }
 
-static void store_operand(Emitter *e, const Value *operand, LLVMValueRef cell)
-{
-    Item item = item_of(e, operand);
-    store_cell(e, operand->type, &item, cell);
-}
-
 /* Stores an operand in place of what `old` holds, which is `cell` or else zeros. */
 static void replace_cell(Emitter *e, const Value *operand, LLVMValueRef cell, LLVMValueRef old)
 {
     Item replaced = {0};
     if (!type_is_scalar(operand->type))
         replaced = load_cell(e, type_string(e->program->module), old);
-    store_operand(e, operand, cell);
+    store_value(e, operand, cell);
     emit_object_release(e, &replaced);
 }
 
@@ -240,7 +234,7 @@ static void emit_pack(Emitter *e, const Op *op)
     int64_t stride = record_stride(&op->operands);
     LLVMValueRef record = new_object(e, op->operands.count, stride, true);
     for (int k = 0; k < op->operands.count; k++)
-        store_operand(e, op->operands.at[k], field_cell(e, record, op->operands.at[k], k, stride));
+        store_value(e, op->operands.at[k], field_cell(e, record, op->operands.at[k], k, stride));
     bind_value(e, op->results.at[0], record);
 }
 
@@ -281,7 +275,7 @@ static void emit_variable_new(Emitter *e, const Op *op)
 {
     const Value *initial = op->operands.at[0];
     LLVMValueRef variable = new_object(e, 1, cell_bytes(initial->type), !type_is_scalar(initial->type));
-    store_operand(e, initial, emit_object_data(e, variable));
+    store_value(e, initial, emit_object_data(e, variable));
     bind_value(e, op->results.at[0], variable);
 }
 

@@ -1,4 +1,4 @@
-/* Sends each op to its emitter, and emits blocks, branches and loops. */
+/* Sends each op to its emitter, and emits blocks and branches. */
 #include "backend/llvm/ops.h"
 
 #include "backend/llvm/copy.h"
@@ -49,17 +49,6 @@ void emit_ops_into(Emitter *e, const Block *block, const Sink *const *sinks)
     }
 }
 
-static void store_value(Emitter *e, const Value *value, LLVMValueRef cell)
-{
-    Item item = item_of(e, value);
-    store_cell(e, value->type, &item, cell);
-}
-
-static void load_value(Emitter *e, const Value *value, LLVMValueRef cell)
-{
-    bind_item(e, value, load_cell(e, value->type, cell));
-}
-
 /* A branch that only prints is taken now and then. */
 static bool is_report(const Op *branch)
 {
@@ -96,42 +85,6 @@ static void emit_branch(Emitter *e, const Op *op)
         else
             bind_item(e, op->results.at[k], (Item){.tensor = sinks[k]->tensor});
     }
-}
-
-void emit_loop(Emitter *e, const Op *loop)
-{
-    const Block *body = loop->regions[0];
-    int count = loop->operands.count;
-    LLVMValueRef *cells = arena_array(e->arena, LLVMValueRef, count);
-    LLVMValueRef limit = value_of(e, loop->operands.at[0]), zero = llvm_i64(e, 0);
-    bool repeated = e->frame->repeats;
-
-    for (int k = 0; k < count; k++) {
-        cells[k] = emit_cell(e, body->args.at[k]->type);
-        store_value(e, k == 0 ? const_i64(e->program->module, 0) : loop->operands.at[k], cells[k]);
-    }
-    Conditional runs = emit_if(e, LLVMBuildICmp(e->builder, LLVMIntSLT, zero, limit, ""));
-    LLVMBasicBlockRef again = emit_block(e, "loop");
-    LLVMBuildBr(e->builder, again);
-    LLVMPositionBuilderAtEnd(e->builder, again);
-    for (int k = 0; k < count; k++)
-        load_value(e, body->args.at[k], cells[k]);
-
-    e->frame->repeats = true;
-    emit_ops(e, body);
-    e->frame->repeats = repeated;
-
-    Item trips = {.value = LLVMBuildNSWAdd(e->builder, value_of(e, body->args.at[0]), llvm_i64(e, 1), "")};
-    store_cell(e, body->args.at[0]->type, &trips, cells[0]);
-    for (int k = 1; k < count; k++)
-        store_value(e, body->last->operands.at[k], cells[k]);
-    LLVMValueRef goes_on = LLVMBuildICmp(e->builder, LLVMIntSLT, trips.value, limit, "");
-    if (!loop_is_counted(loop))
-        goes_on = LLVMBuildAnd(e->builder, goes_on, value_of(e, body->last->operands.at[0]), "");
-    LLVMBuildCondBr(e->builder, goes_on, again, runs.exit);
-    emit_end_if(e, &runs);
-    for (int k = 0; k < count; k++)
-        load_value(e, loop->results.at[k], cells[k]);
 }
 
 static void emit_on_scalars(Emitter *e, const Op *op)

@@ -10,8 +10,10 @@ void emit_op(Emitter *e, const Op *op);
 void emit_ops(Emitter *e, const Block *block);
 /* The same, and then each yielded value goes to its sink, unless that is NULL. */
 void emit_ops_into(Emitter *e, const Block *block, const Sink *const *sinks);
-/* A loop, in this function. */
-void emit_loop(Emitter *e, const Op *loop);
+
+/* ---- loop.c ---- */
+
+void emit_loop_op(Emitter *e, const Op *loop);
 
 /* ---- tensors.c ---- */
 
@@ -45,6 +47,9 @@ LLVMValueRef emit_tensor_object(Emitter *e, const Strided *shape);
 
 Item *emit_call_on_items(Emitter *e, const Func *callee, const Item *arguments); /* gives its results */
 void emit_function_call(Emitter *e, const Op *call);
+
+/* ---- services.c ---- */
+
 void emit_service(Emitter *e, const Op *op);
 /* Adds to an RtStat, under -stats. A GPU's host leaves its own kernels out. */
 void emit_count(Emitter *e, int stat, LLVMValueRef amount);

@@ -298,7 +298,7 @@ static LLVMValueRef reuse_or_allocate(Emitter *e, const Item *input, const Strid
     emit_else(e, &reuses);
     LLVMBuildStore(b, emit_tensor_object(e, shape), object);
     emit_end_if(e, &reuses);
-    return LLVMBuildLoad2(b, e->ptr, object, "");
+    return emit_read(e, object);
 }
 
 /* ---- New memory ---- */

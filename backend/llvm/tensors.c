@@ -197,7 +197,7 @@ static void share_or_copy(Emitter *e, const Item *view, const Value *result)
     emit_copy(e, &view->tensor, &(Sink){.tensor = copy.tensor});
     LLVMBuildStore(b, copy.value, object);
     emit_end_if(e, &is_whole);
-    bind_item(e, result, object_item(e, result->type, LLVMBuildLoad2(b, e->ptr, object, ""), view->tensor.sizes));
+    bind_item(e, result, object_item(e, result->type, emit_read(e, object), view->tensor.sizes));
 }
 
 void emit_retain(Emitter *e, const Op *op)

@@ -2,14 +2,13 @@
 #include "backend/llvm/work.h"
 
 #include "ir/ownership.h"
+#include "passes/work.h"
 
 #include <assert.h>
 #include <string.h>
 
 enum {
     TYPICAL_SIZE = 64,
-    DIVISION_WORK = 4,
-    COSTLY_WORK = 16,
     RUNTIME_CALL_WORK = 32,
     RECURSION_WORK = 1000,
     SERIAL_FACTOR = 4,         /* a loop's trips share no vector */
@@ -17,6 +16,8 @@ enum {
     KERNEL_DOMINANCE = 64,     /* kernels hide the code between them when they have this many times its work */
     NEGLIGIBLE_ONCE = 4000000, /* about the time of optimising one small kernel */
     NEGLIGIBLE_REPEATED = 64,
+    MOST_OPTIMISED_OPS = 20000, /* LLVM's time grows faster than a function's length */
+    OPS_IN_ANY_OTHER = 10,      /* than arithmetic: about the instructions of a call, a loop or a release */
 };
 
 typedef struct {
@@ -166,7 +167,7 @@ static Work op_flops(const Estimator *estimator, const Op *op)
     }
 }
 
-static Work op_work(const Estimator *estimator, const Op *op)
+static Work work_of(const Estimator *estimator, const Op *op)
 {
     if (estimator->counts_flops && op->code != OP_MAP && op->code != OP_IF)
         return op_flops(estimator, op);
@@ -185,12 +186,7 @@ static Work op_work(const Estimator *estimator, const Op *op)
     case OP_INSERT:
     case OP_ACCUMULATE: return estimator->skips_kernels ? fixed(1) : element_count(estimator, op->operands.at[1]);
     case OP_YIELD: return fixed(op->operands.count);
-    case OP_DIV:
-    case OP_SQRT:
-    case OP_RSQRT: return fixed(DIVISION_WORK);
-    case OP_POW:
-    case OP_MOD: return fixed(COSTLY_WORK);
-    default: return fixed(op_has(op, COSTLY | IS_SERVICE) ? COSTLY_WORK : 1);
+    default: return fixed(op_cost(op));
     }
 }
 
@@ -198,7 +194,7 @@ static Work block_work(const Estimator *estimator, const Block *block)
 {
     Work sum = fixed(0), small = fixed(0); /* apart, so that the constants are added here and not at run time */
     FOR_EACH_OP (op, block) {
-        Work work = op_work(estimator, op);
+        Work work = work_of(estimator, op);
         Work *total = work.exact ? &sum : &small;
         *total = total->exact || !work.exact ? join(estimator, LLVMFAdd, *total, work) : work;
     }
@@ -207,12 +203,12 @@ static Work block_work(const Estimator *estimator, const Block *block)
 
 Work estimate_work(Emitter *e, const Op *op)
 {
-    return op_work(&(Estimator){e->program, e, false, false}, op);
+    return work_of(&(Estimator){e->program, e, false, false}, op);
 }
 
 Work estimate_flops(Emitter *e, const Op *op)
 {
-    return op_work(&(Estimator){e->program, e, false, true}, op);
+    return work_of(&(Estimator){e->program, e, false, true}, op);
 }
 
 Work guess_work(Program *program, const Block *block)
@@ -222,7 +218,7 @@ Work guess_work(Program *program, const Block *block)
 
 Work guess_op_work(Program *program, const Op *op)
 {
-    return op_work(&(Estimator){program, NULL, false, false}, op);
+    return work_of(&(Estimator){program, NULL, false, false}, op);
 }
 
 Work guess_element_count(Program *program, const Value *tensor)
@@ -239,4 +235,16 @@ bool is_scalar_bound(Program *program, const Block *block)
 bool is_negligible(Work work, bool repeats)
 {
     return !work.exact && !work.is_vague && work.guess < (repeats ? NEGLIGIBLE_REPEATED : NEGLIGIBLE_ONCE);
+}
+
+bool is_optimisable(const Block *block)
+{
+    int count = 0;
+    FOR_EACH_NESTED_OP (op, block) {
+        bool is_plain = op_is_elementwise(op) || op->code == OP_EXTRACT || op->code == OP_YIELD;
+        count += is_plain ? 1 : OPS_IN_ANY_OTHER;
+        if (count > MOST_OPTIMISED_OPS)
+            return false;
+    }
+    return true;
 }

@@ -22,3 +22,5 @@ Work guess_element_count(Program *program, const Value *tensor);
 bool is_scalar_bound(Program *program, const Block *block);
 /* Whether code that is not optimised would do some work sooner than LLVM could optimise it. */
 bool is_negligible(Work work, bool repeats);
+/* Whether a block is short enough for LLVM to optimise in good time. */
+bool is_optimisable(const Block *block);

@@ -78,15 +78,6 @@ static double trips_of(const Op *op)
     return value_is_constant(count) ? (double)count->constant.i : SMALL_KERNEL;
 }
 
-double op_work(const Op *op)
-{
-    double each = op->code == OP_CONTRACT ? LONGEST_THREAD_SWEEP : 1;
-    for (int r = 0; r < 2 && op->regions[r]; r++)
-        FOR_EACH_OP (inner, op->regions[r])
-            each += op_work(inner);
-    return op->code == OP_MAP || op->code == OP_LOOP ? trips_of(op) * each : each;
-}
-
 static const Op *last_stack(const Op *map)
 {
     FOR_EACH_OP_REVERSE (op, map->regions[0])
@@ -98,7 +89,7 @@ static const Op *last_stack(const Op *map)
 bool merging_starves_gpu(const Op *a, const Op *b)
 {
     enum { ENOUGH_POINTS = 128 };
-    double work = op_work(a) + op_work(b), points = 1;
+    double work = op_work(a, SMALL_KERNEL) + op_work(b, SMALL_KERNEL), points = 1;
     for (; a && b && a->operands.at[0] == b->operands.at[0]; a = last_stack(a), b = last_stack(b))
         points *= trips_of(a);
     return points < ENOUGH_POINTS && work > points * SMALL_KERNEL;

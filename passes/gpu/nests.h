@@ -1,7 +1,7 @@
 /* The shape of a lowered map as a GPU sees it. `split-folds` and the schedule in backend/gpu/ must agree on this. */
 #pragma once
 
-#include "ir/ir.h"
+#include "passes/work.h"
 
 /* Whether the body of a map or loop works on tensors alone. */
 bool may_be_kernel(const Op *outer);
@@ -22,8 +22,6 @@ Block *nest_body(const MapNest *nest); /* the innermost */
 int map_stack_count(const Op *map); /* how many of its results are stacked */
 bool map_folds_arrays(const Op *map);
 
-/* Roughly how many ops it runs. An unknown count is taken to be long. */
-double op_work(const Op *op);
 enum { SMALL_KERNEL = 1 << 16 }; /* one group does this much in the time of a launch */
 
 /* Whether two kernels of one count would, as one, have too few points for their work. */

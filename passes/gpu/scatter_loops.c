@@ -273,7 +273,7 @@ static bool may_be_scatter(const Op *loop)
     bool scatters = false;
     FOR_EACH_NESTED_OP (op, loop->regions[0])
         scatters |= op->code == OP_ACCUMULATE;
-    return scatters && loop->in_derivative && may_be_kernel(loop) && op_work(loop) >= LEAST_WORK;
+    return scatters && loop->in_derivative && may_be_kernel(loop) && op_work(loop, SMALL_KERNEL) >= LEAST_WORK;
 }
 
 static bool replace_loop(PassContext *context, Op *loop, Map *replaced)

@@ -31,7 +31,8 @@ typedef struct {
 
 static void separate(Splitter *s, Op *map)
 {
-    if (map_stack_count(map) == 0 || map_stack_count(map) == map->results.count || op_work(map) < SMALL_KERNEL)
+    if (map_stack_count(map) == 0 || map_stack_count(map) == map->results.count ||
+        op_work(map, SMALL_KERNEL) < SMALL_KERNEL)
         return;
     Builder b = builder_before(s->module, map);
     Op *copies[2];
@@ -125,7 +126,7 @@ static Value *wanted_parts(Builder *b, const Plan *plan, const Shape *shapes)
     const Op *root = plan->nest.maps[0];
     double trip = 0;
     FOR_EACH_OP (op, nest_body(&plan->nest))
-        trip += op_work(op);
+        trip += op_work(op, SMALL_KERNEL);
     Value *trips = const_i64(module, 1);
     for (int i = 0; i < plan->folds.count; i++)
         trips = build_binary(b, OP_MUL, trips, plan->folds.at[i]->operands.at[0]);
@@ -239,7 +240,7 @@ static void split(Splitter *s, Op *root)
     Shape *shapes = arena_array(s->arena, Shape, count);
     for (int k = 0; k < count; k++)
         shapes[k] = build_shape(&b, root->results.at[k]);
-    if (op_work(root) >= SMALL_KERNEL)
+    if (op_work(root, SMALL_KERNEL) >= SMALL_KERNEL)
         choose_parts(&b, &plan, shapes);
 
     Map copies = {.arena = s->arena};

@@ -194,19 +194,10 @@ static Op *build_skewed(PassContext *context, Builder b, const Nest *nest)
 /* Short diagonals cost more than they save, so a thin table keeps its loops. */
 static void skew(PassContext *context, const Nest *nest, Map *replaced)
 {
-    Module *module = context->module;
-    Builder b = builder_before(module, nest->outer);
-    Value *height = nest->outer->operands.at[0];
-    Value *shorter = build_binary(&b, OP_MIN, height, nest->inner->operands.at[0]);
-    Op *choice = build_if(&b, build_binary(&b, OP_LE, const_i64(module, LEAST_TRIPS), shorter));
-    Builder wide = builder_inside(&b, choice->regions[0]), thin = builder_inside(&b, choice->regions[1]);
-    const Op *skewed = build_skewed(context, wide, nest);
-    const Op *kept = build_clone(&thin, nest->outer, &(Map){.arena = context->scratch});
-    build_yield(&wide, skewed->results.at, skewed->results.count);
-    wide.block->last->operands.at[0] = height;
-    build_yield(&thin, kept->results.at, kept->results.count);
-    finish_results(module, choice);
-    replace_op(replaced, nest->outer, choice->results.at);
+    Builder b = builder_before(context->module, nest->outer);
+    Value *shorter = build_binary(&b, OP_MIN, nest->outer->operands.at[0], nest->inner->operands.at[0]);
+    Builder wide = begin_long_version(context->module, nest->outer, shorter, LEAST_TRIPS);
+    end_long_version(&wide, nest->outer, build_skewed(context, wide, nest), replaced);
 }
 
 static void skew_block(PassContext *context, Block *block, Map *replaced)

@@ -1,6 +1,7 @@
 /* The reverse of a gather, or of a comprehension that gathers, is a loop whose trips share nothing but the totals that
  * they add to. Where those are small beside the work, this cuts it into parts with totals of their own, for threads. */
 #include "passes/lower/steps.h"
+#include "passes/work.h"
 
 #include <math.h>
 
@@ -9,20 +10,9 @@ enum {
     LEAST_WORK_PER_ELEMENT = 16, /* of the totals, for two parts */
     WORK_PER_ELEMENT = 128,      /* in each part, for more */
     MOST_PARTS = 64,
+    LEAST_TRIPS = 4, /* of a part */
     TYPICAL_COUNT = 8,
 };
-
-static double block_work(const Block *block)
-{
-    double work = 0;
-    FOR_EACH_OP (op, block) {
-        double count = 1;
-        if (op->code == OP_MAP || op->code == OP_LOOP)
-            count = value_is_constant(op->operands.at[0]) ? (double)op->operands.at[0]->constant.i : TYPICAL_COUNT;
-        work += op->regions[0] ? count * block_work(op->regions[0]) : 1;
-    }
-    return work;
-}
 
 /* Whether `next` is `total` with terms added, and nothing else looks at it on the way. */
 static bool only_adds(const Map *uses, const Value *next, const Value *total)
@@ -47,7 +37,7 @@ static int64_t count_parts(Arena *arena, const Op *loop)
     const Value *limit = loop->operands.at[0];
     if (!value_is_constant(limit) || !loop_is_counted(loop) || op_effects(loop) & FX_ORDERED)
         return 0;
-    double work = (double)limit->constant.i * block_work(body), elements = 1;
+    double work = op_work(loop, TYPICAL_COUNT), elements = 1;
     if (work < LEAST_WORK)
         return 0;
 
@@ -61,9 +51,10 @@ static int64_t count_parts(Arena *arena, const Op *loop)
         elements += (double)type_element_count(type);
     }
     double parts = work / fmax(elements * WORK_PER_ELEMENT, LEAST_WORK / 2.0);
-    if (work < elements * LEAST_WORK_PER_ELEMENT || limit->constant.i < MOST_PARTS)
+    parts = fmin(parts, fmin(MOST_PARTS, (double)limit->constant.i / LEAST_TRIPS));
+    if (work < elements * LEAST_WORK_PER_ELEMENT || limit->constant.i < 2L * LEAST_TRIPS)
         return 0;
-    return parts < 2 ? 2 : parts > MOST_PARTS ? MOST_PARTS : (int64_t)parts & ~1;
+    return parts < 2 ? 2 : (int64_t)parts & ~1;
 }
 
 /* A tensor whose elements are 0, or with `parts`, the sums along that one's first axis. */

@@ -88,33 +88,20 @@ static LLVMValueRef is_set(Emitter *e, LLVMValueRef flag)
     return LLVMBuildICmp(e->builder, LLVMIntNE, flag, llvm_i64(e, 0), "");
 }
 
-static LLVMValueRef new_variable(Emitter *e, LLVMValueRef initial)
-{
-    LLVMValueRef variable = emit_variable(e, LLVMTypeOf(initial));
-
-    LLVMBuildStore(e->builder, initial, variable);
-    return variable;
-}
-
 static LLVMValueRef new_sum(Emitter *e, const Kernel *kernel)
 {
-    return new_variable(e, LLVMConstNull(llvm_type(e, kernel->dtype, kernel->lanes)));
-}
-
-static LLVMValueRef value_of(Emitter *e, LLVMValueRef variable)
-{
-    return LLVMBuildLoad2(e->builder, LLVMGetAllocatedType(variable), variable, "");
+    return emit_variable_of(e, LLVMConstNull(llvm_type(e, kernel->dtype, kernel->lanes)));
 }
 
 static void add_product(Emitter *e, const Kernel *kernel, LLVMValueRef sum, LLVMValueRef x, LLVMValueRef y)
 {
-    LLVMBuildStore(e->builder, emit_multiply_add(e, kernel->dtype, x, y, value_of(e, sum)), sum);
+    LLVMBuildStore(e->builder, emit_multiply_add(e, kernel->dtype, x, y, emit_read(e, sum)), sum);
 }
 
 static void add_element(Emitter *e, const Kernel *kernel, LLVMValueRef sum, LLVMValueRef address)
 {
     LLVMValueRef old = load(e, kernel, address);
-    LLVMBuildStore(e->builder, emit_plus(e, kernel->dtype, old, value_of(e, sum)), sum);
+    LLVMBuildStore(e->builder, emit_plus(e, kernel->dtype, old, emit_read(e, sum)), sum);
 }
 
 static void prefetch(Emitter *e, LLVMValueRef address)
@@ -136,11 +123,11 @@ typedef struct {
 
 static DoLoop begin_do(Emitter *e, LLVMValueRef start)
 {
-    DoLoop loop = {.variable = new_variable(e, start), .body = emit_block(e, "do")};
+    DoLoop loop = {.variable = emit_variable_of(e, start), .body = emit_block(e, "do")};
 
     LLVMBuildBr(e->builder, loop.body);
     LLVMPositionBuilderAtEnd(e->builder, loop.body);
-    loop.value = value_of(e, loop.variable);
+    loop.value = emit_read(e, loop.variable);
     return loop;
 }
 
@@ -197,7 +184,7 @@ static void sum_run(Emitter *e, const Kernel *kernel, const Tile *sums, const LL
 {
     LLVMValueRef a_step = NUMBER(RtTiles, a_step);
     LLVMValueRef b_step = NUMBER(RtTiles, b_step);
-    LLVMValueRef a_offset = new_variable(e, MEMBER(RtRun, run, 0, a));
+    LLVMValueRef a_offset = emit_variable_of(e, MEMBER(RtRun, run, 0, a));
     LLVMValueRef b_end = MEMBER(RtRun, run, 0, b_end);
     LLVMValueRef ends[RT_TILE_WIDTHS], columns[RT_TILE_WIDTHS];
 
@@ -208,12 +195,12 @@ static void sum_run(Emitter *e, const Kernel *kernel, const Tile *sums, const LL
     for (int vector = 0; vector < kernel->vectors; vector++)
         columns[vector] = load(e, kernel, at_byte(e, ends[vector], b_offset.value));
     for (int row = 0; row < kernel->rows; row++) {
-        LLVMValueRef element = emit_load(e, kernel->dtype, 1, at_byte(e, a[row], value_of(e, a_offset)), NULL);
+        LLVMValueRef element = emit_load(e, kernel->dtype, 1, at_byte(e, a[row], emit_read(e, a_offset)), NULL);
         LLVMValueRef factor = emit_splat(e, element, kernel->lanes);
         for (int vector = 0; vector < kernel->vectors; vector++)
             add_product(e, kernel, sums->at[row][vector], factor, columns[vector]);
     }
-    LLVMBuildStore(e->builder, emit_add(e, value_of(e, a_offset), a_step), a_offset);
+    LLVMBuildStore(e->builder, emit_add(e, emit_read(e, a_offset), a_step), a_offset);
     align_loop(e, end_do(e, &b_offset, emit_add(e, b_offset.value, b_step), LLVMIntNE, llvm_i64(e, 0)));
 }
 
@@ -259,7 +246,7 @@ static void store_tile(Emitter *e, const Kernel *kernel, const Tile *sums, LLVMV
     for (int row = 0; row < kernel->rows; row++) {
         LLVMValueRef offset = MEMBER(RtRow, rows, row, c);
         for (int vector = 0; vector < kernel->vectors; vector++)
-            emit_store(e, kernel->dtype, value_of(e, sums->at[row][vector]), at_byte(e, c[vector], offset), NULL);
+            emit_store(e, kernel->dtype, emit_read(e, sums->at[row][vector]), at_byte(e, c[vector], offset), NULL);
     }
 }
 
@@ -317,7 +304,7 @@ static void sum_last_lanes(Emitter *e, const Kernel *kernel, const Dot *dot, LLV
     LLVMValueRef counted = emit_first_lanes(e, emit_sub(e, start, term), kernel->lanes);
     LLVMValueRef x = load(e, kernel, at_index(e, dot->a, term, dot->a_step));
     LLVMValueRef y = load(e, kernel, at_index(e, dot->b, term, dot->b_step));
-    LLVMValueRef before = value_of(e, sum);
+    LLVMValueRef before = emit_read(e, sum);
     LLVMValueRef after = emit_multiply_add(e, kernel->dtype, x, y, before);
 
     LLVMBuildStore(e->builder, LLVMBuildSelect(e->builder, counted, before, after, ""), sum);
@@ -335,7 +322,7 @@ static LLVMValueRef sum_dot(Emitter *e, const Kernel *kernel, const Dot *dot)
         sum_last_lanes(e, kernel, dot, done, sums[1]);
 
     for (int chain = 0; chain < DOT_CHAINS; chain++)
-        sums[chain] = value_of(e, sums[chain]);
+        sums[chain] = emit_read(e, sums[chain]);
     for (int half = DOT_CHAINS / 2; half >= 1; half /= 2) {
         for (int chain = 0; chain < half; chain++)
             sums[chain] = emit_plus(e, kernel->dtype, sums[chain], sums[chain + half]);
@@ -359,12 +346,12 @@ static void write_dots(Emitter *e, const void *argument)
     CountedLoop item = emit_for(e, llvm_i64(e, 0), NUMBER(RtDots, count), llvm_i64(e, result.lanes));
     dot.a = at_index(e, a, item.index, a_next);
     dot.b = at_index(e, b, item.index, b_next);
-    LLVMValueRef sum = new_variable(e, sum_dot(e, kernel, &dot));
+    LLVMValueRef sum = emit_variable_of(e, sum_dot(e, kernel, &dot));
     LLVMValueRef address = at_index(e, c, item.index, c_next);
     Conditional adding = emit_if(e, add);
     add_element(e, &result, sum, address);
     emit_end_if(e, &adding);
-    emit_store(e, kernel->dtype, value_of(e, sum), address, NULL);
+    emit_store(e, kernel->dtype, emit_read(e, sum), address, NULL);
     emit_end_for(e, &item);
     LLVMBuildRetVoid(e->builder);
 }

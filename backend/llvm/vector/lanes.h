@@ -8,9 +8,25 @@ enum {
     MOST_SHUFFLED_LANES = 256, /* in all the elements of a tiny array that is stored */
 };
 
+/* ---- lanes.c ---- */
+
 /* Whether an op needs emit_in_lanes. Any other is emitted as it would be outside. */
 bool needs_lanes(Emitter *e, const Op *op);
 void emit_in_lanes(Emitter *e, const Op *op);
+
+bool is_vector(const Item *item);
+bool is_uniform(const Item *item);
+LLVMValueRef emit_ramp(Emitter *e, LLVMValueRef step); /* 0, step, 2 * step... */
+/* A scalar as a vector, whichever kind it is. */
+LLVMValueRef spelled_out(Emitter *e, const Item *item);
+LLVMValueRef lanes_of(Emitter *e, const Value *value);
+
+/* ---- masks.c ---- */
+
+void emit_masked_branch(Emitter *e, const Op *op);
+void emit_masked_loop(Emitter *e, const Op *loop);
+
+/* ---- memory.c ---- */
 
 /* A scalar, or one element of a tiny array, with each of the frame's lanes spelled out. */
 LLVMValueRef lanes_of_element(Emitter *e, const Value *value, int element);

@@ -23,17 +23,6 @@ typedef struct {
 
 typedef Vec(Fold) Folds;
 
-static LLVMValueRef load_total(Emitter *e, const Fold *fold)
-{
-    return LLVMBuildLoad2(e->builder, LLVMGetAllocatedType(fold->total), fold->total, "");
-}
-
-static void restart_total(Emitter *e, Fold *fold, LLVMValueRef total)
-{
-    fold->total = emit_variable(e, LLVMTypeOf(total));
-    LLVMBuildStore(e->builder, total, fold->total);
-}
-
 static Folds begin_folds(Emitter *e, const Op *map, int lanes)
 {
     Folds folds = {0};
@@ -41,7 +30,7 @@ static Folds begin_folds(Emitter *e, const Op *map, int lanes)
         const Value *term = map->regions[0]->last->operands.at[k];
         for (int element = 0; map->ints.at[k] != COMBINE_STACK && element < elements_in_registers(map, k); element++) {
             Fold fold = {k, element, (Combiner)map->ints.at[k], term->type->dtype, term, NULL};
-            restart_total(e, &fold, emit_splat(e, llvm_identity(e, fold.combiner, fold.dtype), lanes));
+            fold.total = emit_variable_of(e, emit_splat(e, llvm_identity(e, fold.combiner, fold.dtype), lanes));
             vec_push(e->arena, &folds, fold);
         }
     }
@@ -52,7 +41,7 @@ static void add_terms(Emitter *e, const Folds *folds)
 {
     for (int k = 0; k < folds->count; k++) {
         const Fold *fold = &folds->at[k];
-        LLVMValueRef total = load_total(e, fold);
+        LLVMValueRef total = emit_read(e, fold->total);
         LLVMValueRef next =
             emit_combine(e, fold->combiner, fold->dtype, total, lanes_of_element(e, fold->term, fold->element));
         if (e->frame->mask)
@@ -65,7 +54,8 @@ static void narrow_folds(Emitter *e, Folds *folds, int lanes)
 {
     for (int k = 0; k < folds->count; k++) {
         Fold *fold = &folds->at[k];
-        restart_total(e, fold, emit_fold_lanes(e, load_total(e, fold), fold->combiner, fold->dtype, lanes));
+        fold->total =
+            emit_variable_of(e, emit_fold_lanes(e, emit_read(e, fold->total), fold->combiner, fold->dtype, lanes));
     }
 }
 
@@ -194,10 +184,8 @@ void emit_vector_loop(Emitter *e, const VectorPlan *plan, const Range *range, co
     VectorLoop v = {plan, range, sinks, begin_folds(e, plan->map, vector_loop_lanes(plan))};
     Folds *folds = &v.folds;
     LLVMValueRef *totals = arena_array(e->arena, LLVMValueRef, folds->count);
-    for (int k = 0; k < folds->count; k++) {
-        totals[k] = emit_variable(e, llvm_type(e, folds->at[k].dtype, 1));
-        LLVMBuildStore(e->builder, llvm_identity(e, folds->at[k].combiner, folds->at[k].dtype), totals[k]);
-    }
+    for (int k = 0; k < folds->count; k++)
+        totals[k] = emit_variable_of(e, llvm_identity(e, folds->at[k].combiner, folds->at[k].dtype));
 
     Conditional runs = emit_if(e, LLVMBuildICmp(e->builder, LLVMIntSLT, llvm_i64(e, 0), range->length, ""));
     emit_all(e, &plan->before);
@@ -208,15 +196,14 @@ void emit_vector_loop(Emitter *e, const VectorPlan *plan, const Range *range, co
         emit_main_and_tail(e, &v);
     narrow_folds(e, folds, 1);
     for (int k = 0; k < folds->count; k++)
-        LLVMBuildStore(e->builder, load_total(e, &folds->at[k]), totals[k]);
+        LLVMBuildStore(e->builder, emit_read(e, folds->at[k].total), totals[k]);
     end_lane_arrays(e);
     emit_all(e, &plan->after);
     emit_end_if(e, &runs);
 
     for (int k = 0; k < folds->count; k++) {
-        Fold *fold = &folds->at[k];
+        const Fold *fold = &folds->at[k];
         const Sink *sink = &sinks[fold->result];
-        fold->total = totals[k];
-        emit_put(e, load_total(e, fold), sink, tensor_element(e, &sink->tensor, fold->element));
+        emit_put(e, emit_read(e, totals[k]), sink, tensor_element(e, &sink->tensor, fold->element));
     }
 }

@@ -17,16 +17,6 @@
 
 enum { MOST_INLINE_WORK = 2048 };
 
-/* A contraction reads even a scalar from memory. */
-static Strided factor_of(Emitter *e, const Value *value)
-{
-    if (type_is_array(value->type))
-        return item_of(e, value).tensor;
-    LLVMValueRef cell = emit_stack_array(e, value->type->dtype, 1);
-    emit_store(e, value->type->dtype, value_of(e, value), cell, NULL);
-    return dense_tensor(e, value->type->dtype, 0, NULL, cell);
-}
-
 static void emit_here(Emitter *e, const Task *task)
 {
     const Op *op = task->op;
@@ -35,7 +25,7 @@ static void emit_here(Emitter *e, const Task *task)
         emit_map(e, op, &range, task->sinks);
         return;
     }
-    Strided a = factor_of(e, op->operands.at[0]), b = factor_of(e, op->operands.at[1]);
+    Strided a = item_of(e, op->operands.at[0]).tensor, b = item_of(e, op->operands.at[1]).tensor;
     emit_contract(e, op->text, &a, &b, &task->sinks->tensor, task->sinks->combiner == COMBINE_SUM);
 }
 

@@ -123,7 +123,6 @@ static void dispatch(Emitter *e, const Op *op)
     case OP_RETAIN: emit_retain(e, op); break;
     case OP_RELEASE: emit_release(e, op); break;
     case OP_UNIQUE: emit_unique(e, op); break;
-    case OP_STOP_GRADIENT: bind_item(e, op->results.at[0], item_of(e, op->operands.at[0])); break;
     case OP_DEBUG: break;
     default:
         if (op_is_elementwise(op))

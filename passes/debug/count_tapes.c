@@ -3,15 +3,23 @@
 #include "passes/passes.h"
 #include "passes/uses.h"
 
-/* A derivative fills a tape at the trip's number. It reads one, and updates adjoints, from the far end. */
+/* A derivative fills a tape at the trip's number, which a loop over blocks of trips adds to its first. It reads one,
+ * and updates adjoints, from the far end. */
 static bool is_tape(const Op *loop, int index)
 {
     const Block *body = loop->regions[0];
-    const Value *next = body->last->operands.at[index];
-    const Op *list = value_op(next, OP_LIST_SET), *flat = value_op(next, OP_INSERT);
-    const Op *write = list ? list : flat;
-    return write && write->in_derivative && write->operands.count == 3 &&
-           write->operands.at[list ? 1 : 2] == body->args.at[0];
+    const Value *next = body->last->operands.at[index], *trip = body->args.at[0];
+    const Op *block = value_op(next, OP_LOOP);
+    if (block)
+        next = block->regions[0]->last->operands.at[next->index];
+    const Op *list = value_op(next, OP_LIST_SET), *write = list ? list : value_op(next, OP_INSERT);
+    if (!write || !write->in_derivative || write->operands.count != 3)
+        return false;
+    const Value *place = write->operands.at[list ? 1 : 2];
+    if (!block)
+        return place == trip;
+    const Op *sum = value_op(place, OP_ADD), *first = sum ? value_op(sum->operands.at[1], OP_MUL) : NULL;
+    return first && sum->operands.at[0] == block->regions[0]->args.at[0] && first->operands.at[0] == trip;
 }
 
 /* What one iteration of a map tapes is gone by the next. */

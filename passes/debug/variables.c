@@ -45,11 +45,9 @@ void pass_label_values(PassContext *context)
 static void show_copy(Module *module, Op *debug)
 {
     Builder b = builder_before(module, debug);
-    Value *view = debug->operands.at[0], *count = const_i64(module, 1);
-    Value *most = const_i64(module, MOST_COPIED_ELEMENTS);
-    for (int axis = 0; axis < view->type->rank; axis++)
-        count = build_binary(&b, OP_MUL, count, build_dim(&b, view, axis));
-    Value *is_small = build_binary(&b, OP_LE, count, most);
+    Value *view = debug->operands.at[0], *most = const_i64(module, MOST_COPIED_ELEMENTS);
+    Shape shape = build_shape(&b, view);
+    Value *is_small = build_binary(&b, OP_LE, build_element_count(&b, &shape), most);
 
     Op *branch = build_if(&b, is_small);
     Builder small = builder_inside(&b, branch->regions[0]), large = builder_inside(&b, branch->regions[1]);

@@ -137,7 +137,7 @@ static Value *batch_joined(Batcher *t, const Op *op)
 /* Ops of which only operand 0 is batched. */
 static Value *batch_first(Batcher *t, const Op *op)
 {
-    Value *x = op->operands.at[0], **rest = op->operands.at + 1;
+    Value *x = op->operands.at[0];
     Shape shape = {1, {t->count}};
     for (int i = 1; i < op->operands.count && op_has(op, HAS_SIZES); i++)
         shape.sizes[shape.rank++] = op->operands.at[i];
@@ -149,7 +149,6 @@ static Value *batch_first(Batcher *t, const Op *op)
             axes[axis + 1] = op->ints.at[axis] < 0 ? -1 : op->ints.at[axis] + 1;
         return build_broadcast(&t->b, x, axes, &shape);
     case OP_RESHAPE: return build_reshape(&t->b, x, &shape);
-    case OP_WINDOW: return build_window(&t->b, x, (int)op->ints.at[0] + 1, rest[0], rest[1], op->ints.at[1]);
     case OP_REDUCE: return build_reduce(&t->b, x, (Combiner)op->ints.at[0], reduce_axes(op) << 1);
     case OP_STOP_GRADIENT: return build_typed(&t->b, op->code, x->type, VALUES(x));
     default: return NULL;

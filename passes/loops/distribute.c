@@ -31,8 +31,7 @@ static bool suits_lanes(const Op *op)
         FOR_EACH_OP (inner, op->regions[r])
             if (inner->code != OP_YIELD && !suits_lanes(inner))
                 return false;
-    return op_is_elementwise(op) || op->code == OP_EXTRACT || op->code == OP_GUARD || op->code == OP_IF ||
-           op->code == OP_DEBUG;
+    return op_is_elementwise(op) || op->code == OP_EXTRACT || op->code == OP_GUARD || op->code == OP_IF;
 }
 
 static bool is_free(const Distribution *d, const Value *value)

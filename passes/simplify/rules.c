@@ -4,22 +4,7 @@
 
 #include "ir/ownership.h"
 
-#include <math.h>
-
 /* ---- Elementwise ---- */
-
-static Value *expand_power(Builder *b, Value *x, const Value *exponent)
-{
-    enum { MOST_FACTORS = 4 };
-    bool is_float = dtype_is_float(x->type->dtype);
-    double n = is_float ? exponent->constant.f : (double)exponent->constant.i;
-    if (is_float && n == -1)
-        return build_binary(b, OP_DIV, const_number(b->module, x->type->dtype, 1), x);
-    if (n < 2 || n > MOST_FACTORS || n != floor(n))
-        return NULL;
-    Value *square = build_binary(b, OP_MUL, x, x);
-    return n == 2 ? square : build_binary(b, OP_MUL, square, n == 3 ? x : square);
-}
 
 /* A fill is as good as its scalar. */
 static Value *absorb_fills(Builder *b, const Op *op)

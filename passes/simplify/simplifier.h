@@ -32,6 +32,9 @@ Value *simplify_integer(Simplifier *s, Builder *b, const Op *op);
 /* rules.c: a simpler value for the one result of an op without regions, or NULL. */
 Value *simplify_value(Simplifier *s, Builder *b, Op *op);
 
+/* powers.c: x to a constant scalar power, or NULL if `pow` is better. */
+Value *expand_power(Builder *b, Value *x, const Value *exponent);
+
 /* views.c: the cases of that for these ops. */
 Value *simplify_broadcast(Simplifier *s, Builder *b, const Op *op);
 Value *simplify_reshape(Simplifier *s, Builder *b, const Op *op);

@@ -3,7 +3,7 @@
 // libm's f64 result stands for the true one, so f64 is allowed its error too.
 // RUN: tfcc %s -O | FileCheck %s
 // RUN: %if x86_64 %{ tfcc %s -O -mcpu=x86-64 | FileCheck %s %}
-// CHECK-COUNT-24: within bounds
+// CHECK-COUNT-34: within bounds
 import "Inputs/elementary.tl"
 
 @pure extern func exp(x: f64) -> f64
@@ -76,5 +76,10 @@ func main() {
   check("erf", our_erf, erf, 2.5)
   check("sigmoid", sigmoid, true_sigmoid, 3)
   check("base", |x| x ** 2.625, |x| pow(x, 2.625), 1)
+  check("twelfth", |x| x ** 12, |x| pow(x, 12), 25)
+  check("inverse cube", |x| x ** -3, |x| pow(x, -3), 7)
+  check("root", |x| x ** 0.5, |x| pow(x, 0.5), 2)
+  check("three halves", |x| x ** 1.5, |x| pow(x, 1.5), 4)
+  check("inverse three halves", |x| x ** -1.5, |x| pow(x, -1.5), 4)
   check("exponent", |y| 0.875 ** y, |y| pow(0.875, y), 1)
 }

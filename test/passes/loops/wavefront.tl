@@ -43,10 +43,35 @@ func relax_backwards(start) {
   return sum(table * start)
 }
 
+// Subscripts may start anywhere, and cells may convert.
+// CHECK-LABEL: func @offset
+// CHECK:       tanh {{.*}} : f64[?]
+func offset(start, first) {
+  var table = start
+  for i in 0..25 {
+    for j in 1..26 { table[first + i, j] = tanh(table[first + i, j - 1] + stop_gradient(table[first + i - 1, j]) * j) }
+  }
+  return sum(table)
+}
+
+// Nothing is known of where these cells lie.
+// CHECK-LABEL: func @scattered
+// CHECK-NOT:   iota
+// CHECK:       tanh {{.*}} : f64{{$}}
+func scattered(start) {
+  var table = start
+  for i in 0..30 {
+    for j in 0..30 { table[i, j] += tanh(table[i * j % 30, j]) }
+  }
+  return sum(table)
+}
+
 func main() {
   for sizes in [[0, 40], [30, 0], [1, 1], [5, 40], [24, 40], [33, 25]] {
     print(digest(value_and_grad(warp)(wave([sizes[0]], 1), wave([sizes[1]], 2))))
   }
   print(digest(value_and_grad(leaning)(wave([30, 30], 3))))
   print(digest(value_and_grad(relax_backwards)(wave([30, 30], 4))))
+  print(digest(value_and_grad(offset)(wave([30, 30], 5), 2 + len(args()))))
+  print(digest(value_and_grad(scattered)(wave([30, 30], 6))))
 }

@@ -1,0 +1,34 @@
+// Every kind of op can stand beside a batched product, and one that cannot be batched leaves its comprehension as it is.
+// RUN: tfcc %s -interpret > %t
+// RUN: tfcc %s -O -verify-each -print-after=batch 2> %t.ir | diff %t -
+// RUN: FileCheck %s < %t.ir
+import nn
+import "../../Inputs/digest.tl"
+
+// CHECK-LABEL: func @rearranging
+// CHECK-NOT:   = map
+// CHECK:       contract {{.*}} : f64[7, 12]
+func rearranging(w, xs, table) {
+  let item = |i| {
+    let y = w @ xs[i, 1:]
+    let joined = concat((y[2:], [y[0] * i, 2], table[i * 2 % 5]))
+    return sum(transpose(reshape(y, [3, 4])) * y[:3]) + sum(sin(joined) * stop_gradient(joined))
+  }
+  return sum([item(i) for i in 0..7])
+}
+
+// CHECK-LABEL: func @pooling
+// CHECK-NOT:   = map
+// CHECK:       contract {{.*}} : f64[3, 1, 3, 3, 9]
+func pooling(w, images) { return sum([sum(sin(avg_pool2d(image, 2) @ w)) for image in images]) }
+
+// CHECK-LABEL: func @picking
+// CHECK:       = map
+// CHECK:         contract {{.*}} : f64[12]
+func picking(w, xs) { return sum([(w @ xs[i])[i] * xs[0, i] for i in 0..7]) }
+
+func main() {
+  print(digest(value_and_grad(rearranging)(wave([12, 9], 1), wave([7, 10], 2), wave([5, 3], 3))))
+  print(digest(value_and_grad(pooling)(wave([8, 9], 4), wave([3, 1, 6, 6, 8], 5))))
+  print(digest(value_and_grad(picking)(wave([12, 9], 6), wave([7, 9], 7))))
+}

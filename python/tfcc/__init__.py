@@ -4,7 +4,7 @@ import ctypes
 import os
 from collections.abc import Sequence
 
-from ._build import build
+from . import _build
 from ._errors import ArgumentError, CompileError, Error, RunError
 from ._function import Function
 
@@ -23,6 +23,6 @@ class Library:
 
 def load(path: str | os.PathLike[str], flags: Sequence[str] = ()) -> Library:
     """Compiles `path` with -O and then `flags`, unless the cache has the library for these contents already."""
-    file, interface = build(os.path.abspath(path), flags)
+    file, interface = _build.build(os.path.abspath(path), flags)
     code = ctypes.CDLL(os.fspath(file))
     return Library({export["name"]: Function(code, interface, export) for export in interface["exports"]})

@@ -187,8 +187,6 @@ static Decimal shortest_decimal(double value, DType dtype)
             fails = count;
     }
     find_decimal(value, dtype, works, &decimal);
-    for (; decimal.digits % 10 == 0; decimal.digits /= 10)
-        decimal.exponent++;
     return decimal;
 }
 

@@ -317,13 +317,8 @@ RT_SERVICE(rt_str_parse)
 {
     const char *text = rt_string_text(operands[0].object), *type = dtype_name(result->dtype);
     Scalar value;
-
-    if (result->dtype == DT_BOOL && (strcmp(text, "true") == 0 || strcmp(text, "false") == 0)) {
-        *(bool *)result->data = text[0] == 't';
-        return;
-    }
-
     NumberStatus status = rt_number_parse(text, rt_length(operands[0].object), false, result->dtype, &value);
+
     if (status >= NUMBER_MISSPELT || (!dtype_is_float(result->dtype) && strpbrk(text, ".eEnN")))
         rt_fail(site, "cannot read \"%s\" as %s", text, type);
     if (status == NUMBER_UNFIT)

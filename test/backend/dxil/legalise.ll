@@ -10,6 +10,8 @@
 ; CHECK:      @dx.op.tertiary.f32(i32 46, {{.*}}) #{{[0-9]+$}}
 ; CHECK:      fmul float %{{.*}}, 0x3FF7154760000000
 ; CHECK-NEXT: @dx.op.unary.f32(i32 21,
+; CHECK-NEXT: @dx.op.unary.f32(i32 23,
+; CHECK-NEXT: fmul float %{{.*}}, 0x3FE62E4300000000
 ; CHECK:      @dx.op.bufferStore.i32({{.*}}, i32 undef, i32 %{{[0-9]+}}, i32 0, i32 undef, i32 undef, i8 3)
 %dx.types.Handle = type { ptr }
 %dx.types.ResRet.i32 = type { i32, i32, i32, i32, i32 }
@@ -41,7 +43,8 @@ meet:
   %root = call float @llvm.sqrt.f32(float %real)
   %mad = call fast float @llvm.fmuladd.f32(float %root, float %real, float 1.0)
   %power = call float @llvm.exp.f32(float %mad)
-  %result = bitcast float %power to i32
+  %logarithm = call float @llvm.log.f32(float %power)
+  %result = bitcast float %logarithm to i32
   call void @dx.op.bufferStore.i32(i32 69, %dx.types.Handle %out, i32 0, i32 poison, i32 %result, i32 poison, i32 poison, i32 undef, i8 3)
   ret void
 }

@@ -52,6 +52,15 @@ define void @try(i32 %x, i32 %y) {
   %smul = call { i32, i1 } @llvm.smul.with.overflow.i32(i32 %x, i32 %y)
   call void @show_pair({ i32, i1 } %smul)
 
+  %is_less = icmp slt i32 %x, %y
+  %expected = call i1 @llvm.expect.i1(i1 %is_less, i1 true)
+  %chosen = select i1 %expected, { i32, i1 } %uadd, { i32, i1 } { i32 7, i1 true }
+  %again = select i1 %is_less, { i32, i1 } %chosen, { i32, i1 } %uadd
+  call void @show_pair({ i32, i1 } %again)
+  %low_bit = trunc i32 %x to i1
+  %shifted_bit = call i1 @llvm.fshr.i1(i1 %is_less, i1 %low_bit, i1 %is_less)
+  call void @show_bit(i1 %shifted_bit)
+
   %a = bitcast i32 %x to float
   %b = bitcast i32 %y to float
   %negated = fneg float %a

@@ -1,6 +1,6 @@
 ; Addresses of every shape reach the elements that they did, and so do fills and copies.
 ; RUN: %same-results %s %t
-@a = addrspace(3) global [8 x i32] undef
+@a = addrspace(3) global [8 x i32] poison
 @b = addrspace(3) global [2 x [4 x float]] undef
 @table = constant [2 x [2 x i32]] [[2 x i32] [i32 11, i32 12], [2 x i32] [i32 13, i32 14]]
 
@@ -26,6 +26,10 @@ entry:
   store i32 23, ptr addrspace(3) %cell
   store i64 u0x2500000024, ptr addrspace(3) getelementptr (i32, ptr addrspace(3) @a, i32 5), align 4
 
+  %field = getelementptr { i32, [2 x i32] }, ptr addrspace(3) @a, i32 %j, i32 1, i32 %j
+  %generic = addrspacecast ptr addrspace(3) %field to ptr
+  store i32 %y, ptr %generic
+
   %is_less = icmp slt i32 %x, %y
   %either = select i1 %is_less, ptr addrspace(3) %after, ptr addrspace(3) %cell
   %old = load i32, ptr addrspace(3) %either
@@ -33,6 +37,10 @@ entry:
   store i32 %new, ptr addrspace(3) %either
 
   call void @llvm.memcpy(ptr %own, ptr addrspace(3) @b, i32 32, i1 false)
+  %scaled = mul i32 %j, 12
+  %sum = add i32 %scaled, 4
+  %wide_sum = zext i32 %sum to i64
+  call void @llvm.memset(ptr %own, i8 2, i64 %wide_sum, i1 false)
   %end = getelementptr i32, ptr %own, i32 8
   br label %loop
 loop:

@@ -9,13 +9,17 @@ define void @main() "hlsl.numthreads"="64,1,1" {
   call void @forever() ; // expected-error {{DXIL has no recursion}}
   store i32 1, ptr addrspace(3) getelementptr (i8, ptr addrspace(3) @words, i32 2) ; // expected-error {{getelementptr (i8}}
   call void @llvm.memset.p3.i32(ptr addrspace(3) @words, i8 0, i32 %group, i1 false) ; // expected-error {{no intrinsic 'llvm.memset}}
+  %place = inttoptr i32 %group to ptr addrspace(3) ; // expected-error {{no 'inttoptr' instruction}}
+  store i32 2, ptr addrspace(3) %place
   ret void
 }
 
 define void @root(i32 %x) {
   %real = uitofp i32 %x to double
   %root = call double @llvm.sqrt.f64(double %real) ; // expected-error {{no intrinsic 'llvm.sqrt.f64'}}
-  store double %root, ptr addrspace(3) @result
+  %power = call double @llvm.exp.f64(double %root) ; // expected-error {{no intrinsic 'llvm.exp.f64'}}
+  %logarithm = call double @llvm.log.f64(double %power) ; // expected-error {{no intrinsic 'llvm.log.f64'}}
+  store double %logarithm, ptr addrspace(3) @result
   ret void
 }
 

@@ -26,6 +26,9 @@ body:
   %byte = trunc i32 %id to i8 ; // expected-error {{type 'i8'}}
   %half = uitofp i32 %id to half ; // expected-error {{'half' needs -enable-16bit-types}}
   %brain = uitofp i32 %id to bfloat ; // expected-error {{type 'bfloat'}}
+  store i32 %id, ptr undef ; // expected-error {{an address cannot be 'undef'}}
+  call i32 @dx.op.threadId.i32(i32 93, i32 poison) ; // expected-error {{no 'poison' constant}}
+  call i32 @dx.op.threadId.i32(i32 %id, i32 0) ; // expected-error {{not given a known opcode}}
   %poisoned = add i32 %id, poison ; // expected-error {{no 'poison' constant}}
   %address = add i32 %id, ptrtoint (ptr addrspace(3) @words to i32) ; // expected-error {{the constant 'i32 ptrtoint}}
 

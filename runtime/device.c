@@ -48,7 +48,7 @@ void rt_device_wait(const RtSite *site)
     int64_t status[STATUS_NUMBERS] = {0};
 
     if (run.may_have_failed)
-        run.device->receive(run.device, status, run.status, 0, sizeof status);
+        run.device->receive(run.device, status, run.status, sizeof status);
     run.device->wait(run.device, site);
     run.may_have_failed = false;
     if (status[0])
@@ -117,7 +117,7 @@ RtObject *rt_transfer(const RtSite *site, RtObject *tensor)
     RtObject *copy;
     if (tensor->is_remote) {
         copy = rt_object_new(site, tensor->length, (int32_t)remote_of(tensor)->element_bytes, false);
-        run.device->receive(run.device, copy->data, rt_remote_buffer(tensor), 0, bytes_of(tensor));
+        run.device->receive(run.device, copy->data, rt_remote_buffer(tensor), bytes_of(tensor));
         rt_device_wait(site);
     } else {
         copy = rt_remote_new(site, tensor->stride, 1, &tensor->length);

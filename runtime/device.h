@@ -21,7 +21,7 @@ typedef struct {
     uint32_t groups;
 } RtLaunch;
 
-/* Requests take effect in order, and only `wait` need block. An error ends the run, at `site`. */
+/* Requests take effect in order, and only `receive` and `wait` need block. An error ends the run, at `site`. */
 struct RtDevice {
     RtBuffer *(*allocate)(RtDevice *device, const RtSite *site, int64_t bytes);
     void (*free)(RtDevice *device, RtBuffer *buffer);
@@ -29,7 +29,7 @@ struct RtDevice {
     void (*send)(RtDevice *device, RtBuffer *to, const void *from, int64_t bytes);
     void (*launch)(RtDevice *device, const RtSite *site, const RtLaunch *launch);
     /* `to` holds the bytes after the next `wait`. */
-    void (*receive)(RtDevice *device, void *to, const RtBuffer *from, int64_t offset, int64_t bytes);
+    void (*receive)(RtDevice *device, void *to, const RtBuffer *from, int64_t bytes);
     void (*wait)(RtDevice *device, const RtSite *site);
     /* After an error too, when buffers may be left. It cannot fail. */
     void (*close)(RtDevice *device);

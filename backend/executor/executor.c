@@ -69,10 +69,10 @@ static void send_bytes(RtDevice *device, RtBuffer *to, const void *from, int64_t
     memcpy(to->data, from, bytes);
 }
 
-static void receive_bytes(RtDevice *device, void *to, const RtBuffer *from, int64_t offset, int64_t bytes)
+static void receive_bytes(RtDevice *device, void *to, const RtBuffer *from, int64_t bytes)
 {
     (void)device;
-    memcpy(to, from->data + offset, bytes);
+    memcpy(to, from->data, bytes);
 }
 
 /* Every request is carried out at once. */

@@ -1,5 +1,4 @@
-/* The CUDA device's requests: a pool of memory, copies by way of pinned memory, and kernels that load when first used.
- */
+/* The CUDA device's requests: a pool of memory, sends from pinned memory, and kernels that load when first used. */
 #include "runtime/devices/cuda.h"
 
 #include "runtime/devices/cuda_queue.h"
@@ -9,8 +8,9 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
-enum { STAGING_BYTES = 16 << 20, MOST_RECEIPTS = 64 };
+enum { BLOCK_BYTES = 4 << 20 };
 enum { STEP_BITS = 2, SIZE_CLASSES = 64 << STEP_BITS }; /* four sizes for each power of two */
 
 struct RtBuffer {
@@ -29,12 +29,12 @@ typedef struct {
     const CudaDriver *driver;
 } LoadedKernel;
 
-/* Bytes that will be in the staging memory after the next wait. */
-typedef struct {
-    void *to;
-    const void *from;
-    int64_t bytes;
-} Receipt;
+/* Pinned memory, which holds what is sent until the stream has copied it. */
+typedef struct Block {
+    struct Block *next; /* in a ring, from the oldest on */
+    char *bytes;
+    CudaEvent copied; /* follows the last copy from it, once it is full */
+} Block;
 
 typedef struct {
     RtDevice device;
@@ -43,25 +43,15 @@ typedef struct {
     void *kernels; /* a tree, by the address of their code */
     RtBuffer *newest, *pool[SIZE_CLASSES];
     RtBuffer *empty; /* stands for a buffer that is NULL */
-    char *staging;
-    int64_t staged;
-    Receipt receipts[MOST_RECEIPTS];
-    int receipt_count;
+    Block *block;    /* that is being filled */
+    int64_t block_used, spare_blocks;
 } Cuda;
-
-static void finish_work(Cuda *c)
-{
-    rt_cuda_flush(c->queue);
-    if (CUDA_CALL(&c->driver, synchronise, c->driver.stream))
-        for (int i = 0; i < c->receipt_count; i++)
-            memcpy(c->receipts[i].to, c->receipts[i].from, c->receipts[i].bytes);
-    c->staged = c->receipt_count = 0;
-}
 
 static void wait_for_all(RtDevice *device, const RtSite *site)
 {
     Cuda *c = (Cuda *)device;
-    finish_work(c);
+    rt_cuda_flush(c->queue);
+    (void)CUDA_CALL(&c->driver, synchronise, c->driver.stream);
     rt_cuda_report(&c->driver, site);
 }
 
@@ -120,13 +110,10 @@ static void give_back(Cuda *c, bool all)
     }
 }
 
-/* False if the device is full, which leaves it fit for use. */
+/* False if the device is full. */
 static bool reserve(CudaDriver *driver, const RtSite *site, RtBuffer *buffer)
 {
-    rt_cuda_report(driver, site);
-    bool fits = CUDA_CALL(driver, allocate, &buffer->address, class_bytes(buffer->size_class));
-    if (driver->failure == DRIVER_OUT_OF_MEMORY)
-        driver->failure = DRIVER_OK;
+    bool fits = CUDA_TRY(driver, DRIVER_OUT_OF_MEMORY, allocate, &buffer->address, class_bytes(buffer->size_class));
     rt_cuda_report(driver, site);
     return fits;
 }
@@ -159,35 +146,68 @@ static RtBuffer *allocate(RtDevice *device, const RtSite *site, int64_t bytes)
 
 /* ---- Copies ---- */
 
-/* Room for `*bytes`, or as many as it sets that to. It waits only when all the staging memory is in use. */
-static char *stage(Cuda *c, int64_t *bytes)
+/* Puts a new block after the current one, if memory allows. */
+static bool add_block(Cuda *c)
 {
-    if (c->staged == STAGING_BYTES || c->receipt_count == MOST_RECEIPTS)
-        finish_work(c);
-    rt_cuda_flush(c->queue);
-    *bytes = *bytes < STAGING_BYTES - c->staged ? *bytes : STAGING_BYTES - c->staged;
-    char *room = c->staging + c->staged;
-    c->staged += (*bytes + RT_CUDA_ALIGNMENT - 1) / RT_CUDA_ALIGNMENT * RT_CUDA_ALIGNMENT;
-    return room;
+    Block *block = c->spare_blocks > 0 ? calloc(1, sizeof *block) : NULL;
+    if (!block || !CUDA_TRY(&c->driver, DRIVER_OUT_OF_MEMORY, allocate_pinned, (void **)&block->bytes, BLOCK_BYTES)) {
+        free(block);
+        return false;
+    }
+    (void)CUDA_CALL(&c->driver, create_event, &block->copied, DRIVER_EVENT_WITHOUT_TIMING);
+    block->next = c->block ? c->block->next : block;
+    if (c->block)
+        c->block->next = block;
+    else
+        c->block = block;
+    c->spare_blocks--;
+    return true;
+}
+
+/* Goes on to the oldest block if the stream is done with it, and else to a new one. It waits only if there is none. */
+static void change_block(Cuda *c)
+{
+    CudaDriver *driver = &c->driver;
+    (void)CUDA_CALL(driver, record_event, c->block->copied, driver->stream);
+    if (!CUDA_TRY(driver, DRIVER_NOT_READY, query_event, c->block->next->copied) && !add_block(c))
+        (void)CUDA_CALL(driver, await_event, c->block->next->copied);
+    c->block = c->block->next;
+    c->block_used = 0;
 }
 
 static void send_bytes(RtDevice *device, RtBuffer *to, const void *from, int64_t bytes)
 {
     Cuda *c = (Cuda *)device;
-    for (int64_t done = 0, part; (part = bytes - done) > 0; done += part) {
-        char *room = stage(c, &part);
-        memcpy(room, (const char *)from + done, part);
-        (void)CUDA_CALL(&c->driver, send, to->address + done, room, part, c->driver.stream);
+    rt_cuda_flush(c->queue);
+    for (int64_t done = 0, part; done < bytes; done += part) {
+        if (c->block_used == BLOCK_BYTES)
+            change_block(c);
+        if (c->driver.failure) /* the block may still be in use */
+            return;
+        part = bytes - done < BLOCK_BYTES - c->block_used ? bytes - done : BLOCK_BYTES - c->block_used;
+        const void *staged = memcpy(c->block->bytes + c->block_used, (const char *)from + done, part);
+        (void)CUDA_CALL(&c->driver, send, to->address + done, staged, part, c->driver.stream);
+        c->block_used += (part + RT_CUDA_ALIGNMENT - 1) / RT_CUDA_ALIGNMENT * RT_CUDA_ALIGNMENT;
     }
 }
 
-static void receive_bytes(RtDevice *device, void *to, const RtBuffer *from, int64_t offset, int64_t bytes)
+/* `to` is not pinned, so the driver may wait here already. */
+static void receive_bytes(RtDevice *device, void *to, const RtBuffer *from, int64_t bytes)
 {
     Cuda *c = (Cuda *)device;
-    for (int64_t done = 0, part; (part = bytes - done) > 0; done += part) {
-        char *room = stage(c, &part);
-        c->receipts[c->receipt_count++] = (Receipt){(char *)to + done, room, part};
-        (void)CUDA_CALL(&c->driver, receive, room, from->address + offset + done, part, c->driver.stream);
+    rt_cuda_flush(c->queue);
+    if (bytes > 0)
+        (void)CUDA_CALL(&c->driver, receive, to, from->address, bytes, c->driver.stream);
+}
+
+static void free_blocks(const Cuda *c)
+{
+    for (Block *block = c->block, *next; block; block = next) {
+        next = block->next == c->block ? NULL : block->next;
+        if (block->copied)
+            c->driver.destroy_event(block->copied);
+        c->driver.free_pinned(block->bytes);
+        free(block);
     }
 }
 
@@ -264,8 +284,7 @@ static void close_device(RtDevice *device)
     rt_cuda_queue_free(c->queue);
     tdestroy(c->kernels, unload);
     give_back(c, true);
-    if (c->staging)
-        driver->free_pinned(c->staging);
+    free_blocks(c);
     if (driver->context)
         driver->release_context(driver->gpu);
     free(c);
@@ -288,6 +307,8 @@ RtDevice *rt_cuda_open(const RtSite *site)
     c->device =
         (RtDevice){allocate, free_buffer, send_bytes, launch_kernel, receive_bytes, wait_for_all, close_device, true};
     c->driver = found;
+    /* The system cannot page pinned memory out, and would kill a process rather than refuse it more. */
+    c->spare_blocks = sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE) / 4 / BLOCK_BYTES;
 
     CudaDriver *driver = &c->driver;
     RtDevice *unfinished = &c->device;
@@ -296,8 +317,10 @@ RtDevice *rt_cuda_open(const RtSite *site)
     (void)CUDA_CALL(driver, retain_context, &driver->context, driver->gpu);
     (void)CUDA_CALL(driver, set_context, driver->context);
     (void)CUDA_CALL(driver, create_stream, &driver->stream, DRIVER_STREAM_NON_BLOCKING);
-    (void)CUDA_CALL(driver, allocate_pinned, (void **)&c->staging, STAGING_BYTES);
+    bool has_block = add_block(c);
     c->empty = allocate(&c->device, site, 0); /* which reports a failure of those */
+    if (!has_block)
+        rt_fail(site, "out of memory");
     rt_stats_set_device("cuda");
     unfinished = NULL;
     rt_cleanup_run(&cleanup);

@@ -12,6 +12,13 @@ static const char *describe(const CudaDriver *driver)
     return text ? text : "an unknown error";
 }
 
+bool rt_cuda_succeeds(CudaDriver *driver, const char *call, CudaResult result, CudaResult harmless)
+{
+    driver->failure = result == harmless ? DRIVER_OK : result;
+    driver->culprit = call;
+    return result == DRIVER_OK;
+}
+
 void rt_cuda_report(const CudaDriver *driver, const RtSite *site)
 {
     if (driver->failure)

@@ -5,11 +5,13 @@
 
 #include <stddef.h>
 
-enum { DRIVER_OK = 0, DRIVER_OUT_OF_MEMORY = 2, DRIVER_CAPABILITY_MAJOR = 75, DRIVER_STREAM_NON_BLOCKING = 1 };
+enum { DRIVER_OK = 0, DRIVER_OUT_OF_MEMORY = 2, DRIVER_NOT_READY = 600 };
+enum { DRIVER_CAPABILITY_MAJOR = 75, DRIVER_STREAM_NON_BLOCKING = 1, DRIVER_EVENT_WITHOUT_TIMING = 2 };
 
 typedef unsigned long long CudaAddress;
 typedef struct CUctx_st *CudaContext;
 typedef struct CUstream_st *CudaStream;
+typedef struct CUevent_st *CudaEvent;
 typedef struct CUmod_st *CudaModule;
 typedef struct CUfunc_st *CudaFunction;
 typedef struct CUgraph_st *CudaGraph;
@@ -37,6 +39,11 @@ typedef struct {
     X(create_stream, cuStreamCreate, CudaStream *, unsigned)                                                           \
     X(destroy_stream, cuStreamDestroy_v2, CudaStream)                                                                  \
     X(synchronise, cuStreamSynchronize, CudaStream)                                                                    \
+    X(create_event, cuEventCreate, CudaEvent *, unsigned)                                                              \
+    X(destroy_event, cuEventDestroy_v2, CudaEvent)                                                                     \
+    X(record_event, cuEventRecord, CudaEvent, CudaStream)                                                              \
+    X(query_event, cuEventQuery, CudaEvent)                                                                            \
+    X(await_event, cuEventSynchronize, CudaEvent)                                                                      \
     X(allocate, cuMemAlloc_v2, CudaAddress *, size_t)                                                                  \
     X(free, cuMemFree_v2, CudaAddress)                                                                                 \
     X(allocate_pinned, cuMemAllocHost_v2, void **, size_t)                                                             \
@@ -67,10 +74,12 @@ typedef struct {
     const char *culprit; /* the call that gave it */
 } CudaDriver;
 
-/* Makes a call, unless one has failed, and says whether all is well. The failure waits for rt_cuda_report, since not
- * every request has a site. */
-#define CUDA_CALL(driver, name, ...)                                                                                   \
-    (!(driver)->failure && ((driver)->culprit = #name, !((driver)->failure = (driver)->name(__VA_ARGS__))))
+/* Makes a call, unless one has failed, and says whether it succeeded. Any result but `harmless` is a failure, which
+ * waits for rt_cuda_report, since not every request has a site. */
+#define CUDA_TRY(driver, harmless, name, ...)                                                                          \
+    (!(driver)->failure && rt_cuda_succeeds(driver, #name, (driver)->name(__VA_ARGS__), harmless))
+#define CUDA_CALL(driver, ...) CUDA_TRY(driver, DRIVER_OK, __VA_ARGS__)
+bool rt_cuda_succeeds(CudaDriver *driver, const char *call, CudaResult result, CudaResult harmless);
 
 /* Loads the library and finds a GPU, or fails. It takes nothing that must be given back. */
 CudaDriver rt_cuda_driver(const RtSite *site);

@@ -252,7 +252,7 @@ static void send_bytes(RtDevice *device, RtBuffer *to, const void *from, int64_t
     }
 }
 
-static void receive_bytes(RtDevice *device, void *to, const RtBuffer *from, int64_t offset, int64_t bytes)
+static void receive_bytes(RtDevice *device, void *to, const RtBuffer *from, int64_t bytes)
 {
     Direct3D *d = (Direct3D *)device;
     Batch *batch;
@@ -260,8 +260,8 @@ static void receive_bytes(RtDevice *device, void *to, const RtBuffer *from, int6
     for (int64_t done = 0, piece; (piece = next_piece(bytes - done)) && (batch = add_command(d, 0, piece));
          done += piece) {
         use(d, (RtBuffer *)from, D3D12_RESOURCE_STATE_COPY_SOURCE);
-        ID3D12GraphicsCommandList_CopyBufferRegion(d->list, batch->readback, batch->staged, from->resource,
-                                                   offset + done, piece);
+        ID3D12GraphicsCommandList_CopyBufferRegion(d->list, batch->readback, batch->staged, from->resource, done,
+                                                   piece);
         batch->receipts[batch->receipt_count++] = (Receipt){(char *)to + done, batch->staged, piece};
         batch->staged += piece;
     }

@@ -151,7 +151,7 @@ static void dispatch(const Runner *r, const json_t *entry)
         r->device->send(r->device, buffer_of(r, status), failure, sizeof failure);
     r->device->launch(r->device, &site, &launch);
     if (status)
-        r->device->receive(r->device, failure, buffer_of(r, status), 0, sizeof failure);
+        r->device->receive(r->device, failure, buffer_of(r, status), sizeof failure);
     r->device->wait(r->device, &site);
     if (failure[0])
         fail(json_array_get(json_object_get(status, "errors"), failure[0] - 1), failure + 1);
@@ -168,7 +168,7 @@ static void print_result(const Runner *r, const json_t *result)
         count *= evaluate(r, size);
     elements[0] = evaluate(r, json_object_get(result, "value"));
     if (text(result, "buffer"))
-        r->device->receive(r->device, elements, buffer_of(r, result), 0, count * dtype_bytes(dtype));
+        r->device->receive(r->device, elements, buffer_of(r, result), count * dtype_bytes(dtype));
     r->device->wait(r->device, &site);
     for (int64_t i = 0; i < count; i++)
         printf("%.3f\n", scalar_convert(scalar_load(dtype, elements, i), dtype, DT_F64).f + 0);

@@ -44,7 +44,7 @@ static void mix(State *state, int kernel, uint32_t word, uint32_t groups)
 static void check(const State *state)
 {
     uint32_t found;
-    device->receive(device, &found, state->buffer, 0, sizeof found);
+    device->receive(device, &found, state->buffer, sizeof found);
     device->wait(device, &site);
     if (found != state->expected)
         rt_fail(&site, "wrong number");
@@ -95,21 +95,28 @@ static void shuffle(void)
     }
 }
 
-/* More than the staging memory holds, from memory that is overwritten at once, and back from an offset. */
+/* Three rounds of sends that take many blocks of pinned memory, each from memory that is overwritten at once. */
 static void copies(void)
 {
-    enum { BYTES = (40 << 20) + 3, OFFSET = 5 };
+    enum { SENDS = 4, BYTES = (5 << 20) + 3 };
     static unsigned char bytes[BYTES];
-    for (int i = 0; i < BYTES; i++)
-        bytes[i] = i % 251;
-    RtBuffer *buffer = device->allocate(device, &site, BYTES);
-    device->send(device, buffer, bytes, BYTES);
-    memset(bytes, 0, BYTES);
-    device->receive(device, bytes, buffer, OFFSET, BYTES - OFFSET);
-    device->wait(device, &site);
-    for (int i = 0; i < BYTES - OFFSET; i++)
-        if (bytes[i] != (i + OFFSET) % 251)
-            rt_fail(&site, "wrong byte");
+    RtBuffer *buffers[SENDS];
+    for (int round = 0; round < 3; round++) {
+        for (int k = 0; k < SENDS; k++) {
+            for (int i = 0; i < BYTES; i += 1001)
+                bytes[i] = (i + k + round) % 251;
+            buffers[k] = device->allocate(device, &site, BYTES);
+            device->send(device, buffers[k], bytes, BYTES);
+        }
+        for (int k = 0; k < SENDS; k++) {
+            device->receive(device, bytes, buffers[k], BYTES);
+            device->wait(device, &site);
+            device->free(device, buffers[k]);
+            for (int i = 0; i < BYTES; i += 1001)
+                if (bytes[i] != (i + k + round) % 251)
+                    rt_fail(&site, "wrong byte");
+        }
+    }
 }
 
 /* In a memory of a million bytes. */

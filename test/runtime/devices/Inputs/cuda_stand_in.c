@@ -1,8 +1,8 @@
-/* A stand-in for libcuda.so.1, which aborts at any call that breaks the driver's rules. Work is put off until the
- * stream is synchronised, as late as a GPU could do it. It runs no PTX: see `run`.
+/* A stand-in for libcuda.so.1, which aborts at any call that breaks the driver's rules. Work is put off until the host
+ * waits for it, as late as a GPU could do it. It runs no PTX: see `run`.
  *
- * STAND_IN_FAILS names a call that fails, STAND_IN_BYTES is the size of the memory, and STAND_IN_CAPABILITY the GPU's.
- */
+ * STAND_IN_FAILS names a call that fails, STAND_IN_BYTES is the size of the memory, STAND_IN_PINNED how much the host
+ * can pin, and STAND_IN_CAPABILITY the GPU's. */
 #include "runtime/devices/cuda_driver.h"
 
 #include <assert.h>
@@ -49,8 +49,13 @@ struct CUgraphExec_st {
     Chain nodes;
 };
 
+struct CUevent_st {
+    int place; /* how much work the stream had been given */
+};
+
+static int work_done;
 static Block *on_device, *pinned;
-static size_t used_bytes;
+static size_t used_bytes, pinned_bytes;
 static Chain stream;
 static bool is_initialised;
 static _Thread_local CudaContext current;
@@ -112,8 +117,9 @@ CudaResult cuDevicePrimaryCtxRetain(CudaContext *context, int gpu)
 CudaResult cuDevicePrimaryCtxRelease_v2(int gpu)
 {
     assert(gpu == 0 && objects == 0 && !on_device && !pinned && !stream.first);
-    fprintf(stderr, "driver: allocations %d, modules %d, launches %d, graphs %d, graph runs %d, updates %d, waits %d\n",
-            allocations, modules, launches, graphs, graph_runs, updates, waits);
+    fprintf(stderr, "driver: pinned MiB %zu, allocations %d, modules %d, launches %d, ", pinned_bytes >> 20,
+            allocations, modules, launches);
+    fprintf(stderr, "graphs %d, graph runs %d, updates %d, waits %d\n", graphs, graph_runs, updates, waits);
     return DRIVER_OK;
 }
 
@@ -160,11 +166,16 @@ static void *pointer(CudaAddress address)
     return (void *)(uintptr_t)address; // NOLINT(performance-no-int-to-ptr): the driver's addresses are integers
 }
 
+static bool fits(size_t bytes, const char *setting)
+{
+    const char *size = getenv(setting);
+    return bytes <= (size ? strtoull(size, NULL, 10) : 1U << 30);
+}
+
 CudaResult cuMemAlloc_v2(CudaAddress *address, size_t bytes)
 {
     IN_CONTEXT();
-    const char *size = getenv("STAND_IN_BYTES");
-    if (used_bytes + bytes > (size ? strtoull(size, NULL, 10) : 1U << 30))
+    if (!fits(used_bytes + bytes, "STAND_IN_BYTES"))
         return DRIVER_OUT_OF_MEMORY;
     used_bytes += bytes;
     allocations++;
@@ -181,6 +192,9 @@ CudaResult cuMemFree_v2(CudaAddress address)
 CudaResult cuMemAllocHost_v2(void **start, size_t bytes)
 {
     IN_CONTEXT();
+    if (!fits(pinned_bytes + bytes, "STAND_IN_PINNED"))
+        return DRIVER_OUT_OF_MEMORY;
+    pinned_bytes += bytes;
     *start = add_block(&pinned, bytes);
     return DRIVER_OK;
 }
@@ -294,18 +308,61 @@ CudaResult cuStreamDestroy_v2(CudaStream handle)
     return DRIVER_OK;
 }
 
-CudaResult cuStreamSynchronize(CudaStream handle)
+static void wait_until(int place)
 {
-    assert(current && handle == (CudaStream)&stream);
-    for (const Work *work = stream.first; work; work = work->next) {
+    for (Work *work; work_done < place; work_done++) {
+        work = stream.first;
+        stream.first = work->next;
         if (work->function)
             run(work);
         else
             memcpy(work->to, work->from, work->bytes);
+        free(work);
     }
-    clear(&stream);
     waits++;
+}
+
+CudaResult cuStreamSynchronize(CudaStream handle)
+{
+    assert(current && handle == (CudaStream)&stream);
+    wait_until(stream.count);
     return fails(__func__) ? FAILURE : DRIVER_OK;
+}
+
+CudaResult cuEventCreate(CudaEvent *event, unsigned flags)
+{
+    assert(flags == DRIVER_EVENT_WITHOUT_TIMING);
+    IN_CONTEXT();
+    *event = calloc(1, sizeof **event);
+    objects++;
+    return DRIVER_OK;
+}
+
+CudaResult cuEventDestroy_v2(CudaEvent event)
+{
+    free(event);
+    objects--;
+    return DRIVER_OK;
+}
+
+CudaResult cuEventRecord(CudaEvent event, CudaStream handle)
+{
+    IN_CONTEXT();
+    event->place = ((Chain *)handle)->count;
+    return DRIVER_OK;
+}
+
+CudaResult cuEventQuery(CudaEvent event)
+{
+    IN_CONTEXT();
+    return work_done < event->place ? DRIVER_NOT_READY : DRIVER_OK;
+}
+
+CudaResult cuEventSynchronize(CudaEvent event)
+{
+    IN_CONTEXT();
+    wait_until(event->place);
+    return DRIVER_OK;
 }
 
 CudaResult cuMemcpyHtoDAsync_v2(CudaAddress to, const void *from, size_t bytes, CudaStream handle)
@@ -319,7 +376,7 @@ CudaResult cuMemcpyHtoDAsync_v2(CudaAddress to, const void *from, size_t bytes, 
 CudaResult cuMemcpyDtoHAsync_v2(void *to, CudaAddress from, size_t bytes, CudaStream handle)
 {
     IN_CONTEXT();
-    assert(holds(pinned, to, bytes) && holds(on_device, pointer(from), bytes));
+    assert(holds(on_device, pointer(from), bytes));
     append((Chain *)handle, (Work){.to = to, .from = pointer(from), .bytes = bytes});
     return DRIVER_OK;
 }

@@ -17,6 +17,7 @@ void dxil_begin(DxilBuilder *b, LLVMContextRef context, const DxilOptions *optio
 {
     *b = (DxilBuilder){.options = options, .context = context};
     b->module = LLVMModuleCreateWithNameInContext(name, context);
+    LLVMSetDataLayout(b->module, DXIL_PASS_LAYOUT); /* from which each access gets its alignment */
     b->entry = LLVMAddFunction(b->module, name, LLVMFunctionType(LLVMVoidTypeInContext(context), NULL, 0, false));
     b->llvm = LLVMCreateBuilderInContext(context);
     LLVMPositionBuilderAtEnd(b->llvm, LLVMAppendBasicBlockInContext(context, b->entry, ""));

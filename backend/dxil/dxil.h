@@ -25,6 +25,8 @@ enum {
 };
 
 #define DXIL_TRIPLE "dxil-ms-dx"
+/* 32 bits is the one native width, so that the passes neither narrow nor widen integers to suit the machine. */
+#define DXIL_PASS_LAYOUT "e-m:e-p:32:32-i1:32-i8:8-i16:16-i32:32-i64:64-f16:16-f32:32-f64:64-n32"
 
 /* An attribute that an entry point may have from model 6.2: "any", "preserve" or "ftz". */
 #define DXIL_DENORMAL_MODE "fp32-denorm-mode"

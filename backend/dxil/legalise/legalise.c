@@ -6,9 +6,6 @@
 #include <llvm-c/Transforms/PassBuilder.h>
 #include <string.h>
 
-/* 32 bits is the one native width, so that the passes neither narrow nor widen integers to suit the machine. */
-static const char LAYOUT[] = "e-m:e-p:32:32-i1:32-i8:8-i16:16-i32:32-i64:64-f16:16-f32:32-f64:64-n32";
-
 /* Both lists end by lowering switches, which also drops a default that cannot be reached, and by giving each loop
  * exits of its own: vkd3d-proton cannot read a block that branches back to two loops. */
 static const char PLAIN_PASSES[] = "always-inline,function(sroa,simplifycfg,lower-switch,loop-simplify)";
@@ -50,7 +47,7 @@ static void prepare_function(const Shader *shader, LLVMValueRef function)
 static void prepare_module(const Shader *shader)
 {
     LLVMSetTarget(shader->module, DXIL_TRIPLE);
-    LLVMSetDataLayout(shader->module, LAYOUT);
+    LLVMSetDataLayout(shader->module, DXIL_PASS_LAYOUT);
     for (LLVMValueRef function = LLVMGetFirstFunction(shader->module); function;
          function = LLVMGetNextFunction(function)) {
         LLVMUseRef use = LLVMGetFirstUse(function);

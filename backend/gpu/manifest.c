@@ -14,11 +14,21 @@ typedef json_t *Expression;
 /* A scalar is an expression, or lies in a buffer. So does the scalar that an array repeats. */
 typedef struct Symbol {
     const struct Symbol *fields; /* of a record */
+    const struct Entry
+        *latest; /* of a list; or of a vector, for the elements that are expressions, as in a tape of sizes */
+    int64_t length;
     Expression scalar;
     const char *buffer;
     bool is_part; /* it may not be all of its buffer, in order */
     Expression offset, sizes[MAX_RANK], strides[MAX_RANK];
 } Symbol;
+
+/* A change to one of those. Without an element, it drops those from `index` on. */
+typedef struct Entry {
+    int64_t index;
+    const Symbol *element;
+    const struct Entry *earlier;
+} Entry;
 
 typedef struct {
     ShaderSet *set;
@@ -135,28 +145,36 @@ static void lay_out(Planner *p, Symbol *symbol, int rank)
         symbol->strides[axis] = product(p, symbol->sizes + axis + 1, rank - axis - 1);
 }
 
-/* A constant's expression is its stored form. */
-static Symbol symbol_of(Planner *p, const Value *value)
+static Symbol none_of(Planner *p, const Type *type)
 {
-    const Symbol *bound = map_get(&p->symbols, value);
-    if (bound)
-        return *bound;
-    const Type *type = value->type;
-    int64_t bits = 0;
-    if (type_is_scalar(type))
-        scalar_store(type->dtype, &bits, 0, value->constant);
-    Symbol symbol = {.scalar = number(p, bits), .offset = number(p, 0)};
+    Symbol symbol = {.scalar = number(p, 0), .offset = number(p, 0)};
     for (int axis = 0; axis < type->rank; axis++)
         symbol.sizes[axis] = number(p, type->sizes[axis] == UNKNOWN_SIZE ? 0 : type->sizes[axis]);
     lay_out(p, &symbol, type->rank);
     return symbol;
 }
 
+/* A constant's expression is its stored form. */
+static Symbol symbol_of(Planner *p, const Value *value)
+{
+    const Symbol *bound = map_get(&p->symbols, value);
+    if (bound)
+        return *bound;
+    if (!type_is_scalar(value->type))
+        return none_of(p, value->type);
+    int64_t bits = 0;
+    scalar_store(value->type->dtype, &bits, 0, value->constant);
+    return (Symbol){.scalar = number(p, bits), .offset = number(p, 0)};
+}
+
+static const Symbol *kept(Planner *p, Symbol symbol)
+{
+    return memcpy(arena_new(p->symbols.arena, Symbol), &symbol, sizeof symbol);
+}
+
 static void bind(Planner *p, const Value *value, Symbol symbol)
 {
-    Symbol *bound = arena_new(p->symbols.arena, Symbol);
-    *bound = symbol;
-    map_put(&p->symbols, value, bound);
+    map_put(&p->symbols, value, kept(p, symbol));
 }
 
 static void bind_expression(Planner *p, const Value *value, Expression x)
@@ -199,25 +217,25 @@ static Symbol extracted(Planner *p, const Op *op)
     Index index = op_index(op);
     Symbol whole = symbol_of(p, op->operands.at[0]), part = whole;
     part.is_part = true;
-    for (int axis = 0, kept = 0; axis < op->operands.at[0]->type->rank; axis++) {
+    part.latest = NULL;
+    for (int axis = 0, rank = 0; axis < op->operands.at[0]->type->rank; axis++) {
         const Subscript *at = axis < index.count ? &index.at[axis] : NULL;
         if (at)
             part.offset =
                 apply(p, OP_ADD, part.offset, apply(p, OP_MUL, known_value(p, at->start), whole.strides[axis]));
         if (at && !at->count)
             continue;
-        part.sizes[kept] = at ? known_value(p, at->count) : whole.sizes[axis];
-        part.strides[kept++] = apply(p, OP_MUL, whole.strides[axis], number(p, at ? at->step : 1));
+        part.sizes[rank] = at ? known_value(p, at->count) : whole.sizes[axis];
+        part.strides[rank++] = apply(p, OP_MUL, whole.strides[axis], number(p, at ? at->step : 1));
     }
     return part;
 }
 
 static Symbol viewed(Planner *p, const Op *op)
 {
-    if (op->code == OP_EXTRACT)
-        return extracted(p, op);
     Symbol source = symbol_of(p, op->operands.at[0]), view = source;
     int rank = op->results.at[0]->type->rank;
+    view.latest = NULL;
     view.is_part |= op->code != OP_RESHAPE;
     if (op->code == OP_WINDOW) {
         int split = (int)op->ints.at[0];
@@ -300,6 +318,7 @@ static const char *bind_buffer(Planner *p, const Op *op, const Kernel *kernel, c
 {
     if (buffer->role == BUFFER_INPUT || buffer->role == BUFFER_UPDATED) {
         Symbol input = symbol_of(p, kernel->inputs.at[buffer->index]);
+        input.latest = NULL;
         if (buffer->role == BUFFER_UPDATED)
             bind(p, op->results.at[0], input);
         return input.buffer;
@@ -450,6 +469,8 @@ static void plan_loop(Planner *p, const Op *op)
     bind_all(p, &op->results, &body->args, 1);
 }
 
+/* ---- Records and lists ---- */
+
 static void plan_pack(Planner *p, const Op *op)
 {
     Symbol *fields = arena_array(p->symbols.arena, Symbol, op->operands.count);
@@ -466,6 +487,71 @@ static void plan_unpack(Planner *p, const Op *op)
     for (int i = 0; fields && i < op->results.count; i++)
         bind(p, op->results.at[i], fields[i]);
 }
+
+static const Entry *new_entry(Planner *p, int64_t index, const Value *element, const Entry *earlier)
+{
+    Entry *entry = arena_new(p->symbols.arena, Entry);
+    *entry = (Entry){index, element ? kept(p, symbol_of(p, element)) : NULL, earlier};
+    return entry;
+}
+
+static const Symbol *element_at(Planner *p, const Value *container, int64_t index)
+{
+    const Entry *entry = symbol_of(p, container).latest;
+    for (; entry && (entry->element ? entry->index != index : entry->index > index); entry = entry->earlier)
+        p->steps++;
+    return entry ? entry->element : NULL;
+}
+
+static void plan_list_update(Planner *p, const Op *op)
+{
+    Symbol list = symbol_of(p, op->operands.at[0]);
+    int64_t index = fixed_value(p, op->operands.at[1]);
+    list.latest = new_entry(p, index, op->code == OP_LIST_SET ? op->operands.at[2] : NULL, list.latest);
+    if (op->code == OP_LIST_SET && index >= list.length)
+        list.length = index + 1;
+    if (op->code == OP_LIST_TRUNCATE && index < list.length)
+        list.length = index;
+    bind(p, op->results.at[0], list);
+}
+
+static void plan_list_get(Planner *p, const Op *op)
+{
+    const Symbol *element = element_at(p, op->operands.at[0], fixed_value(p, op->operands.at[1]));
+    bind(p, op->results.at[0], element ? *element : none_of(p, op->results.at[0]->type));
+}
+
+/* The element of a vector that an insert or extract reaches, if that is one and is fixed; else -1. */
+static int64_t fixed_element(Planner *p, const Op *op)
+{
+    Index index = op_index(op);
+    if (op->operands.at[0]->type->rank != 1 || index.count != 1 || index.at[0].count || index_first_tensor(&index))
+        return -1;
+    Expression at = symbol_of(p, index.at[0].start).scalar;
+    return json_is_integer(at) ? json_integer_value(at) : -1;
+}
+
+static void plan_insert(Planner *p, const Op *op)
+{
+    int64_t index = fixed_element(p, op);
+    Symbol tensor = symbol_of(p, op->operands.at[0]);
+    tensor.latest = index < 0 ? NULL : new_entry(p, index, op->operands.at[1], tensor.latest);
+    dispatch(p, op);
+    bind(p, op->results.at[0], tensor);
+}
+
+static void plan_extract(Planner *p, const Op *op)
+{
+    const Symbol *element = element_at(p, op->operands.at[0], fixed_element(p, op));
+    if (element && element->scalar)
+        bind(p, op->results.at[0], *element);
+    else if (op_is_view(op))
+        bind(p, op->results.at[0], extracted(p, op));
+    else
+        dispatch(p, op);
+}
+
+/* ---- Any op ---- */
 
 static void plan_empty(Planner *p, const Op *op)
 {
@@ -489,6 +575,13 @@ static void plan_op(Planner *p, const Op *op)
     case OP_LOOP: (is_serial_kernel(p, op) ? dispatch : plan_loop)(p, op); break;
     case OP_PACK: plan_pack(p, op); break;
     case OP_UNPACK: plan_unpack(p, op); break;
+    case OP_LIST_SET:
+    case OP_LIST_TRUNCATE: plan_list_update(p, op); break;
+    case OP_LIST_GET: plan_list_get(p, op); break;
+    case OP_LIST_LEN: bind_expression(p, result, number(p, symbol_of(p, op->operands.at[0]).length)); break;
+    case OP_IS_NONE: bind_expression(p, result, number(p, !symbol_of(p, op->operands.at[0]).buffer)); break;
+    case OP_INSERT: plan_insert(p, op); break;
+    case OP_EXTRACT: plan_extract(p, op); break;
     case OP_EMPTY: plan_empty(p, op); break;
     case OP_DIM: bind_expression(p, result, symbol_of(p, op->operands.at[0]).sizes[op->ints.at[0]]); break;
     default:

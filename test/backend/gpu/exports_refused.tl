@@ -14,3 +14,14 @@ export func waves(x: f64[n]) -> f64[n] {
 export func order(x: f32[n]) -> i64[n] {
   return argsort(x) // expected-error {{this needs the host}}
 }
+
+export func either(x: f32[n]) -> f32[n] {
+  if n > 4 { return cumsum(x) } // expected-error {{its control flow depends on its arguments}}
+  return x
+}
+
+export func long(x: f32[n]) -> f32[n] {
+  var y = x
+  for _ in 0..5000 { y = y - sum(y) } // expected-error {{it takes more than 4096 dispatches}}
+  return y
+}

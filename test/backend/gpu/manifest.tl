@@ -7,6 +7,8 @@
 // RUN:   "v": {"shape": [3, 2], "data": [1, -1, 0.5, 2, -2, 1]}, "rate": 2, \
 // RUN:   "x": {"shape": [3, 2], "data": [1, 2, -1, 0.5, 3, -1]}, "y": {"shape": [3], "data": [0, 1, 1]}}' > %t.out
 // RUN: %t.run %t smooth '{"x": {"shape": [5], "data": [1, 4, 9, 16, 25]}}' >> %t.out
+// RUN: for name in views sizes serial tape; do \
+// RUN:   %t.run %t $name '{"x": {"shape": [4, 3], "data": [1, 2, 3, 5, 8, 13, -1, 0, 2, 4, -3, 1]}, "k": -2}' >> %t.out; done
 // RUN: tfcc %s | diff - %t.out
 // RUN: not %t.run %t pick '{"x": {"shape": [1], "data": [1]}, "at": {"shape": [1], "data": [7]}}' 2>&1 \
 // RUN:   | FileCheck %s --check-prefix=INDEX
@@ -25,6 +27,30 @@ export func smooth(x: f32[n]) -> f32[n] {
   return cumsum(y - x)
 }
 
+// Slices, transposes, reshapes and windows reach a contraction as they lie.
+export func views(x: f32[n, m]) -> (f32[_, _], f32[_], f32[1, _, _, 1]) {
+  let image = reshape(x, [1, n, m, 1])
+  return (x[::2, 1:] @ transpose(x[1:, :2]), x[1] @ reshape(x, [m, n]), conv2d(image, image[0, :2, :2, :, newaxis]))
+}
+
+export func sizes(x: f32[n, m], k: i64) -> (f32[m], i64) { return (x[abs(k)] * x[-k - 1], where(n > m, n / k, m) + i64(k < 0)) }
+
+export func serial(x: f32[n, m]) -> f32[n, m] {
+  var y = x
+  for i in 1..n { y[i, 0] += y[i - 1, 0] * y[i, 1] }
+  return y
+}
+
+@checkpoint func layer(x) { return x * x / 16 }
+
+export func tape(x: f32[n, m]) -> f32[n, m] {
+  return grad(|t| {
+    var ys: list[f32[_, _]] = list(t)
+    for i in 0..4 { append(&ys, i == 1 ? pop(&ys) + 1 : layer(ys[len(ys) - 1])) }
+    return sum(ys[1] * ys[3])
+  })(x)
+}
+
 // INDEX: manifest.tl:[[@LINE+1]]:{{.*}} index 7 is out of range for size 1
 export func pick(x: f32[n], at: i64[m]) -> f32[m] { return x[at] }
 
@@ -35,5 +61,7 @@ func main() {
   let w = [[0.5, -1, 0.25], [1, 0.5, -0.75]]
   let v = [[1, -1], [0.5, 2], [-2, 1]]
   let results = gradient(w, v, [[1, 2], [-1, 0.5], [3, -1]], [0, 1, 1], 2)
-  for number in flatten((results, smooth([1.0, 4, 9, 16, 25]))) { print(format("{:.3f}", number)) }
+  let x = f32([[1, 2, 3], [5, 8, 13], [-1, 0, 2], [4, -3, 1]])
+  let (row, count) = sizes(x, -2)
+  for number in flatten((results, smooth([1.0, 4, 9, 16, 25]), views(x), row, f32(count), serial(x), tape(x))) { print(format("{:.3f}", number)) }
 }

@@ -268,12 +268,18 @@ static void convert_block(Converter *c, Builder *b, const Block *block)
         convert_op(c, b, op);
 }
 
+/* Tensor work in a loop that does not scatter is left there, where it has the whole device and not one group. */
 static bool may_be_scatter(const Op *loop)
 {
-    bool scatters = false;
-    FOR_EACH_NESTED_OP (op, loop->regions[0])
+    bool scatters = false, has_tensor_work = false;
+    FOR_EACH_NESTED_OP (op, loop->regions[0]) {
         scatters |= op->code == OP_ACCUMULATE;
-    return scatters && loop->in_derivative && may_be_kernel(loop) && op_work(loop, SMALL_KERNEL) >= LEAST_WORK;
+        has_tensor_work |= op->code == OP_MAP || op->code == OP_REDUCE || op->code == OP_CONTRACT;
+        for (int k = 0; k < op->results.count; k++)
+            has_tensor_work |= type_is_array(op->results.at[k]->type);
+    }
+    return (scatters || !has_tensor_work) && loop->in_derivative && may_be_kernel(loop) &&
+           op_work(loop, SMALL_KERNEL) >= LEAST_WORK;
 }
 
 static bool replace_loop(PassContext *context, Op *loop, Map *replaced)

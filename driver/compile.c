@@ -187,7 +187,7 @@ static bool run_passes(Job *job)
     /* The exports of a manifest have no host. */
     Goal goal = goal_of(options);
     if (options->device != DEVICE_CPU && goal == GOAL_CODE && job->interface.exports.count == 0)
-        job->accelerator = accelerator_new(&job->arena, job->diags, options);
+        job->accelerator = accelerator_new(&job->arena, job->diags, options, job->module);
 
     Arena scratch = {0};
     PassHooks hooks = {before_pass, after_pass, job};

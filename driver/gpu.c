@@ -1,4 +1,4 @@
-/* Joins the GPU back end to files, and to the executor. */
+/* Joins the GPU back end to files, and to the program that launches its kernels. */
 #include "driver/gpu.h"
 
 #include "backend/executor/executor.h"
@@ -13,6 +13,13 @@
 #include <string.h>
 
 enum { MANIFEST_VERSION = 1 };
+
+/* Built-ins and derivatives do some of their work in f64, which must not keep a program of f32 from any device. */
+static GpuTarget *shader_target(Arena *arena, Diagnostics *diags, const Options *options, const Module *module)
+{
+    bool uses_doubles = module->names_f64 && !options->emulate_f64;
+    return dxil_target_new(arena, diags, &options->dxil, uses_doubles ? DOUBLES_OPTIONAL : DOUBLES_EMULATED);
+}
 
 static const Kernel *compile_kernel(Arena *arena, Diagnostics *diags, GpuTarget *target, const Op *op)
 {
@@ -60,13 +67,14 @@ static void write_folder(const ShaderSet *set, const Options *options, json_t *f
     json_decref(manifest);
 }
 
-static void write_container(const ShaderSet *set, Loc loc, FILE *out)
+static void write_container(const ShaderSet *set, FILE *out)
 {
     if (set->shaders.count == 1) {
         fwrite(set->shaders.at[0].kernel->code, 1, set->shaders.at[0].kernel->code_bytes, out);
         return;
     }
-    diag_error(set->diags, loc, "-Fo writes one container, but there are %d kernels; -emit-dxil -o FOLDER writes all",
+    diag_error(set->diags, (Loc){0},
+               "-Fo writes one container, but there are %d kernels; -emit-dxil -o FOLDER writes all",
                set->shaders.count);
     for (int i = 0; i < set->shaders.count; i++)
         diag_note(set->diags, set->shaders.at[i].loc, "%s is the kernel of this", set->shaders.at[i].file);
@@ -75,7 +83,7 @@ static void write_container(const ShaderSet *set, Loc loc, FILE *out)
 void emit_shaders(Arena *arena, Diagnostics *diags, const Options *options, const Module *module,
                   const Interface *interface, FILE *out)
 {
-    ShaderSet set = {.arena = arena, .diags = diags, .target = dxil_target_new(arena, diags, &options->dxil)};
+    ShaderSet set = {.arena = arena, .diags = diags, .target = shader_target(arena, diags, options, module)};
     json_t *functions = json_array();
     bool has_entry = false;
     for (int i = 0; i < interface->exports.count; i++) {
@@ -93,7 +101,7 @@ void emit_shaders(Arena *arena, Diagnostics *diags, const Options *options, cons
     if (diag_error_count(diags) == 0 && options->shader_folder)
         write_folder(&set, options, functions);
     else if (diag_error_count(diags) == 0)
-        write_container(&set, (Loc){0}, out);
+        write_container(&set, out);
     json_decref(functions);
 }
 
@@ -126,12 +134,12 @@ static const Kernel *compile_launch(Accelerator *accelerator, const Op *op)
     return compile_kernel(gpu->arena, gpu->diags, gpu->target, op);
 }
 
-Accelerator *accelerator_new(Arena *arena, Diagnostics *diags, const Options *options)
+Accelerator *accelerator_new(Arena *arena, Diagnostics *diags, const Options *options, const Module *module)
 {
     Gpu *gpu = arena_new(arena, Gpu);
     bool is_cuda = options->device == DEVICE_CUDA;
     const char *opener = is_cuda ? "rt_cuda_open" : options->action == ACTION_RUN ? "rt_dxil_open" : "rt_d3d12_open";
-    GpuTarget *target = is_cuda ? ptx_target_new(arena) : dxil_target_new(arena, diags, &options->dxil);
+    GpuTarget *target = is_cuda ? ptx_target_new(arena) : shader_target(arena, diags, options, module);
     *gpu = (Gpu){{opener, find_obstacle, compile_launch}, arena, diags, target};
     return &gpu->accelerator;
 }

@@ -12,7 +12,7 @@ void emit_shaders(Arena *arena, Diagnostics *diags, const Options *options, cons
 /* Writes all the program's CUDA kernels, as one module. */
 void emit_ptx(Arena *arena, Diagnostics *diags, const Module *module, FILE *out);
 
-Accelerator *accelerator_new(Arena *arena, Diagnostics *diags, const Options *options);
+Accelerator *accelerator_new(Arena *arena, Diagnostics *diags, const Options *options, const Module *module);
 
 /* Opens the device of -device=dxil for code that runs inside tfcc, which finds it by its name. */
 RtDevice *rt_dxil_open(const RtSite *site);

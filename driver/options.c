@@ -69,6 +69,7 @@ static const Flag flags[] = {
      "the shader model, from cs_6_0 to cs_6_6; default: cs_6_2, or to run, the least that serves"},
     {"E", " NAME", FLAG_STRING, FIELD(entry), "only this exported function; for .ll input, the entry point"},
     {"enable-16bit-types", NULL, FLAG_ON, FIELD(dxil.native_16bit), "native 16-bit types; needs cs_6_2"},
+    {"emulate-f64", NULL, FLAG_ON, FIELD(emulate_f64), "compute f64 with integers, for a device without doubles"},
     {"Vd", NULL, FLAG_OFF, FIELD(dxil.validate), "skip the validator, and leave the container unsigned"},
     {"legalize", NULL, FLAG_ON, FIELD(dxil.legalise), "rewrite what DXIL lacks in .ll input"},
 

@@ -44,8 +44,9 @@ typedef struct {
     const char *cpu, *triple; /* NULL for this machine's */
     Strings libraries, library_folders;
 
-    DxilOptions dxil;          /* but for the bindings, which are each shader's own */
-    const char *entry;         /* NULL unless -E is given */
+    DxilOptions dxil;  /* but for the bindings, which are each shader's own */
+    const char *entry; /* NULL unless -E is given */
+    bool emulate_f64;
     const char *shader_folder; /* where -emit-dxil writes; NULL for -Fo, whose one container is the output */
 
     bool interpret, stats, profile, check_nan, check_derivatives;

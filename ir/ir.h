@@ -222,6 +222,7 @@ struct Module {
     bool is_lowered; /* tensors are computed by `map` and `contract` alone; see passes/lower.c */
     bool is_owned;   /* ownership is explicit; see ir/ownership.h */
     bool checks_nan; /* an operation that makes a NaN is left to run, where -check-nan sees it */
+    bool names_f64;  /* in the user's own source */
     Vec(Func *) funcs;
     Func *init;            /* initialises the top-level names before main or any export runs; may be NULL */
     Func *main;            /* may be NULL */

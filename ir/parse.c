@@ -147,6 +147,7 @@ WrittenType read_tensor_type(Reader *r, Loc loc, DType dtype, WrittenSizes sizes
         reader_error(r, loc, "a tensor has at most %d axes", MAX_RANK);
         sizes.count = MAX_RANK;
     }
+    r->module->names_f64 |= dtype == DT_F64;
     int64_t known[MAX_RANK] = {0};
     for (int axis = 0; axis < sizes.count; axis++)
         known[axis] = sizes.at[axis].size;

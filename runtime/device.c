@@ -61,6 +61,12 @@ void rt_device_check(const RtSite *site)
         rt_device_wait(site);
 }
 
+int rt_by_code(const void *a, const void *b)
+{
+    uintptr_t x = (uintptr_t)*(const void *const *)a, y = (uintptr_t)*(const void *const *)b;
+    return (x > y) - (x < y);
+}
+
 /* ---- Tensors ---- */
 
 /* What a remote object holds in place of elements. */

@@ -36,6 +36,9 @@ struct RtDevice {
     bool has_pointers; /* so only the count of a buffer's elements need fit in 32 bits */
 };
 
+/* Orders, for tsearch, structures whose first field is the `code` of a launch. */
+int rt_by_code(const void *a, const void *b);
+
 /* The status is a buffer of this many i64, which starts as zeros. The first kernel to fail a check sets the first to 1
  * + the check's number, and the rest to the values that its message shows. */
 enum { STATUS_NUMBERS = 1 + (2 * MAX_RANK) };

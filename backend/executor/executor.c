@@ -119,12 +119,11 @@ static const Program *load_program(Executor *x, const RtSite *site, const RtLaun
     const char *entry = arena_printf(&x->arena, "shader.%d", x->program_count++);
     LLVMContextRef context = LLVMContextCreate();
     Translation shader = {0};
-    const char *problem =
-        translate_container(&shader, context, launch->code, launch->code_bytes, entry, &x->invocation);
+    const char *problem = translate_container(&shader, context, launch->code, entry, &x->invocation);
     problem = problem ? problem : link_module(x, shader.module, entry, program);
     LLVMContextDispose(context);
-    if (problem || shader.threads > DXIL_MAX_THREADS)
-        rt_fail(site, "cannot run a shader: %s", problem ? problem : "it has too many threads");
+    if (problem)
+        rt_fail(site, "cannot run a shader: %s", problem);
     program->threads = shader.threads;
     program->has_barrier = shader.has_barrier;
     map_put(&x->programs, launch->code, program);
@@ -209,6 +208,17 @@ static void launch_shader(RtDevice *device, const RtSite *site, const RtLaunch *
 
 /* ---- The device ---- */
 
+static void close_device(RtDevice *device)
+{
+    Executor *x = (Executor *)device;
+    if (x->jit)
+        LLVMConsumeError(LLVMOrcDisposeLLJIT(x->jit));
+    if (x->machine)
+        LLVMDisposeTargetMachine(x->machine);
+    Arena arena = x->arena;
+    arena_free(&arena);
+}
+
 RtDevice *executor_new(void)
 {
     Arena arena = {0};
@@ -216,24 +226,13 @@ RtDevice *executor_new(void)
     x->arena = arena;
     x->programs.arena = &x->arena;
     x->device =
-        (RtDevice){allocate, free_buffer, send_bytes, launch_shader, receive_bytes, wait_for_all, executor_free, false};
+        (RtDevice){allocate, free_buffer, send_bytes, launch_shader, receive_bytes, wait_for_all, close_device, false};
     if (!target_describe(&x->target, &x->arena, NULL, NULL)) {
         x->machine = target_new_machine(&x->target, false);
         LLVMConsumeError(LLVMOrcCreateLLJIT(&x->jit, NULL));
     }
     if (x->jit)
         return &x->device;
-    executor_free(&x->device);
+    close_device(&x->device);
     return NULL;
-}
-
-void executor_free(RtDevice *executor)
-{
-    Executor *x = (Executor *)executor;
-    if (x->jit)
-        LLVMConsumeError(LLVMOrcDisposeLLJIT(x->jit));
-    if (x->machine)
-        LLVMDisposeTargetMachine(x->machine);
-    Arena arena = x->arena;
-    arena_free(&arena);
 }

@@ -7,4 +7,3 @@
 
 /* NULL if LLVM cannot compile for this machine. */
 RtDevice *executor_new(void);
-void executor_free(RtDevice *executor);

@@ -2,38 +2,13 @@
 #include "backend/executor/translate.h"
 
 #include "backend/dxil/op.h"
+#include "runtime/devices/container.h"
 
 #include <llvm-c/BitReader.h>
 #include <llvm-c/Core.h>
 #include <string.h>
 
-enum { PART_COUNT_AT = 28, PART_HEADER_BYTES = 8, PROGRAM_HEADER_BYTES = 24, THREADS_AT = 40, ROW_BYTES = 16 };
-
-/* ---- The container ---- */
-
-static uint32_t word_at(const uint8_t *bytes)
-{
-    uint32_t word;
-    memcpy(&word, bytes, sizeof word);
-    return word;
-}
-
-/* The payload of a part, if it has at least `*length` bytes. Sets that to how many it has. */
-static const uint8_t *find_part(const uint8_t *bytes, size_t total, const char *name, size_t *length)
-{
-    size_t count = total >= PART_COUNT_AT + 4 ? word_at(bytes + PART_COUNT_AT) : 0;
-    for (size_t i = 1; i <= count && PART_COUNT_AT + (4 * i) + 4 <= total; i++) {
-        size_t start = word_at(bytes + PART_COUNT_AT + (4 * i));
-        if (start + PART_HEADER_BYTES > total || memcmp(bytes + start, name, 4) != 0)
-            continue;
-        size_t size = word_at(bytes + start + 4);
-        if (size < *length || start + PART_HEADER_BYTES + size > total)
-            return NULL;
-        *length = size;
-        return bytes + start + PART_HEADER_BYTES;
-    }
-    return NULL;
-}
+enum { ROW_BYTES = 16 };
 
 /* ---- Operations. A handle holds its register in place of a pointer. ---- */
 
@@ -226,16 +201,13 @@ static bool translate_function(Translator *t, LLVMValueRef function)
     return true;
 }
 
-const char *translate_container(Translation *result, LLVMContextRef context, const uint8_t *bytes, size_t length,
-                                const char *entry, const Invocation *invocation)
+const char *translate_container(Translation *result, LLVMContextRef context, const char *container, const char *entry,
+                                const Invocation *invocation)
 {
-    size_t program_bytes = PROGRAM_HEADER_BYTES, state_bytes = THREADS_AT + 4;
-    const uint8_t *program = find_part(bytes, length, "DXIL", &program_bytes);
-    const uint8_t *state = find_part(bytes, length, "PSV0", &state_bytes);
-    if (!program || !state)
-        return "it lacks a part";
+    enum { BITCODE_SIZE_WORD = 5, PROGRAM_HEADER_BYTES = 24, THREADS_WORD = 10 };
+    const char *program = container_part(container, "DXIL");
     LLVMMemoryBufferRef bitcode = LLVMCreateMemoryBufferWithMemoryRange(
-        (const char *)program + PROGRAM_HEADER_BYTES, program_bytes - PROGRAM_HEADER_BYTES, "", false);
+        program + PROGRAM_HEADER_BYTES, container_word(program, BITCODE_SIZE_WORD), "", false);
     Translator t = {.i8 = LLVMInt8TypeInContext(context),
                     .i64 = LLVMInt64TypeInContext(context),
                     .ptr = LLVMPointerTypeInContext(context, 0)};
@@ -252,16 +224,15 @@ const char *translate_container(Translation *result, LLVMContextRef context, con
         LLVMSetLinkage(global, LLVMInternalLinkage);
     }
     LLVMValueRef function = LLVMGetFirstFunction(t.module);
-    while (function && LLVMIsDeclaration(function))
+    while (LLVMIsDeclaration(function))
         function = LLVMGetNextFunction(function);
-    if (!function)
-        return "it has no entry point";
     LLVMSetValueName2(function, entry, strlen(entry));
 
     t.b = LLVMCreateBuilderInContext(context);
     t.invocation = LLVMConstIntToPtr(number(&t, (uintptr_t)invocation), t.ptr);
     bool is_known = translate_function(&t, function);
     LLVMDisposeBuilder(t.b);
-    *result = (Translation){t.module, (int)word_at(state + THREADS_AT), t.has_barrier};
+    *result =
+        (Translation){t.module, (int)container_word(container_part(container, "PSV0"), THREADS_WORD), t.has_barrier};
     return is_known ? NULL : "it has an operation that the executor lacks";
 }

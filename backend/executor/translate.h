@@ -28,5 +28,5 @@ typedef struct {
 
 /* The entry point gets the name `entry`, and is the only visible symbol. It reads `invocation`, whose address it holds.
  * Returns NULL, or what is wrong. */
-const char *translate_container(Translation *result, LLVMContextRef context, const uint8_t *bytes, size_t length,
-                                const char *entry, const Invocation *invocation);
+const char *translate_container(Translation *result, LLVMContextRef context, const char *container, const char *entry,
+                                const Invocation *invocation);

@@ -160,7 +160,7 @@ void write_contract(Writer *w, const Op *op)
         describe(w, op, is_stored ? destination_of(w, result, contract_result_shape(w, op)) : (Destination){0});
     if (!is_stored)
         bind_scalar(w, result, sum_of_products(w, op, &c, (LLVMValueRef[MAX_RANK]){0}));
-    else if (w->scope == SCOPE_GRID && known_count(w, &c.lines[LEFT]) >= NARROWEST_TILED &&
+    else if (w->scope == SCOPE_GRID && !is_emulated(w, c.dtype) && known_count(w, &c.lines[LEFT]) >= NARROWEST_TILED &&
              known_count(w, &c.lines[RIGHT]) >= NARROWEST_TILED)
         write_tiles(w, &c);
     else

@@ -100,7 +100,7 @@ static void choose_sizes(Tiling *t)
         *(*left >= *right ? left : right) /= 2;
     t->sum_count = *left * *right;
 
-    int bytes = dtype_bytes(register_dtype(c->dtype)) * (*left > *right ? *left : *right);
+    int bytes = (dtype_bytes(c->dtype) > 4 ? 8 : 4) * (*left > *right ? *left : *right);
     for (t->depth = SIDE; t->depth < MOST_DEPTH && t->depth < terms && terms < INT64_MAX &&
                           2 * t->depth / SIDE * bytes <= FETCHED_BYTES;)
         t->depth *= 2;
@@ -336,8 +336,8 @@ static void sum_terms(Tiling *t, LLVMValueRef *sums)
     CountedLoop step = emit_for(e, chunk.index, emit_min(e, plus(w, chunk.index, CHUNK), terms), llvm_i64(e, t->depth));
     w->target->barrier(w->target);
     share(t, step.index);
-    fetch(t,
-          plus(w, step.index, t->depth)); /* before the barrier, or a driver may put it off until after the products */
+    /* Before the barrier, or a driver may put it off until after the products. */
+    fetch(t, plus(w, step.index, t->depth));
     w->target->barrier(w->target);
     if (t->uses_squares)
         multiply_squares(t);

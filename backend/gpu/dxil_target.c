@@ -137,7 +137,7 @@ static LLVMValueRef maths(GpuTarget *t, Opcode code, DType dtype, LLVMValueRef x
     return op == DXIL_NO_OP || dtype != DT_F32 ? NULL : DXIL_CALL(builder(t)->llvm, op, LLVMTypeOf(x), x);
 }
 
-GpuTarget *dxil_target_new(Arena *arena, Diagnostics *diags, const DxilOptions *options)
+GpuTarget *dxil_target_new(Arena *arena, Diagnostics *diags, const DxilOptions *options, Doubles doubles)
 {
     DxilTarget *d = arena_new(arena, DxilTarget);
     *d = (DxilTarget){.arena = arena, .diags = diags, .options = *options, .containers.arena = arena};
@@ -145,6 +145,7 @@ GpuTarget *dxil_target_new(Arena *arena, Diagnostics *diags, const DxilOptions *
     d->target = (GpuTarget){
         .most_words = DXIL_MAX_ROOT_WORDS - 1,
         .most_groups = MOST_GROUPS,
+        .doubles = doubles,
         .has_16bit_access = options->native_16bit,
         .begin = begin,
         .finish = finish,

@@ -7,4 +7,4 @@
 #define KERNEL_ENTRY "main"
 
 /* Of `options`, only the model, the 16-bit types and validation count. Kernels with the same code share its bytes. */
-GpuTarget *dxil_target_new(Arena *arena, Diagnostics *diags, const DxilOptions *options);
+GpuTarget *dxil_target_new(Arena *arena, Diagnostics *diags, const DxilOptions *options, Doubles doubles);

@@ -16,10 +16,17 @@ typedef struct {
     bool is_row_major;
 } Square;
 
+typedef enum {
+    DOUBLES_CERTAIN,
+    DOUBLES_OPTIONAL, /* a device may lack them, so they serve for f64 and nothing else */
+    DOUBLES_EMULATED, /* not even for that; see soft_float.c */
+} Doubles;
+
 /* How a target spells what kernels need. Ids and words are i32, and so are byte offsets, unless it has pointers. */
 typedef struct GpuTarget GpuTarget;
 struct GpuTarget {
     int most_words, most_groups;
+    Doubles doubles;
     bool has_16bit_access;
     bool has_pointers; /* so a byte can be accessed alone, and an offset may be an i64 */
     bool is_exact;     /* its fused multiply-add and its conversions to 16 bits round as IEEE 754 says */

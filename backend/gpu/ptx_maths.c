@@ -1,6 +1,7 @@
 /* What the CPU leaves to libm, from PTX's exact instructions and the common polynomials. PTX's own `sin` and its kin
  * are too rough. */
 #include "backend/gpu/ptx_target.h"
+#include "backend/gpu/shorthand.h"
 #include "backend/llvm/elementwise.h"
 
 #include <math.h>
@@ -18,11 +19,6 @@ static LLVMValueRef number(const Emitter *e, double value)
 static LLVMValueRef mul_add(Emitter *e, LLVMValueRef x, LLVMValueRef y, LLVMValueRef z)
 {
     return emit_intrinsic(e, "llvm.fma", ARGS(x, y, z));
-}
-
-static LLVMValueRef with(Emitter *e, LLVMOpcode how, LLVMValueRef x, uint64_t constant)
-{
-    return LLVMBuildBinOp(e->builder, how, x, LLVMConstInt(LLVMTypeOf(x), constant, false), "");
 }
 
 /* ---- The sine of a large number, after Payne and Hanek ---- */
@@ -59,7 +55,7 @@ static LLVMValueRef fraction_of_turn(Emitter *e, LLVMValueRef x)
         LLVMValueRef word = emit_intrinsic(e, "llvm.fshl", ARGS(words[i], words[i + 1], first_bit));
         window = LLVMBuildOr(b, with(e, LLVMShl, window, 64), LLVMBuildZExt(b, word, wide, ""), "");
     }
-    uint64_t hidden_bit = UINT64_C(1) << FRACTION_BITS;
+    int64_t hidden_bit = INT64_C(1) << FRACTION_BITS;
     LLVMValueRef significand = with(e, LLVMOr, with(e, LLVMAnd, bits, hidden_bit - 1), hidden_bit);
     return LLVMBuildMul(b, window, LLVMBuildZExt(b, significand, wide, ""), "");
 }

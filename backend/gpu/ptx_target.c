@@ -339,6 +339,7 @@ GpuTarget *ptx_target_new(Arena *arena)
     p->target = (GpuTarget){
         .most_words = MOST_WORDS,
         .most_groups = MOST_GROUPS,
+        .doubles = DOUBLES_CERTAIN,
         .has_pointers = true,
         .is_exact = true,
         .begin = begin,

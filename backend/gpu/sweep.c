@@ -103,11 +103,11 @@ void copy_to(Writer *w, Destination to, View from)
 
 /* ---- Folds ---- */
 
-static bool needs_compensation(Combiner combiner, DType dtype, LLVMValueRef terms)
+static bool needs_compensation(const Writer *w, Combiner combiner, DType dtype, LLVMValueRef terms)
 {
     int64_t count;
     bool is_short = terms && llvm_is_known(terms, &count) && count <= LONGEST_PLAIN_SUM;
-    return combiner == COMBINE_SUM && dtype_is_float(dtype) && !is_short;
+    return combiner == COMBINE_SUM && dtype_is_float(dtype) && !is_emulated(w, dtype) && !is_short;
 }
 
 static void fill_with_identity(Writer *w, View view, Combiner combiner)
@@ -123,7 +123,7 @@ Destination begin_folding(Writer *w, Destination to, Combiner combiner, LLVMValu
         fill_with_identity(w, to.view, combiner);
         to.combiner = combiner;
     }
-    if (!to.lost && needs_compensation(combiner, to.view.dtype, terms)) {
+    if (!to.lost && needs_compensation(w, combiner, to.view.dtype, terms)) {
         View errors = to.view;
         to.lost = errors.buffer = new_twin(w, &to.view);
         fill_with_identity(w, errors, COMBINE_SUM);
@@ -136,7 +136,7 @@ Total total_begin(Writer *w, Combiner combiner, DType dtype, LLVMValueRef terms)
     LLVMValueRef identity = gpu_constant(w, dtype, combiner_identity(combiner, dtype));
     Total total = {combiner, dtype, new_variable(w, dtype), NULL};
     write_variable(w, total.total, identity);
-    if (needs_compensation(combiner, dtype, terms)) {
+    if (needs_compensation(w, combiner, dtype, terms)) {
         total.lost = new_variable(w, dtype);
         write_variable(w, total.lost, identity);
     }

@@ -7,7 +7,7 @@
 enum { NO_BUFFER = -1 };
 
 /* An IR value. A scalar has rank 0, and like an array that repeats one, no buffer. In a register, f16 and bf16 are
- * rounded f32, and u8 is i32. Offsets, sizes and strides are i64, and count elements. */
+ * rounded f32, u8 is i32, and an emulated f64 is its bits. Offsets, sizes and strides are i64, and count elements. */
 typedef struct {
     DType dtype;
     int rank, buffer;
@@ -70,7 +70,7 @@ void bind_scalar(Writer *w, const Value *value, LLVMValueRef scalar);
 
 /* ---- scalar.c ---- */
 
-DType register_dtype(DType dtype);
+bool is_emulated(const Writer *w, DType dtype);
 LLVMTypeRef register_type(const Writer *w, DType dtype);
 LLVMValueRef gpu_constant(Writer *w, DType dtype, Scalar value);
 /* Between a register and the stored form of a type of at most 32 bits, in the low bits of an i32. */
@@ -81,6 +81,13 @@ LLVMValueRef gpu_combine(Writer *w, Combiner combiner, DType dtype, LLVMValueRef
 LLVMValueRef add_compensated(Writer *w, LLVMValueRef total, LLVMValueRef x, LLVMValueRef *lost);
 LLVMValueRef gpu_scalar_op(Writer *w, const Op *op);
 LLVMValueRef gpu_libm(Emitter *e, Opcode code, DType dtype, const LLVMValueRef *operands);
+
+/* ---- soft_float.c. The first two give NULL for what they lack, and know only the types that a register has. ---- */
+
+LLVMValueRef soft_elementwise(Emitter *e, Opcode code, LLVMValueRef x, LLVMValueRef y);
+LLVMValueRef soft_convert(Emitter *e, LLVMValueRef x, DType from, DType to);
+/* exp(y log |x|) in f32, to little more than half a ULP. */
+LLVMValueRef soft_power(Emitter *e, LLVMValueRef x, LLVMValueRef y);
 
 /* ---- memory.c ---- */
 

@@ -110,6 +110,8 @@ Val *symbol_variable(Checker *c, Symbol *symbol)
 Val *symbol_value(Checker *c, Symbol *symbol)
 {
     expect_initialised(c, symbol);
+    if (symbol->value->kind == VAL_DTYPE && symbol->value->dtype == DT_F64 && !c->frame->unit->is_std)
+        c->module->names_f64 = true;
     if (!symbol->storage || (!symbol->is_var && c->b.block->func == c->module->init))
         return symbol->value;
     return variable_read(c, symbol_variable(c, symbol), symbol->is_var ? OP_VAR_READ : OP_VAR_PEEK);

@@ -213,15 +213,9 @@ static void free_blocks(const Cuda *c)
 
 /* ---- Kernels ---- */
 
-static int by_code(const void *a, const void *b)
-{
-    uintptr_t x = (uintptr_t)((const LoadedKernel *)a)->code, y = (uintptr_t)((const LoadedKernel *)b)->code;
-    return (x > y) - (x < y);
-}
-
 static const LoadedKernel *load(Cuda *c, const RtSite *site, const char *code)
 {
-    LoadedKernel key = {.code = code, .driver = &c->driver}, **found = tfind(&key, &c->kernels, by_code);
+    LoadedKernel key = {.code = code, .driver = &c->driver}, **found = tfind(&key, &c->kernels, rt_by_code);
     if (found)
         return *found;
 
@@ -232,7 +226,7 @@ static const LoadedKernel *load(Cuda *c, const RtSite *site, const char *code)
         rt_fail(site, "this kernel was not compiled for CUDA");
     snprintf(name, sizeof name, RT_CUDA_KERNEL_NAME, number);
     LoadedKernel *kernel = malloc(sizeof *kernel);
-    if (!kernel || !tsearch(memcpy(kernel, &key, sizeof key), &c->kernels, by_code)) {
+    if (!kernel || !tsearch(memcpy(kernel, &key, sizeof key), &c->kernels, rt_by_code)) {
         free(kernel);
         rt_fail(site, "out of memory");
     }

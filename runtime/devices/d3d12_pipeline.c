@@ -1,6 +1,8 @@
 /* Reads what a container needs, holds the device to that, and makes its pipeline. */
 #include "runtime/devices/d3d12_pipeline.h"
 
+#include "runtime/devices/container.h"
+
 #include <search.h>
 
 void rt_d3d12_fail(ID3D12Device *device, const RtSite *site, HRESULT result, const char *action)
@@ -15,37 +17,16 @@ void rt_d3d12_fail(ID3D12Device *device, const RtSite *site, HRESULT result, con
     rt_fail(site, "the Direct3D 12 device cannot %s (0x%08x)", action, (unsigned)result);
 }
 
-/* ---- The container ---- */
-
-enum { WORD_BYTES = 4 };
-
-static uint32_t word_at(const char *bytes, int index)
-{
-    uint32_t word;
-    memcpy(&word, bytes + ((size_t)index * WORD_BYTES), WORD_BYTES);
-    return word;
-}
-
-/* The payload of a part that the container is known to have. */
-static const char *find_part(const char *container, const char *name)
-{
-    enum { FIRST_OFFSET = 8, PART_HEADER_BYTES = 8 };
-    int index = FIRST_OFFSET;
-
-    while (memcmp(container + word_at(container, index), name, WORD_BYTES) != 0)
-        index++;
-    return container + word_at(container, index) + PART_HEADER_BYTES;
-}
-
 /* The root signature's table has a range for each buffer. */
 static bool is_written(const RtLaunch *launch, int buffer)
 {
     enum { PARAMETERS = 2, PARAMETER_WORDS = 3, BODY = 2, RANGES = 1, RANGE_WORDS = 6 };
-    const char *root = find_part(launch->code, "RTS0");
-    const char *table =
-        root + word_at(root + word_at(root, PARAMETERS), (launch->word_count ? PARAMETER_WORDS : 0) + BODY);
+    const char *root = container_part(launch->code, "RTS0");
+    const char *parameters = root + container_word(root, PARAMETERS);
+    const char *table = root + container_word(parameters, (launch->word_count ? PARAMETER_WORDS : 0) + BODY);
 
-    return word_at(root + word_at(table, RANGES), buffer * RANGE_WORDS) == D3D12_DESCRIPTOR_RANGE_TYPE_UAV;
+    return container_word(root + container_word(table, RANGES), buffer * RANGE_WORDS) ==
+           D3D12_DESCRIPTOR_RANGE_TYPE_UAV;
 }
 
 /* ---- What the device can do. A question that it does not know leaves the answer zero. ---- */
@@ -65,26 +46,25 @@ static void check_features(ID3D12Device *device, const RtSite *site, const char 
     const struct {
         uint32_t flag;
         bool is_present;
-        const char *name;
+        const char *name, *remedy;
     } features[] = {
-        {D3D_SHADER_FEATURE_DOUBLES, options.DoublePrecisionFloatShaderOps, "doubles"},
-        {D3D_SHADER_FEATURE_INT64_OPS, options1.Int64ShaderOps, "i64"},
-        {D3D_SHADER_FEATURE_NATIVE_16BIT_OPS, options4.Native16BitShaderOpsSupported, "16-bit types"},
-        {D3D_SHADER_FEATURE_WAVE_OPS, options1.WaveOps, "wave operations"},
+        {D3D_SHADER_FEATURE_DOUBLES, options.DoublePrecisionFloatShaderOps, "doubles", "compile with -emulate-f64"},
+        {D3D_SHADER_FEATURE_INT64_OPS, options1.Int64ShaderOps, "i64", "TFCC_DXIL_DEVICE=executor runs it on the CPU"},
+        {D3D_SHADER_FEATURE_NATIVE_16BIT_OPS, options4.Native16BitShaderOpsSupported, "16-bit types",
+         "compile without -enable-16bit-types"},
     };
-    uint32_t needed = word_at(find_part(container, "SFI0"), 0);
+    uint32_t needed = container_word(container_part(container, "SFI0"), 0);
     for (size_t i = 0; i < sizeof features / sizeof *features; i++) {
         if ((needed & features[i].flag) && !features[i].is_present)
-            rt_fail(site,
-                    "this kernel needs %s, which the Direct3D 12 device lacks; TFCC_DXIL_DEVICE=executor runs it on "
-                    "the CPU",
-                    features[i].name);
+            rt_fail(site, "this kernel needs %s, which the Direct3D 12 device lacks; %s", features[i].name,
+                    features[i].remedy);
     }
 }
 
 static void check_model(ID3D12Device *device, const RtSite *site, const char *container)
 {
-    unsigned needed = word_at(find_part(container, "DXIL"), 0) & 0xff; /* 0x62 is 6.2, here and in D3D_SHADER_MODEL */
+    unsigned needed =
+        container_word(container_part(container, "DXIL"), 0) & 0xff; /* 0x62 is 6.2, here and in D3D_SHADER_MODEL */
     D3D12_FEATURE_DATA_SHADER_MODEL model = {needed};
 
     while (FAILED(ASK(device, D3D12_FEATURE_SHADER_MODEL, &model)) && model.HighestShaderModel >= D3D_SHADER_MODEL_6_0)
@@ -98,12 +78,6 @@ static void check_model(ID3D12Device *device, const RtSite *site, const char *co
 }
 
 /* ---- Pipelines ---- */
-
-static int compare_code(const void *a, const void *b)
-{
-    uintptr_t x = (uintptr_t)((const D3d12Pipeline *)a)->code, y = (uintptr_t)((const D3d12Pipeline *)b)->code;
-    return (x > y) - (x < y);
-}
 
 static void free_pipeline(void *entry)
 {
@@ -132,7 +106,7 @@ static HRESULT compile(D3d12Pipeline *pipeline, ID3D12Device *device, const RtLa
 
 const D3d12Pipeline *rt_d3d12_pipeline(void **cache, ID3D12Device *device, const RtSite *site, const RtLaunch *launch)
 {
-    D3d12Pipeline **known = tfind(&(D3d12Pipeline){.code = launch->code}, cache, compare_code);
+    D3d12Pipeline **known = tfind(&(D3d12Pipeline){.code = launch->code}, cache, rt_by_code);
     if (known)
         return *known;
 
@@ -140,7 +114,7 @@ const D3d12Pipeline *rt_d3d12_pipeline(void **cache, ID3D12Device *device, const
     check_model(device, site, launch->code);
     D3d12Pipeline *pipeline = calloc(1, sizeof *pipeline + launch->buffer_count);
     HRESULT result = pipeline ? compile(pipeline, device, launch) : E_OUTOFMEMORY;
-    if (SUCCEEDED(result) && tsearch(pipeline, cache, compare_code))
+    if (SUCCEEDED(result) && tsearch(pipeline, cache, rt_by_code))
         return pipeline;
     if (pipeline)
         free_pipeline(pipeline);

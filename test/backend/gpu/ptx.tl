@@ -24,6 +24,9 @@ export func brains(a: bf16[m, k], b: bf16[k, n]) -> bf16[m, n] { return a @ b }
 // CHECK: st.global.{{[bu]}}8
 export func signs(x: f64[n]) -> bool[n] { return sin(sqrt(x)) > 0 }
 
+// CHECK: sqrt.rn.f64
+export func narrow_angles(x: f32[n]) -> f32[n] { return asin(x) + acos(x) + tan(x) + sinh(x) }
+
 export func angles(x: f64[n]) -> f64[n] {
   return atan(x) // expected-remark {{this runs on the host, since the device has no 'atan' for f64}}
 }

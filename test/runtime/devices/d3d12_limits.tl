@@ -3,6 +3,7 @@
 // RUN: tfcc %s -O -device=dxil -enable-16bit-types
 // RUN: env LACKS=i64 not tfcc %s -O -device=dxil 2>&1 | FileCheck %s --check-prefix=I64
 // RUN: env LACKS=doubles not tfcc %s -O -device=dxil 2>&1 | FileCheck %s --check-prefix=DOUBLES
+// RUN: env LACKS=doubles tfcc %s -O -device=dxil -emulate-f64
 // RUN: env LACKS=16-bit not tfcc %s -O -device=dxil -enable-16bit-types 2>&1 | FileCheck %s --check-prefix=HALF
 // RUN: env MODEL=0x60 not tfcc %s -O -device=dxil -T cs_6_2 2>&1 | FileCheck %s --check-prefix=MODEL
 // RUN: env MODEL=0x51 not tfcc %s -O -device=dxil 2>&1 | FileCheck %s --check-prefix=OLD

@@ -66,7 +66,6 @@ bool op_consumes(const Op *op, int operand)
     case OP_PACK:
     case OP_LIST_SET:
     case OP_LIST_TRUNCATE:
-    case OP_STOP_GRADIENT:
     case OP_VAR_NEW:
     case OP_SEND: return true;
     case OP_INSERT:

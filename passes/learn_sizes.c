@@ -202,8 +202,6 @@ void pass_learn_sizes(PassContext *context)
 {
     enum { MOST_SWEEPS = 64 };
     Module *module = context->module;
-    if (module->is_owned)
-        return;
     module_summarise(module);
     Map empty = {.arena = context->scratch};
     Learner l = {module, context->scratch, empty, empty, empty, true, {0}};

@@ -9,39 +9,86 @@ static void pass_verify(PassContext *context)
     (void)context;
 }
 
+/* The kinds of module. */
+enum {
+    SOURCE = 1 << STAGE_SOURCE,
+    FLAT = 1 << STAGE_FLAT,
+    PARTITIONED = 1 << STAGE_PARTITIONED,
+    WHOLE = 1 << 3,
+    LOWERED = 1 << 4,
+    UNOWNED = 1 << 5,
+    OWNED = 1 << 6,
+    DERIVING = 1 << 7,
+    PLACED = 1 << 8,
+    LATE = LOWERED | PLACED | OWNED, /* for the passes on whole tensors */
+};
+
+static const char *const kind_names[] = {
+    "has not been through 'autodiff'",
+    "is at stage 'flat'",
+    "is partitioned",
+    "is not lowered",
+    "is lowered",
+    "is not owned",
+    "is owned",
+    "takes a derivative",
+    "has values on a device",
+};
+
+static unsigned kinds_of(const Module *module)
+{
+    unsigned kinds =
+        1U << module->stage | (module->is_lowered ? LOWERED : WHOLE) | (module->is_owned ? OWNED : UNOWNED);
+    for (int i = 0; i < module->funcs.count && module->stage != STAGE_FLAT; i++) {
+        FOR_EACH_NESTED_OP (op, module->funcs.at[i]->body) {
+            kinds |= op_has(op, IS_DERIVATIVE) ? DERIVING : 0;
+            kinds |= op->results.count && op->results.at[0]->device != HOST ? PLACED : 0;
+        }
+    }
+    return kinds;
+}
+
 const Pass all_passes[] = {
-    {"label-values", "have values remember the variables that hold them", pass_label_values},
-    {"check-activity", "report what cannot be differentiated", pass_check_activity},
-    {"deabstract", "inline calls, within a budget", pass_deabstract},
-    {"autodiff", "generate f.vjp, f.pullback and f.jvp", pass_autodiff},
-    {"check-nan", "guard each float operation against making a NaN", pass_check_nan},
-    {"simplify", "fold, hoist, merge and delete ops", pass_simplify},
-    {"forward-variables", "replace reads of variables by the values written", pass_forward_variables},
-    {"learn-sizes", "find the sizes that loops and lists preserve", pass_learn_sizes},
-    {"batch", "turn comprehensions of contractions into larger contractions", pass_batch},
-    {"scalarise", "turn tiny tensors into scalars", pass_scalarise},
-    {"wavefront", "fill a table by diagonals, whose cells are independent", pass_wavefront},
-    {"split-batch", "give each part of a batch its own copy of a loop of small products", pass_split_batch},
-    {"merge-reruns", "merge a loop with the copy that a comprehension's derivative runs", pass_merge_reruns},
-    {"sink-products", "turn a sum of products over a loop into one contraction after it", pass_sink_products},
-    {"serialise-maps", "turn the maps that a GPU needs many launches for into loops", pass_serialise_maps},
-    {"partition", "place ops on the host and devices, with explicit transfers", pass_partition},
-    {"erase-transfers", "merge the CPU device back into the host", pass_erase_transfers},
-    {"distribute", "move to a map the work of a loop that needs no earlier trip", pass_distribute},
-    {"split-rows", "turn contractions and concatenations into maps over rows, for fusion", pass_split_rows},
-    {"scatter-loops", "turn loops that only accumulate into maps and scatters, for a GPU", pass_scatter_loops},
-    {"lower", "turn tensor ops into maps", pass_lower},
-    {"lower-scatters", "turn the scatters that a GPU leaves to its host into loops", pass_lower_scatters},
-    {"fuse", "merge maps that share data", pass_fuse},
-    {"split-folds", "cut long folds into parts, for a GPU's many threads", pass_split_folds},
-    {"hoist-transposes", "transpose once the matrices that repeated contractions would", pass_hoist_transposes},
-    {"unroll-rows", "unroll maps over short axes", pass_unroll_rows},
-    {"form-fma", "fuse products into sums", pass_form_fma},
-    {"ownership", "place retains, releases and tests for sharing", pass_ownership},
-    {"hold-variables", "keep named tensors readable to the end of their block", pass_hold_variables},
-    {"count-tapes", "count the bytes that tapes hold", pass_count_tapes},
-    {"print-effects", "remark on the order that effects impose", pass_print_effects},
-    {"verify", "check the IR", pass_verify},
+    {"label-values", pass_label_values, OWNED, "have values remember the variables that hold them"},
+    {"check-activity", pass_check_activity, 0, "report what cannot be differentiated"},
+    {"deabstract", pass_deabstract, OWNED, "inline calls, within a budget"},
+    {"autodiff", pass_autodiff, FLAT | PARTITIONED | OWNED, "generate f.vjp, f.pullback and f.jvp"},
+    {"check-nan", pass_check_nan, PLACED | OWNED, "guard each float operation against making a NaN"},
+    {"simplify", pass_simplify, OWNED, "fold, hoist, merge and delete ops"},
+    {"forward-variables", pass_forward_variables, OWNED, "replace reads of variables by the values written"},
+    {"learn-sizes", pass_learn_sizes, OWNED, "find the sizes that loops and lists preserve"},
+    {"batch", pass_batch, LATE, "turn comprehensions of contractions into larger contractions"},
+    {"scalarise", pass_scalarise, LATE, "turn tiny tensors into scalars"},
+    {"wavefront", pass_wavefront, LATE, "fill a table by diagonals, whose cells are independent"},
+    {"split-batch", pass_split_batch, FLAT | PARTITIONED | LATE,
+     "give each part of a batch its own copy of a loop of small products"},
+    {"merge-reruns", pass_merge_reruns, SOURCE | LATE,
+     "merge a loop with the copy that a comprehension's derivative runs"},
+    {"sink-products", pass_sink_products, SOURCE | LATE,
+     "turn a sum of products over a loop into one contraction after it"},
+    {"serialise-maps", pass_serialise_maps, SOURCE | PARTITIONED | LATE,
+     "turn the maps that a GPU needs many launches for into loops"},
+    {"partition", pass_partition, PARTITIONED, "place ops on the host and devices, with explicit transfers"},
+    {"erase-transfers", pass_erase_transfers, SOURCE | FLAT | OWNED, "merge the CPU device back into the host"},
+    {"distribute", pass_distribute, LATE, "move to a map the work of a loop that needs no earlier trip"},
+    {"split-rows", pass_split_rows, LATE, "turn contractions and concatenations into maps over rows, for fusion"},
+    {"scatter-loops", pass_scatter_loops, SOURCE | PARTITIONED | LATE,
+     "turn loops that only accumulate into maps and scatters, for a GPU"},
+    {"lower", pass_lower, PLACED | OWNED, "turn tensor ops into maps"},
+    {"lower-scatters", pass_lower_scatters, WHOLE | OWNED,
+     "turn the scatters that a GPU leaves to its host into loops"},
+    {"fuse", pass_fuse, WHOLE | PLACED | OWNED, "merge maps that share data"},
+    {"split-folds", pass_split_folds, WHOLE | PARTITIONED | OWNED,
+     "cut long folds into parts, for a GPU's many threads"},
+    {"hoist-transposes", pass_hoist_transposes, PLACED | OWNED,
+     "transpose once the matrices that repeated contractions would"},
+    {"unroll-rows", pass_unroll_rows, WHOLE | PLACED | OWNED, "unroll maps over short axes"},
+    {"form-fma", pass_form_fma, 0, "fuse products into sums"},
+    {"ownership", pass_ownership, DERIVING | OWNED, "place retains, releases and tests for sharing"},
+    {"hold-variables", pass_hold_variables, UNOWNED, "keep named tensors readable to the end of their block"},
+    {"count-tapes", pass_count_tapes, UNOWNED, "count the bytes that tapes hold"},
+    {"print-effects", pass_print_effects, 0, "remark on the order that effects impose"},
+    {"verify", pass_verify, 0, "check the IR"},
     {0},
 };
 
@@ -137,16 +184,26 @@ const Pass *pass_find(const char *name)
     return NULL;
 }
 
-bool pass_run(PassContext *context, const Pass *pass, const PassHooks *hooks)
+static bool run_if_it_applies(PassContext *context, const Pass *pass, const PassHooks *hooks)
 {
     if (hooks && hooks->before)
         hooks->before(hooks->data, pass);
     Arena scratch = {0};
     context->scratch = &scratch;
-    pass->run(context);
+    if (!(pass->refuses & kinds_of(context->module)))
+        pass->run(context);
     context->scratch = NULL;
     arena_free(&scratch);
     return !diag_error_count(context->diags) && (!hooks || !hooks->after || hooks->after(hooks->data, pass));
+}
+
+bool pass_run(PassContext *context, const Pass *pass, const PassHooks *hooks)
+{
+    unsigned refused = pass->refuses & kinds_of(context->module);
+    if (refused)
+        diag_warning(context->diags, (Loc){0}, "'%s' does nothing to a module that %s", pass->name,
+                     kind_names[__builtin_ctz(refused)]);
+    return run_if_it_applies(context, pass, hooks);
 }
 
 static bool run_steps(PassContext *context, const Step *steps, const PassHooks *hooks)
@@ -164,7 +221,7 @@ static bool run_steps(PassContext *context, const Step *steps, const PassHooks *
         [WITH_CHECK_NAN] = context->check_nan,
     };
     for (const Step *step = steps; step->pass; step++)
-        if (applies[step->when] && !pass_run(context, pass_find(step->pass), hooks))
+        if (applies[step->when] && !run_if_it_applies(context, pass_find(step->pass), hooks))
             return false;
     return true;
 }
@@ -173,7 +230,7 @@ static bool run_steps(PassContext *context, const Step *steps, const PassHooks *
 static bool make_kernels(PassContext *context, const PassHooks *hooks)
 {
     Module *module = context->module;
-    if (module->stage == STAGE_PARTITIONED && !pass_run(context, pass_find("erase-transfers"), hooks))
+    if (module->stage == STAGE_PARTITIONED && !run_if_it_applies(context, pass_find("erase-transfers"), hooks))
         return false;
     module->stage = STAGE_FLAT;
     return run_steps(context, to_kernels, hooks);

@@ -5,8 +5,9 @@
 
 typedef struct {
     const char *name;
-    const char *summary;
     void (*run)(PassContext *context);
+    unsigned refuses; /* the kinds of module that it leaves as they are; see pipeline.c */
+    const char *summary;
 } Pass;
 
 extern const Pass all_passes[]; /* ends in an entry without a name */
@@ -26,6 +27,6 @@ typedef struct {
     void *data;
 } PassHooks;
 
-/* Both return false once there is an error, or a hook has stopped them. */
+/* Both return false once there is an error, or a hook has stopped them. The first warns if the pass cannot apply. */
 bool pass_run(PassContext *context, const Pass *pass, const PassHooks *hooks);
 bool pipeline_run(PassContext *context, Goal goal, const PassHooks *hooks);

@@ -193,7 +193,6 @@ static void run_op(const Machine *m)
         break;
     case OP_SEND: count_transfer(m); break;
     case OP_RECV:
-    case OP_STOP_GRADIENT: move(result(m, 0), operand(m, 0), result_type(m, 0)); break;
     case OP_DEBUG: break;
     default:
         if (op_has(m->op, IS_SERVICE))

@@ -74,7 +74,7 @@ static void verify_stage(Verifier *v)
         (op_has(op, IS_DERIVATIVE) && stage >= STAGE_FLAT) || (op->code == OP_ON && stage >= STAGE_PARTITIONED);
     REQUIRE(v, !is_gone, "this op is not allowed at stage '%s'", stage_names[stage]);
     REQUIRE(v, !op_has(op, IS_OWNERSHIP) || v->module->is_owned, "this op is allowed only in an owned module");
-    REQUIRE(v, !op->callee || op->code == OP_CALL || !v->module->is_owned, "this op is not allowed in an owned module");
+    REQUIRE(v, !op_has(op, IS_DERIVATIVE) || !v->module->is_owned, "this op is not allowed in an owned module");
 }
 
 static const Op *find_transfer(const Verifier *v, const Op *op)

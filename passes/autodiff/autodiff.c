@@ -169,8 +169,6 @@ static bool has_work(const Module *module)
 void pass_autodiff(PassContext *context)
 {
     Module *module = context->module;
-    if (module->stage != STAGE_SOURCE || module->is_owned)
-        return;
     for (int order = 0; has_work(module); order++) {
         if (order == MOST_ORDER) {
             diag_error(context->diags, find_derivative(module)->loc, "derivatives are nested more than %d deep",
@@ -179,7 +177,7 @@ void pass_autodiff(PassContext *context)
         }
         if (order > 0)
             pass_deabstract(context);
-        if (order > 0 && context->optimise)
+        if (order > 0 && context->optimise && !module->is_lowered)
             pass_scalarise(context);
         run_round(context);
         if (diag_error_count(context->diags))

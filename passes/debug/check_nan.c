@@ -78,7 +78,7 @@ static void guard_function(Module *module, const Func *func)
 void pass_check_nan(PassContext *context)
 {
     Module *module = context->module;
-    for (int i = 0; i < module->funcs.count && !module->is_owned; i++)
+    for (int i = 0; i < module->funcs.count; i++)
         guard_function(module, module->funcs.at[i]);
     module_summarise(module);
 }

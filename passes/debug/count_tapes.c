@@ -39,6 +39,6 @@ static void count_tapes(Module *module, Block *block)
 
 void pass_count_tapes(PassContext *context)
 {
-    for (int i = 0; i < context->module->funcs.count && context->module->is_owned; i++)
+    for (int i = 0; i < context->module->funcs.count; i++)
         count_tapes(context->module, context->module->funcs.at[i]->body);
 }

@@ -96,6 +96,6 @@ static void hold_variables(const PassContext *context, const Func *func)
 
 void pass_hold_variables(PassContext *context)
 {
-    for (int i = 0; i < context->module->funcs.count && context->module->is_owned; i++)
+    for (int i = 0; i < context->module->funcs.count; i++)
         hold_variables(context, context->module->funcs.at[i]);
 }

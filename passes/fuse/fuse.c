@@ -220,8 +220,6 @@ static void fuse_module(PassContext *context)
 void pass_fuse(PassContext *context)
 {
     Module *module = context->module;
-    if (!module->is_lowered || module->is_owned)
-        return;
     module_summarise(module);
     fuse_module(context);
 
@@ -243,7 +241,7 @@ void pass_merge_reruns(PassContext *context)
     Fuser f = {module, context->scratch, &(Map){.arena = context->scratch}, false, true};
     bool merged = false;
     module_summarise(module);
-    for (int i = 0; i < module->funcs.count && module->stage == STAGE_FLAT && !module->is_lowered; i++)
+    for (int i = 0; i < module->funcs.count; i++)
         merged |= fuse_block(&f, module->funcs.at[i]->body);
     if (merged)
         pass_simplify(context);

@@ -56,7 +56,7 @@ void pass_unroll_rows(PassContext *context)
 {
     Module *module = context->module;
     Map replaced = {.arena = context->scratch};
-    for (int i = 0; i < module->funcs.count && module->is_lowered && !module->is_owned; i++) {
+    for (int i = 0; i < module->funcs.count; i++) {
         unroll_within(module, module->funcs.at[i]->body, 0, &replaced);
         replace_in_block(&replaced, module->funcs.at[i]->body);
     }

@@ -97,7 +97,7 @@ void pass_split_rows(PassContext *context)
 {
     Module *module = context->module;
     Map replaced = {.arena = context->scratch};
-    for (int i = 0; i < module->funcs.count && !module->is_lowered && !module->is_owned; i++)
+    for (int i = 0; i < module->funcs.count; i++)
         split_block(module, module->funcs.at[i]->body, &replaced);
     if (replaced.count)
         pass_simplify(context);

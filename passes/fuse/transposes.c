@@ -72,7 +72,7 @@ static void hoist_transpose(Module *module, Map *copies, Op *op, int side)
 void pass_hoist_transposes(PassContext *context)
 {
     Module *module = context->module;
-    for (int i = 0; i < module->funcs.count && !module->is_owned; i++) {
+    for (int i = 0; i < module->funcs.count; i++) {
         Map copies = {.arena = context->scratch};
         FOR_EACH_NESTED_OP (op, module->funcs.at[i]->body)
             for (int side = 0; side < 2 && op->code == OP_CONTRACT; side++)

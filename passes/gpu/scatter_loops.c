@@ -314,8 +314,6 @@ static void replace_loops(PassContext *context, const Block *block, Map *replace
 void pass_scatter_loops(PassContext *context)
 {
     Module *module = context->module;
-    if (module->is_lowered || module->is_owned || module->stage != STAGE_FLAT)
-        return;
     Map replaced = {.arena = context->scratch};
     for (int i = 0; i < module->funcs.count; i++) {
         replace_loops(context, module->funcs.at[i]->body, &replaced);

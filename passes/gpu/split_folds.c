@@ -287,8 +287,6 @@ static void rewrite_kernels(PassContext *context, void (*visit)(Splitter *s, Op 
 
 void pass_split_folds(PassContext *context)
 {
-    if (!context->module->is_lowered || context->module->is_owned || context->module->stage == STAGE_PARTITIONED)
-        return;
     rewrite_kernels(context, separate);
     rewrite_kernels(context, split);
 }

@@ -301,8 +301,6 @@ static void batch_block(const PassContext *context, Block *block, Map *replaced)
 void pass_batch(PassContext *context)
 {
     Module *module = context->module;
-    if (module->is_lowered || module->is_owned)
-        return;
     Map replaced = {.arena = context->scratch};
     for (int i = 0; i < module->funcs.count; i++)
         batch_block(context, module->funcs.at[i]->body, &replaced);

@@ -193,7 +193,7 @@ void pass_distribute(PassContext *context)
     Module *module = context->module;
     Map replaced = {.arena = context->scratch};
     module_summarise(module);
-    for (int i = 0; i < module->funcs.count && !module->is_lowered && !module->is_owned; i++) {
+    for (int i = 0; i < module->funcs.count; i++) {
         distribute_in(context, module->funcs.at[i]->body, &replaced);
         replace_in_block(&replaced, module->funcs.at[i]->body);
     }

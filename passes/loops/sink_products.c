@@ -105,7 +105,7 @@ void pass_sink_products(PassContext *context)
 {
     Module *module = context->module;
     bool changed = false;
-    for (int i = 0; i < module->funcs.count && module->stage == STAGE_FLAT && !module->is_lowered; i++) {
+    for (int i = 0; i < module->funcs.count; i++) {
         const Block *body = module->funcs.at[i]->body;
         Sinker s = {module, context->scratch, {.arena = context->scratch}};
         count_uses(&s.uses, body, 1);

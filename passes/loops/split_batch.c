@@ -277,7 +277,7 @@ void pass_split_batch(PassContext *context)
     Module *module = context->module;
     Map replaced = {.arena = context->scratch};
     module_summarise(module);
-    for (int i = 0; i < module->funcs.count && module->stage == STAGE_SOURCE; i++) {
+    for (int i = 0; i < module->funcs.count; i++) {
         split_in_block(context, module->funcs.at[i]->body, &replaced);
         replace_in_block(&replaced, module->funcs.at[i]->body);
     }

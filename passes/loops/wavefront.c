@@ -216,7 +216,7 @@ void pass_wavefront(PassContext *context)
 {
     Module *module = context->module;
     Map replaced = {.arena = context->scratch};
-    for (int i = 0; i < module->funcs.count && !module->is_lowered && !module->is_owned; i++) {
+    for (int i = 0; i < module->funcs.count; i++) {
         skew_block(context, module->funcs.at[i]->body, &replaced);
         replace_in_block(&replaced, module->funcs.at[i]->body);
     }

@@ -304,7 +304,7 @@ void pass_lower(PassContext *context)
     Module *module = context->module;
     if (module->is_lowered && context->device == DEVICE_CPU) /* it may have been lowered for a GPU */
         pass_lower_scatters(context);
-    if (module->is_lowered || module->is_owned)
+    if (module->is_lowered)
         return;
     module_summarise(module);
     module->is_lowered = true;
@@ -331,7 +331,7 @@ void pass_lower(PassContext *context)
 void pass_lower_scatters(PassContext *context)
 {
     Module *module = context->module;
-    for (int i = 0; i < module->funcs.count && module->is_lowered && !module->is_owned; i++) {
+    for (int i = 0; i < module->funcs.count; i++) {
         Func *func = module->funcs.at[i];
         Map empty = {.arena = context->scratch};
         Lowering l = {module, producers_of(context->scratch, func), empty, empty, false};

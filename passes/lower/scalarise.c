@@ -367,8 +367,6 @@ static void scalarise_tiny_loops(Scalariser *s, const Block *block)
 void pass_scalarise(PassContext *context)
 {
     Module *module = context->module;
-    if (module->is_lowered || module->is_owned)
-        return;
     for (int i = 0; i < module->funcs.count; i++) {
         Scalariser s = {{load}, module, {.arena = context->scratch}, ALWAYS_TINY};
         if (context->device == DEVICE_CPU)

@@ -136,8 +136,6 @@ void own_function(Module *module, Func *func)
 void pass_ownership(PassContext *context)
 {
     Module *module = context->module;
-    if (module->is_owned)
-        return;
     module_summarise(module);
     choose_conventions(module);
     for (int i = 0; i < module->funcs.count; i++) {

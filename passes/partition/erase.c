@@ -72,10 +72,6 @@ static void erase_in_block(Eraser *e, const Block *block)
 void pass_erase_transfers(PassContext *context)
 {
     Module *module = context->module;
-    /* The counts of an owned module take the copies for granted. */
-    if (module->stage != STAGE_PARTITIONED || module->is_owned)
-        return;
-
     Eraser e = {.module = module};
     e.call_counts = e.sent = e.replacements = (Map){.arena = context->scratch};
 

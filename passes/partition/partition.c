@@ -49,7 +49,7 @@ static bool check_ready(const PassContext *context)
 void pass_partition(PassContext *context)
 {
     Module *module = context->module;
-    if (module->stage == STAGE_PARTITIONED || !check_ready(context))
+    if (!check_ready(context))
         return;
 
     Partition p = {.module = module, .arena = context->scratch, .diags = context->diags};

@@ -63,8 +63,6 @@ static void serialise_in_block(Partition *p, const Block *block, Map *replaced)
 void pass_serialise_maps(PassContext *context)
 {
     Module *module = context->module;
-    if (module->stage != STAGE_FLAT || module->is_lowered || module->is_owned)
-        return;
     Partition p = {.module = module, .arena = context->scratch, .diags = context->diags};
     p.accelerator = context->accelerator;
     Map replaced = p.work = (Map){.arena = context->scratch};

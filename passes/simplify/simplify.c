@@ -249,8 +249,6 @@ static bool sweep(Module *module, Func *func)
 void pass_simplify(PassContext *context)
 {
     Module *module = context->module;
-    if (module->is_owned)
-        return;
     module_summarise(module);
     for (int i = 0; i < module->funcs.count; i++) {
         Func *func = module->funcs.at[i];

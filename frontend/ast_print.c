@@ -1,6 +1,8 @@
 /* Prints the syntax tree. Declarations and statements get a line each, indented under their parent. Expressions are
  * written in prefix form, so that `a + b * c` is `(+ a (* b c))`. */
 #include "frontend/ast.h"
+
+#include "ir/print.h"
 #include "runtime/dtype.h"
 
 #include <inttypes.h>
@@ -28,21 +30,6 @@ static void print_body(Printer *printer, Body body);
 static void start_line(const Printer *printer, const char *word)
 {
     fprintf(printer->out, "\n%*s%s", 2 * printer->depth, "", word);
-}
-
-static void print_string(FILE *out, const char *text)
-{
-    fputc('"', out);
-    for (; *text; text++) {
-        switch (*text) {
-        case '\n': fputs("\\n", out); break;
-        case '\t': fputs("\\t", out); break;
-        case '"': fputs("\\\"", out); break;
-        case '\\': fputs("\\\\", out); break;
-        default: fputc(*text, out);
-        }
-    }
-    fputc('"', out);
 }
 
 /* ---- Expressions ---- */
@@ -101,7 +88,7 @@ static void print_expr(Printer *printer, const Expr *expr)
     case EXPR_INT: fprintf(out, "%" PRId64, expr->integer); break;
     case EXPR_FLOAT: fputs(scalar_text(number, DT_F64, (Scalar){.f = expr->number}), out); break;
     case EXPR_BOOL: fputs(expr->truth ? "true" : "false", out); break;
-    case EXPR_STRING: print_string(out, expr->text); break;
+    case EXPR_STRING: print_quoted(out, expr->text); break;
     case EXPR_NAME: fputs(expr->text, out); break;
     case EXPR_ELLIPSIS: fputs("...", out); break;
     default:
@@ -189,14 +176,14 @@ static void print_funcs(Printer *printer, FuncDecls funcs)
 void ast_print(FILE *out, const SourceFile *source)
 {
     fputs("file ", out);
-    print_string(out, source->file);
+    print_quoted(out, source->file);
 
     Printer printer = {out, 1};
     for (int i = 0; i < source->imports.count; i++) {
         const Import *import = &source->imports.at[i];
         start_line(&printer, "import ");
         if (import->is_path)
-            print_string(out, import->name.text);
+            print_quoted(out, import->name.text);
         else
             fputs(import->name.text, out);
     }

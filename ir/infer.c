@@ -88,7 +88,7 @@ static const Type *infer_concat(Module *module, const Op *op)
     return finish(module, first->dtype, &sizes);
 }
 
-static const Type *infer_extract(Module *module, const Op *op)
+const Type *op_selected_type(Module *module, const Op *op)
 {
     const Type *source = op->operands.at[0]->type;
     Index index = op_index(op);
@@ -176,7 +176,7 @@ const Type *op_infer_type(Module *module, const Op *op, int index)
     switch (op->code) {
     case OP_WINDOW: return infer_window(module, op);
     case OP_CONCAT: return infer_concat(module, op);
-    case OP_EXTRACT: return infer_extract(module, op);
+    case OP_EXTRACT: return op_selected_type(module, op);
     case OP_REDUCE: return infer_reduce(module, op);
     case OP_CONTRACT: return infer_contract(module, op);
     case OP_MAP: return infer_map(module, op, index);

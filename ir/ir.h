@@ -169,7 +169,8 @@ typedef struct {
 } Index;
 
 Index op_index(const Op *op);
-Value *index_first_tensor(const Index *index); /* NULL unless it gathers */
+const Type *op_selected_type(Module *module, const Op *op); /* by its subscripts */
+Value *index_first_tensor(const Index *index);              /* NULL unless it gathers */
 
 /* The axes that a reduce removes, as bits. */
 unsigned reduce_axes(const Op *reduce);

@@ -2,7 +2,8 @@
 #include "ir/op.h"
 
 const OpInfo op_info[OP_COUNT] = {
-#define OP(id, name, operands, traits) [OP_##id] = {name, operands, traits},
+#define OP(id, name, operands, results, ...)                                                                           \
+    [OP_##id] = {name, operands, results, sizeof(operands) - 1, .traits = __VA_ARGS__},
 #include "ir/ops.def"
 };
 

@@ -4,7 +4,7 @@
 #include <stdint.h>
 
 typedef enum {
-#define OP(id, name, operands, traits) OP_##id,
+#define OP(id, ...) OP_##id,
 #include "ir/ops.def"
     OP_COUNT
 } Opcode;
@@ -24,33 +24,39 @@ typedef enum {
     HAS_SIZES = 1 << 6, /* its last operands are the result's sizes, one for each axis */
     HAS_REGIONS = 1 << 7,
     HAS_CALLEE = 1 << 8,
-    IS_VIEW = 1 << 9,        /* a tensor result can share the elements of operand 0 */
-    UPDATES = 1 << 10,       /* gives operand 0 with a change, in place once ownership allows it */
-    IS_SERVICE = 1 << 11,    /* see runtime/service.h */
-    IS_DERIVATIVE = 1 << 12, /* gone after autodiff */
-    IS_OWNERSHIP = 1 << 13,  /* placed by the ownership pass */
+    HAS_TEXT = 1 << 9,
+    HAS_SUBSCRIPTS = 1 << 10,
+    IS_VIEW = 1 << 11,       /* a tensor result can share the elements of operand 0 */
+    UPDATES = 1 << 12,       /* gives operand 0 with a change, in place once ownership allows it */
+    IS_SERVICE = 1 << 13,    /* see runtime/service.h */
+    IS_DERIVATIVE = 1 << 14, /* gone after autodiff */
+    IS_OWNERSHIP = 1 << 15,  /* placed by the ownership pass */
 
     /* Effects. An op that may only fail can still be deleted when its results are unused. */
-    MAY_FAIL = 1 << 14,
-    FX_PINNED = 1 << 15,    /* touches nothing, yet is never deleted */
-    FX_ALLOCATES = 1 << 16, /* a new identity each time, so never merged */
-    FX_READS_VAR = 1 << 17,
-    FX_WRITES_VAR = 1 << 18,
-    FX_OUTPUT = 1 << 19,
-    FX_FILES = 1 << 20,
-    FX_RANDOM = 1 << 21,
-    FX_COLLECTIVES = 1 << 22,
-    FX_TRANSFERS = 1 << 23,
-    FX_CLOCK = 1 << 24,   /* no work moves across it */
-    FX_UNKNOWN = 1 << 25, /* an extern that is not @pure */
+    MAY_FAIL = 1 << 16,
+    FX_PINNED = 1 << 17,    /* touches nothing, yet is never deleted */
+    FX_ALLOCATES = 1 << 18, /* a new identity each time, so never merged */
+    FX_READS_VAR = 1 << 19,
+    FX_WRITES_VAR = 1 << 20,
+    FX_OUTPUT = 1 << 21,
+    FX_FILES = 1 << 22,
+    FX_RANDOM = 1 << 23,
+    FX_COLLECTIVES = 1 << 24,
+    FX_TRANSFERS = 1 << 25,
+    FX_CLOCK = 1 << 26,   /* no work moves across it */
+    FX_UNKNOWN = 1 << 27, /* an extern that is not @pure */
     FX_ALL = (FX_UNKNOWN << 1) - MAY_FAIL,
     FX_ORDERED = FX_ALL & ~(MAY_FAIL | FX_PINNED), /* what a program can tell the order of */
 } Trait;
 
+enum { MOST_INT_LABELS = 2 };
+
 typedef struct {
-    const char *name;
-    int least_operands;
+    const char *name, *operands, *results;
+    int arity; /* of an elementwise op */
     uint32_t traits;
+    const char *labels[MOST_INT_LABELS]; /* one for each of its `ints` */
+    const char *list;                    /* or one for all of them, however many */
 } OpInfo;
 
 extern const OpInfo op_info[OP_COUNT];

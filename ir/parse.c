@@ -256,7 +256,7 @@ void read_operand(Reader *r, Operand operand)
 void read_subscript(Reader *r, Operand start, Operand count, int64_t step)
 {
     Statement *s = r->statement;
-    if (!syntax_has_subscripts(s->op->code))
+    if (!op_has(s->op, HAS_SUBSCRIPTS))
         reader_error(r, start.loc, "'%s' takes no subscripts", op_info[s->op->code].name);
     vec_push(&r->arena, &s->trailing, start);
     if (count.kind != OPERAND_ABSENT) {

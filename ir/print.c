@@ -60,22 +60,18 @@ static void print_type(Printer *p, const Type *type)
     put(p, type_text(&p->arena, type));
 }
 
-static void print_quoted(Printer *p, const char *text)
+void print_quoted(FILE *out, const char *text)
 {
-    put(p, "\"");
+    fputc('"', out);
     for (const unsigned char *c = (const unsigned char *)text; *c; c++) {
         if (*c == '"' || *c == '\\')
-            fprintf(p->out, "\\%c", *c);
-        else if (*c == '\n')
-            put(p, "\\n");
-        else if (*c == '\t')
-            put(p, "\\t");
-        else if (iscntrl(*c))
-            fprintf(p->out, "\\x%02x", *c);
+            fprintf(out, "\\%c", *c);
+        else if (*c == '\n' || *c == '\t')
+            fputs(*c == '\n' ? "\\n" : "\\t", out);
         else
-            fputc(*c, p->out);
+            fprintf(out, iscntrl(*c) ? "\\x%02x" : "%c", *c);
     }
-    put(p, "\"");
+    fputc('"', out);
 }
 
 static void print_name(Printer *p, const char *sigil, const char *name)
@@ -87,7 +83,7 @@ static void print_name(Printer *p, const char *sigil, const char *name)
     if (*name && !*c)
         put(p, name);
     else
-        print_quoted(p, name);
+        print_quoted(p->out, name);
 }
 
 /* "x", then "x.1", "x.2" and so on. */
@@ -162,7 +158,7 @@ static void print_location(Printer *p, Loc loc)
 {
     put(p, " at(");
     if (loc.file) {
-        print_quoted(p, loc.file);
+        print_quoted(p->out, loc.file);
         fprintf(p->out, ", %d, %d", loc.line, loc.column);
     }
     put(p, ")");
@@ -270,7 +266,7 @@ static int first_subscript(const Op *op)
 
 static bool has_subscript_form(const Op *op)
 {
-    if (!syntax_has_subscripts(op->code))
+    if (!op_has(op, HAS_SUBSCRIPTS))
         return false;
     int operands = first_subscript(op);
     for (int i = 0; i < op->ints.count; i++)
@@ -344,7 +340,7 @@ static void print_general_form(Printer *p, const Op *op)
 
     if (op->text) {
         put(p, " ");
-        print_quoted(p, op->text);
+        print_quoted(p->out, op->text);
     }
     print_ints(p, op, word ? 1 : 0);
 }

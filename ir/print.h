@@ -10,5 +10,8 @@
 void print_module(FILE *out, const Module *module, bool with_locations);
 void print_func(FILE *out, const Func *func, bool with_locations);
 
+/* Between double quotes, with escapes. */
+void print_quoted(FILE *out, const char *text);
+
 /* Such as "f32[?, 10]". */
 const char *type_text(Arena *arena, const Type *type);

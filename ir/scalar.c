@@ -19,7 +19,7 @@ static double float_sigmoid(double x)
 
 static double evaluate_float(Opcode code, const Scalar *operands)
 {
-    double x = operands[0].f, y = op_info[code].least_operands > 1 ? operands[1].f : 0;
+    double x = operands[0].f, y = op_info[code].arity > 1 ? operands[1].f : 0;
     switch (code) {
     case OP_NEG: return -x;
     case OP_ADD: return x + y;
@@ -123,7 +123,7 @@ const char *scalar_evaluate(Opcode code, DType dtype, const Scalar *operands, Sc
     } else if (dtype_is_float(dtype)) {
         *result = scalar_convert((Scalar){.f = evaluate_float(code, operands)}, dtype, dtype);
     } else {
-        int64_t x = operands[0].i, y = op_info[code].least_operands > 1 ? operands[1].i : 0;
+        int64_t x = operands[0].i, y = op_info[code].arity > 1 ? operands[1].i : 0;
         const char *fault = integer_fault(code, x, y);
         if (fault)
             return fault;

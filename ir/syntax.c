@@ -5,34 +5,12 @@
 
 const char *const stage_names[STAGE_COUNT] = {"source", "flat", "partitioned"};
 
-enum { MAX_LABELS = 2 };
-
-static const IntLabel int_labels[OP_COUNT][MAX_LABELS] = {
-    [OP_DIM] = {{"axis", false}},
-    [OP_BROADCAST] = {{"axes", true}},
-    [OP_TRANSPOSE] = {{"axes", true}},
-    [OP_WINDOW] = {{"axis", false}, {"step", false}},
-    [OP_CONCAT] = {{"axis", false}},
-    [OP_REDUCE] = {{"axes", true}},
-    [OP_ON] = {{"device", false}},
-    [OP_VJP] = {{"active", true}},
-    [OP_PULLBACK] = {{"active", true}},
-    [OP_JVP] = {{"active", true}},
-    [OP_SEND] = {{"id", false}, {"device", false}},
-    [OP_RECV] = {{"id", false}, {"device", false}},
-    [OP_DEBUG] = {{"id", false}},
-};
-
 IntLabel syntax_int_label(Opcode code, int position)
 {
-    if (position < MAX_LABELS && int_labels[code][position].name)
-        return int_labels[code][position];
-    return (IntLabel){"ints", true};
-}
-
-bool syntax_has_subscripts(Opcode code)
-{
-    return code == OP_EXTRACT || code == OP_INSERT || code == OP_ACCUMULATE;
+    const OpInfo *info = &op_info[code];
+    if (position < MOST_INT_LABELS && info->labels[position])
+        return (IntLabel){info->labels[position], false};
+    return (IntLabel){info->list ? info->list : "ints", true};
 }
 
 static bool is_number(DType dtype)

@@ -14,8 +14,6 @@ typedef struct {
 /* For the int at `position`, counting those that have a label. */
 IntLabel syntax_int_label(Opcode code, int position);
 
-bool syntax_has_subscripts(Opcode code);
-
 /* The types that an op gives to bare numbers. Its constant operands play no part in them. */
 typedef struct {
     DType whole, real;

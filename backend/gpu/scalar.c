@@ -242,7 +242,7 @@ LLVMValueRef gpu_libm(Emitter *e, Opcode code, DType dtype, const LLVMValueRef *
 static LLVMValueRef elementwise(Writer *w, Opcode code, DType dtype, const LLVMValueRef *operands)
 {
     DType wide = register_dtype(dtype);
-    LLVMValueRef x = operands[0], y = op_info[code].least_operands > 1 ? operands[1] : NULL;
+    LLVMValueRef x = operands[0], y = op_info[code].arity > 1 ? operands[1] : NULL;
     if (is_emulated(w, dtype))
         return apply(w, code, dtype, x, y);
     switch (code) {

@@ -5,8 +5,8 @@
 /* ---- Services ---- */
 
 static RtService *const services[OP_COUNT] = {
-#define OP(id, name, operands, traits)
-#define SERVICE(id, name, operands, traits) [OP_##id] = rt_##name,
+#define OP(...)
+#define SERVICE(id, name, ...) [OP_##id] = rt_##name,
 #include "ir/ops.def"
 };
 

@@ -68,8 +68,6 @@ static Region *prepare_region(Preparer *p, const Block *block)
             step->regions[r] = prepare_region(p, op->regions[r]);
         if (op_has(op, FX_TRANSFERS))
             link_transfer(p, step);
-        if (op->callee && op->code != OP_CALL)
-            diag_error(p->diags, op->loc, "the interpreter cannot run '%s' before autodiff", op_info[op->code].name);
         p->interpreter->kernel_count += op_launches(op);
         step++;
     }

@@ -176,7 +176,7 @@ void apply_to_scalars(const RtSite *site, Opcode code, DType dtype, const Scalar
 
 void view_apply(const RtSite *site, Opcode code, DType dtype, const View *target, const View *sources)
 {
-    int count = op_info[code].least_operands;
+    int count = op_info[code].arity;
     Scalar operands[RUN_LENGTH][MAX_SOURCES];
     Walk w;
     for (walk_begin(&w, target, sources, count); w.length > 0; walk_on(&w)) {

@@ -64,7 +64,7 @@ static void require_axis(Verifier *v, int64_t axis, int rank)
     REQUIRE(v, axis >= 0 && axis < rank, "axis %" PRId64 " is out of range for rank %d", axis, rank);
 }
 
-/* ---- Forms ---- */
+/* ---- Signatures ---- */
 
 static bool is_scalar_of(const Type *type, DType dtype)
 {
@@ -106,22 +106,11 @@ static void require_classes(Verifier *v, const char *role, const Values *values,
     }
 }
 
-enum { ANY = -1 };
-
-typedef struct {
-    const char *operands, *results;
-    void (*rules)(Verifier *v); /* the others, if there are any */
-    int ints;
-    bool has_text;
-    int regions;
-} Form;
-
 /* ---- Tensors ---- */
 
 static void verify_elementwise(Verifier *v)
 {
     const Op *op = v->op;
-    require_count(v, "operands", op->operands.count, op_info[op->code].least_operands);
     DType dtype = vec_last(&op->operands)->type->dtype;
     uint32_t kind = dtype_is_float(dtype) ? ON_FLOATS : ON_INTEGERS;
     REQUIRE(v, op_has(op, dtype == DT_BOOL ? ON_BOOL : kind), "it is not defined on %s", dtype_name(dtype));
@@ -209,53 +198,33 @@ static void verify_concat(Verifier *v)
         require_operand(v, i, &part);
 }
 
-/* The type that the subscripts from operand `first` on select. */
-static Type verify_subscripts(Verifier *v, int first)
+static void verify_subscripts(Verifier *v)
 {
     const Op *op = v->op;
     const Type *tensor = operand_type(v, 0), *size = type_scalar(v->module, DT_I64), *gather = NULL;
     REQUIRE(v, op->ints.count <= tensor->rank, "%s has fewer than %d axes", TEXT(tensor), op->ints.count);
-    int count = first;
+    int next = op->code == OP_EXTRACT ? 1 : 2, count = next, rank = tensor->rank;
     for (int axis = 0; axis < op->ints.count; axis++) {
         REQUIRE(v, op->ints.at[axis] >= 0, "a step cannot be negative");
         count += op->ints.at[axis] ? 2 : 1;
     }
     require_count(v, "operands", op->operands.count, count);
 
-    int64_t sizes[2 * MAX_RANK];
-    Type selected = {.kind = TYPE_TENSOR, .dtype = tensor->dtype};
-    for (int axis = 0, next = first; axis < tensor->rank; axis++) {
-        if (axis >= op->ints.count) {
-            sizes[selected.rank++] = tensor->sizes[axis];
-        } else if (op->ints.at[axis]) {
+    for (int axis = 0; axis < op->ints.count; axis++) {
+        bool gathers = !op->ints.at[axis] && operand_type(v, next)->rank > 0;
+        if (gathers && !gather)
+            gather = type_with_dtype(v->module, operand_type(v, next), DT_I64);
+        require_operand(v, next++, gathers ? gather : size);
+        if (op->ints.at[axis])
             require_operand(v, next++, size);
-            const Value *length = op->operands.at[next];
-            require_operand(v, next++, size);
-            sizes[selected.rank++] =
-                value_is_constant(length) && length->constant.i >= 0 ? length->constant.i : UNKNOWN_SIZE;
-        } else if (operand_type(v, next)->rank == 0) {
-            require_operand(v, next++, size);
-        } else {
-            for (int k = 0; !gather && k < operand_type(v, next)->rank; k++)
-                sizes[selected.rank++] = operand_type(v, next)->sizes[k];
-            gather = gather ? gather : type_with_dtype(v->module, operand_type(v, next), DT_I64);
-            require_operand(v, next++, gather);
-        }
+        else
+            rank--;
     }
-    REQUIRE(v, selected.rank <= MAX_RANK, "it selects more than %d axes", MAX_RANK);
-    memcpy(selected.sizes, sizes, selected.rank * sizeof *sizes);
-    return selected;
-}
-
-static void verify_extract(Verifier *v)
-{
-    verify_subscripts(v, 1);
-}
-
-static void verify_update(Verifier *v)
-{
-    Type selected = verify_subscripts(v, 2);
-    require_operand(v, 1, operand_type(v, 1)->rank > 0 ? &selected : type_scalar(v->module, selected.dtype));
+    REQUIRE(v, rank + (gather ? gather->rank : 0) <= MAX_RANK, "it selects more than %d axes", MAX_RANK);
+    if (op_has(op, UPDATES))
+        require_operand(v, 1,
+                        operand_type(v, 1)->rank > 0 ? op_selected_type(v->module, op)
+                                                     : type_scalar(v->module, tensor->dtype));
 }
 
 static void verify_reduce(Verifier *v)
@@ -276,7 +245,6 @@ static void verify_contract(Verifier *v)
     int parts[UCHAR_MAX + 1] = {0};
     int64_t sizes[UCHAR_MAX + 1];
     const char *text = v->op->text;
-    REQUIRE(v, types[0]->rank && types[1]->rank, "an operand is a scalar, which `mul` takes instead");
     for (int part = 0; part < 3; part++) {
         REQUIRE(v, types[part]->dtype == types[0]->dtype, "it mixes %s and %s", TEXT(types[0]), TEXT(types[part]));
         for (int axis = 0; axis < types[part]->rank; axis++) {
@@ -436,108 +404,64 @@ static void verify_file_read(Verifier *v)
     require_count(v, "sizes", v->op->operands.count - 2, result_type(v, 0)->rank);
 }
 
-static const Form elementwise_form = {"t*", "t", .rules = verify_elementwise};
-
-/* An op that is left out may have any operands and results. */
-static const Form forms[OP_COUNT] = {
-    [OP_GUARD] = {"nbi*", "n", .rules = verify_guard, .has_text = true},
-    [OP_DIM] = {"a", "i", .rules = verify_dim, .ints = 1},
-    [OP_TENSOR] = {"n*", "a", .rules = verify_literal},
-    [OP_EMPTY] = {"i*", "a", .rules = verify_sizes},
-    [OP_IOTA] = {"i", "a", .rules = verify_sizes},
-    [OP_BROADCAST] = {"ti*", "t", .rules = verify_broadcast, .ints = ANY},
-    [OP_TRANSPOSE] = {"ti*", "t", .rules = verify_broadcast, .ints = ANY},
-    [OP_RESHAPE] = {"ai*", "a", .rules = verify_reshape},
-    [OP_WINDOW] = {"aii", "a", .rules = verify_window, .ints = 2},
-    [OP_CONCAT] = {"aa*", "a", .rules = verify_concat, .ints = 1},
-    [OP_EXTRACT] = {"at*", "t", .rules = verify_extract, .ints = ANY},
-    [OP_INSERT] = {"att*", "a", .rules = verify_update, .ints = ANY},
-    [OP_ACCUMULATE] = {"att*", "a", .rules = verify_update, .ints = ANY},
-    [OP_REDUCE] = {"t", "t", .rules = verify_reduce, .ints = ANY},
-    [OP_CONTRACT] = {"tt", "t", .rules = verify_contract, .has_text = true},
-
-    [OP_IF] = {"b", "x*", .rules = verify_branches, .regions = 2},
-    [OP_LOOP] = {"ix*", "ix*", .rules = verify_loop, .regions = 1},
-    [OP_MAP] = {"ii*", "t*", .rules = verify_map, .ints = ANY, .regions = 1},
-    [OP_ON] = {"", "x*", .rules = verify_on, .ints = 1, .regions = 1},
-    [OP_YIELD] = {"x*", "", .rules = verify_yield},
-    [OP_CALL] = {"x*", "x*", .rules = verify_call},
-    [OP_VJP] = {"x*", "x*", .rules = verify_call, .ints = ANY},
-    [OP_PULLBACK] = {"x*", "x*", .rules = verify_call, .ints = ANY},
-    [OP_JVP] = {"x*", "x*", .rules = verify_call, .ints = ANY},
-    [OP_STOP_GRADIENT] = {"x", .results = "x"},
-
-    [OP_LIST_LEN] = {"l", .results = "i"},
-    [OP_LIST_GET] = {"li", .results = "x"},
-    [OP_LIST_SET] = {"lix", "l", .rules = verify_store},
-    [OP_LIST_TRUNCATE] = {"li", .results = "l"},
-    [OP_PACK] = {"x*", .results = "r"},
-    [OP_UNPACK] = {"r", .results = "x*"},
-    [OP_IS_NONE] = {"o", .results = "b"},
-    [OP_STRING] = {"", "s", .has_text = true},
-    [OP_VAR_NEW] = {"x", "v", .rules = verify_store},
-    [OP_VAR_NAMED] = {"s", .results = "v"},
-    [OP_VAR_READ] = {"v", .results = "x"},
-    [OP_VAR_WRITE] = {"vx", "", .rules = verify_store},
-    [OP_VAR_PEEK] = {"v", .results = "x"},
-    [OP_SEND] = {"t", "", .rules = verify_device, .ints = 2},
-    [OP_RECV] = {"", "t", .rules = verify_device, .ints = 2},
-    [OP_UNBOX] = {"a", "n", .rules = verify_unbox},
-    [OP_RETAIN] = {"o", .results = "o"},
-    [OP_RELEASE] = {"o", .results = ""},
-    [OP_UNIQUE] = {"a", .results = "a"},
-    [OP_DEBUG] = {"x", "", .ints = 1, .has_text = true},
-
-    [OP_PRINT] = {"s", .results = ""},
-    [OP_PROGRESS] = {"iis", .results = ""},
-    [OP_FAIL_ASSERT] = {"s", .results = ""},
-    [OP_ARGS] = {"", "l", .rules = verify_args},
-    [OP_CLOCK] = {"", .results = "f"},
-    [OP_STR_OF] = {"t", .results = "s"},
-    [OP_STR_QUOTE] = {"s", .results = "s"},
-    [OP_STR_FORMAT] = {"sp", .results = "s"},
-    [OP_FORMAT_PART] = {"sii", .results = "s"},
-    [OP_STR_JOIN] = {"s*", .results = "s"},
-    [OP_STR_EQUAL] = {"ss", .results = "b"},
-    [OP_STR_PARSE] = {"s", .results = "n"},
-    [OP_FILE_OPEN] = {"s", .results = "i"},
-    [OP_FILE_HAS] = {"is", .results = "b"},
-    [OP_FILE_READ] = {"isi*", "t", .rules = verify_file_read},
-    [OP_FILE_CREATE] = {"s", .results = "i"},
-    [OP_FILE_ADD] = {"ist", .results = ""},
-    [OP_FILE_CLOSE] = {"i", .results = ""},
-    [OP_RANDOM_GET] = {"", .results = "i"},
-    [OP_RANDOM_SET] = {"i", .results = ""},
-    [OP_ARGSORT] = {"a", .results = "a"},
-    [OP_COUNT_TAPE] = {"o", .results = ""},
-    [OP_REPLICA_ID] = {"", .results = "i"},
-    [OP_REPLICA_COUNT] = {"", .results = "i"},
-    [OP_ALL_REDUCE] = {"ti", .results = "t"},
+/* What an op requires beyond its row of the table. */
+static void (*const rules[OP_COUNT])(Verifier *v) = {
+    [OP_GUARD] = verify_guard,
+    [OP_DIM] = verify_dim,
+    [OP_TENSOR] = verify_literal,
+    [OP_EMPTY] = verify_sizes,
+    [OP_IOTA] = verify_sizes,
+    [OP_BROADCAST] = verify_broadcast,
+    [OP_TRANSPOSE] = verify_broadcast,
+    [OP_RESHAPE] = verify_reshape,
+    [OP_WINDOW] = verify_window,
+    [OP_CONCAT] = verify_concat,
+    [OP_EXTRACT] = verify_subscripts,
+    [OP_INSERT] = verify_subscripts,
+    [OP_ACCUMULATE] = verify_subscripts,
+    [OP_REDUCE] = verify_reduce,
+    [OP_CONTRACT] = verify_contract,
+    [OP_IF] = verify_branches,
+    [OP_LOOP] = verify_loop,
+    [OP_MAP] = verify_map,
+    [OP_ON] = verify_on,
+    [OP_YIELD] = verify_yield,
+    [OP_CALL] = verify_call,
+    [OP_VJP] = verify_call,
+    [OP_PULLBACK] = verify_call,
+    [OP_JVP] = verify_call,
+    [OP_LIST_SET] = verify_store,
+    [OP_VAR_NEW] = verify_store,
+    [OP_VAR_WRITE] = verify_store,
+    [OP_SEND] = verify_device,
+    [OP_RECV] = verify_device,
+    [OP_UNBOX] = verify_unbox,
+    [OP_ARGS] = verify_args,
+    [OP_FILE_READ] = verify_file_read,
 };
 
-static void verify_form(Verifier *v, const Form *form)
+static void verify_row(Verifier *v)
 {
     const Op *op = v->op;
-    require_classes(v, "operand", &op->operands, form->operands);
-    require_classes(v, "result", &op->results, form->results);
-    if (form->ints != ANY)
-        require_count(v, "integer attributes", op->ints.count, form->ints);
-    REQUIRE(v, form->has_text == (op->text != NULL), form->has_text ? "it needs a text" : "it takes no text");
-    require_count(v, "regions", (op->regions[0] != NULL) + (op->regions[1] != NULL), form->regions);
-    if (form->rules)
-        form->rules(v);
+    const OpInfo *info = &op_info[op->code];
+    require_classes(v, "operand", &op->operands, info->operands);
+    require_classes(v, "result", &op->results, info->results);
+    if (!info->list)
+        require_count(v, "integer attributes", op->ints.count, (info->labels[0] != NULL) + (info->labels[1] != NULL));
+    REQUIRE(v, op_has(op, HAS_TEXT) == (op->text != NULL), op->text ? "it takes no text" : "it needs a text");
+    REQUIRE(v, op_has(op, HAS_CALLEE) == (op->callee != NULL), op->callee ? "it takes no callee" : "it needs a callee");
+    require_count(v, "regions", (op->regions[0] != NULL) + (op->regions[1] != NULL),
+                  op_has(op, HAS_REGIONS) + (op->code == OP_IF));
 }
 
 void verify_op(Verifier *v)
 {
     const Op *op = v->op;
-    int least = op_info[op->code].least_operands;
-    REQUIRE(v, op->operands.count >= least, "the number of operands is %d, and should be at least %d",
-            op->operands.count, least);
-    REQUIRE(v, op_has(op, HAS_CALLEE) == (op->callee != NULL), op->callee ? "it takes no callee" : "it needs a callee");
-    const Form *form = op_is_elementwise(op) ? &elementwise_form : &forms[op->code];
-    if (form->operands)
-        verify_form(v, form);
+    verify_row(v);
+    if (op_is_elementwise(op))
+        verify_elementwise(v);
+    if (rules[op->code])
+        rules[op->code](v);
 
     for (int i = 0; i < op->results.count && !op_has(op, HAS_REGIONS); i++) {
         const Type *inferred = op_infer_type(v->module, op, i);

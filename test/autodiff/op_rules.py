@@ -253,14 +253,14 @@ def check_case(path: Path, name: str, case: str) -> list[str]:
 def main() -> int:
     table, folder, only = Path(sys.argv[1]).read_text(), Path(sys.argv[2]), sys.argv[3:]
     folder.mkdir(parents=True, exist_ok=True)
-    ops = re.findall(r'^(?:OP|SERVICE)\(\w+, "?([\w.]+)"?, (\d+), ([^)]*)\)', table, re.MULTILINE)
+    ops = re.findall(r'^(?:OP|SERVICE)\(\w+, "?([\w.]+)"?, "(.*?)", ".*?", ([^)]*)\)', table, re.MULTILINE)
     excused = IN_EVERY_CASE.union(*(names.split() for names in NO_DERIVATIVE.values()))
     faults = [f"{name} is not an op" for name in sorted((excused | CASES.keys()) - {name for name, _, _ in ops})]
-    for name, arity, traits in ops:
+    for name, operands, traits in ops:
         if name in excused or (only and name not in only):
             continue
         is_elementwise = re.search("ON_(FLOATS|NUMBERS|ALL)", traits)
-        cases = CASES.get(name, [elementwise_case(name, int(arity))] if is_elementwise else [])
+        cases = CASES.get(name, [elementwise_case(name, len(operands))] if is_elementwise else [])
         if not cases:
             faults.append(f"{name} has neither a case nor a reason to have no derivative")
         for k, case in enumerate(cases):

@@ -50,7 +50,7 @@ static Val *shared_variable(Checker *c, Val *content, const Val *name)
     Choice choice = choice_begin(c, build_if(&c->b, variable_read(c, is_set, OP_VAR_READ)->ir));
     arm_enter(c, &choice, 0);
     Val *current = variable_read(c, variable_named(c, forget_sizes(c, content, false), key), OP_VAR_READ);
-    variable_write(c, variable, conform(c, content, current, false, "the variable of this name"), current);
+    conform(c, content, current, false, "the variable of this name");
     arm_leave(c, &choice, 0);
     arm_enter(c, &choice, 1);
     variable_write(c, variable, content, NULL);

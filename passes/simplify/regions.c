@@ -89,6 +89,20 @@ static void simplify_filled_list(Simplifier *s, const Op *loop, int k)
             replace_late(s, op->results.at[0], const_none(s->module, op->results.at[0]->type));
 }
 
+/* A loop that checks the sizes in a list only copies it, once those are proved. */
+static void simplify_copied_list(Simplifier *s, const Op *loop, int k)
+{
+    const Block *body = loop->regions[0];
+    const Op *length = value_op(loop->operands.at[0], OP_LIST_LEN);
+    const Op *set = value_op(body->last->operands.at[k], OP_LIST_SET);
+    const Op *get = set ? value_op(set->operands.at[2], OP_LIST_GET) : NULL;
+    if (!length || !get || !loop_is_counted(loop) || !value_is_none(loop->operands.at[k]))
+        return;
+    if (get->operands.at[0] == length->operands.at[0] && get->operands.at[1] == body->args.at[0] &&
+        set->operands.at[0] == body->args.at[k] && set->operands.at[1] == body->args.at[0])
+        map_put(&s->replaced, loop->results.at[k], get->operands.at[0]);
+}
+
 static void simplify_loop_results(Simplifier *s, Op *loop)
 {
     Block *body = loop->regions[0];
@@ -101,6 +115,7 @@ static void simplify_loop_results(Simplifier *s, Op *loop)
             replace_late(s, loop->results.at[k], initial);
         }
         simplify_filled_list(s, loop, k);
+        simplify_copied_list(s, loop, k);
     }
     simplify_carried_sizes(s, loop);
 }

@@ -177,7 +177,7 @@ func _eliminate(a) {
   let n = len(a)
   var rest = a
   var product = f64(1)
-  let rounding = (a.dtype == f64 ? 1e-13 : 1e-5) * __reduce(abs(stop_gradient(a)), "max", (), false)
+  let rounding = (a.dtype == f64 ? 1e-13 : 1e-5) * __reduce(abs(stop_gradient(a)), "max", all, false)
   for k in 0..n {
     let size = n - k
     let best = argmax(abs(rest[k:, k:]))
@@ -203,8 +203,8 @@ func _determinant(a) {
 
 // Whether the inverse is accurate, going by the pivots.
 func _is_regular(a) {
-  let least_pivot = __reduce(abs(diag(_factor(a)[0])), "min", (), false)
-  return least_pivot > 1e-4 * __reduce(abs(a), "max", (), false)
+  let least_pivot = __reduce(abs(diag(_factor(a)[0])), "min", all, false)
+  return least_pivot > 1e-4 * __reduce(abs(a), "max", all, false)
 }
 
 // The inverse gives the cofactors quickly, if it is accurate and the determinant is in range.

@@ -15,12 +15,17 @@ static int find_parameter(const Params *params, const char *label, int likely)
     return -1;
 }
 
-static bool needs_label(const Checker *c, const Call *call, const Param *param)
+/* The options that the built-ins share. */
+static void check_option(Checker *c, const Call *call, const char *name, const Arg *arg)
 {
-    const char *name = param->name.text;
-    if (call->callee->kind != VAL_FUNCTION || call->callee->callable->unit != c->builtins || c->frame->unit->is_std)
-        return false;
-    return strcmp(name, "axis") == 0 || strcmp(name, "keepdims") == 0 || strcmp(name, "dtype") == 0;
+    const Callable *callee = call->callee->kind == VAL_FUNCTION ? call->callee->callable : NULL;
+    if (!callee || callee->unit != c->builtins || c->frame->unit->is_std)
+        return;
+    bool is_dtype = strcmp(name, "dtype") == 0;
+    if (!arg->label && (is_dtype || strcmp(name, "axis") == 0 || strcmp(name, "keepdims") == 0))
+        fail(c, "this argument of '%s' needs its label, '%s:'", callee->name, name);
+    if (is_dtype)
+        expect_kind(c, arg->val, VAL_DTYPE, "'dtype'");
 }
 
 static _Noreturn void fail_unknown_label(Checker *c, const Arg *arg, const char *name, const Params *params)
@@ -46,14 +51,13 @@ Arg **match_arguments(Checker *c, const Call *call, const char *name, const Para
             fail(c, "'%s' takes at most %d argument%s, but got %d", name, params->count, plural(params->count),
                  call->count);
         const Param *param = &params->at[index];
-        if (!arg->label && needs_label(c, call, param))
-            fail(c, "this argument of '%s' needs its label, '%s:'", name, param->name.text);
         if (args[index])
             fail(c, "'%s' gets two arguments for '%s'", name, param->name.text);
         if (arg->is_inout && !param->is_inout)
             fail(c, "the parameter '%s' of '%s' is not inout, so its argument takes no '&'", param->name.text, name);
         if (!arg->is_inout && param->is_inout)
             fail(c, "the parameter '%s' of '%s' is inout, so its argument needs '&'", param->name.text, name);
+        check_option(c, call, param->name.text, arg);
         args[index] = arg;
     }
     for (int i = 0; i < params->count; i++)

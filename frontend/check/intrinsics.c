@@ -88,7 +88,8 @@ static Val *run_service(Checker *c, Call *call)
     if (like->kind == VAL_DTYPE)
         like = val_of(c, const_number(c->module, like->dtype, 0));
     like = settle(c, like, SETTLE_STORED);
-    Value *result = build_typed(&c->b, opcode_named(c, arg(call, 0)), like->type, operands.at, operands.count);
+    const Type *type = is_unit(like) ? NULL : leaf_types(c, like).at[0];
+    Value *result = build_typed(&c->b, opcode_named(c, arg(call, 0)), type, operands.at, operands.count);
     return with_leaves(c, like, &result);
 }
 
@@ -125,6 +126,13 @@ static Val *fold_elements(Checker *c, const Val *x, Combiner combiner, const Dim
     return tensor_from_elements(c, mix_of(x), dims, total);
 }
 
+/* `axis: all` names the built-in of that name. */
+static bool is_all(const Checker *c, const Val *axis)
+{
+    return axis->kind == VAL_FUNCTION && axis->callable->unit == c->builtins &&
+           strcmp(axis->callable->name, "all") == 0;
+}
+
 static Val *run_reduce(Checker *c, Call *call)
 {
     Val *x = typed_tensor(c, arg(call, 0)), *keepdims = expect_condition(c, arg(call, 3));
@@ -132,7 +140,7 @@ static Val *run_reduce(Checker *c, Call *call)
     while (strcmp(combiner_names[combiner], arg(call, 1)->text) != 0)
         combiner++;
     unsigned all = (1U << x->type->rank) - 1, removed = all;
-    if (!is_unit(arg(call, 2))) {
+    if (!is_all(c, arg(call, 2))) {
         Ints axes = known_integers(c, arg(call, 2), "an axis");
         removed = distinct_axes(c, x, &axes);
     }

@@ -32,14 +32,14 @@ const char *plural(int64_t count)
 
 /* ---- Reporting ---- */
 
-/* An error inside std/ is at the user's call, so it says which function that is. */
+/* An error inside std/ is at the user's call, so it says which function that is. None is to blame for a limit. */
 static void report_message(Checker *c, const char *message)
 {
     const char *name = NULL;
     for (const Frame *frame = c->frame; frame->caller && frame->is_placeless; frame = frame->caller)
         if (frame->callable && frame->unit->is_std)
             name = frame->callable->name;
-    if (name && !strstr(message, name))
+    if (name && !c->is_stopped && !strstr(message, name))
         message = arena_printf(c->arena, "in '%s': %s", name, message);
     diag_error(c->diags, *c->loc, "%s", message);
 }
@@ -113,8 +113,8 @@ void fail_between(Checker *c, const Val *a, const Val *b, const char *format, ..
 
 void fail_limit(Checker *c, const char *format, ...)
 {
-    REPORT_ARGUMENTS(c, format);
     c->is_stopped = true;
+    REPORT_ARGUMENTS(c, format);
     give_up(c);
 }
 

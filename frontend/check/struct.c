@@ -129,6 +129,8 @@ Val *get_field(Checker *c, Val *base, const char *name)
         type->is_tangent = true;
         return type;
     }
+    if (in_builtins(c)) /* which ask only for a tensor's fields */
+        expect_tensor(c, base, "an argument");
     Val *property = base->kind == VAL_TENSOR ? tensor_property(c, base, name) : NULL;
     if (!property)
         fail_no_field(c, base, name);

@@ -1,4 +1,4 @@
-/* print, format and assert. The runtime shows tensors; the text around them is worked out here, from the types. */
+/* print and format. The runtime shows tensors; the text around them is worked out here, from the types. */
 #include "frontend/check/checker.h"
 
 #include <string.h>
@@ -167,33 +167,8 @@ static Val *run_format(Checker *c, Call *call)
     return val_of(c, string_ir(c, finish_text(c, &text)));
 }
 
-static Val *run_assert(Checker *c, Call *call)
-{
-    const Val *condition = expect_condition(c, call->args[0].val);
-    Val *message = call->args[1].val ? call->args[1].val : known_string(c, "");
-    expect_kind(c, message, VAL_STRING, "the message of an assert");
-    if (value_is_number(condition->ir, 1))
-        return c->unit;
-    Choice choice = choice_begin(c, build_if(&c->b, condition->ir));
-    arm_enter(c, &choice, 1);
-    Val *heading = known_string(c, message->is_known && !*message->text ? "assertion failed" : "assertion failed: ");
-    build_op(&c->b, OP_FAIL_ASSERT, VALUES(string_ir(c, join_strings(c, VALS(heading, message)))));
-    arm_leave(c, &choice, 1);
-    return c->unit;
-}
-
-static Val *run_args(Checker *c, Call *call)
-{
-    (void)call;
-    Val *list = list_empty(c, val_of(c, const_none(c->module, type_string(c->module))));
-    Value *args = build_typed(&c->b, OP_ARGS, list->items[0]->ir->type, NULL, 0);
-    return with_leaves(c, list, &args);
-}
-
 const Native text_natives[] = {
     {"print", "...", run_print, false},
     {"format", "text ...", run_format, false},
-    {"assert", "c message?", run_assert, false},
-    {"args", "", run_args, false},
     {0},
 };

@@ -3,8 +3,11 @@
 // `where` without its guarantee about derivatives, which slows every derivative of the program that uses it.
 func _select(condition, a, b) { return __op("select", condition, a, b) }
 
-// Whether a parameter that defaults to `()` was left out.
-func _is_absent(argument) { return __type(argument) == "()" }
+// The default of a parameter that may be left out. No user can name it.
+struct _Absent {}
+
+func _is_absent(argument) { return __type(argument) == __type(_Absent) }
+func _is_all(axis) { return __type(axis) == __type(all) }
 
 // A tensor, with its default type if it is a constant.
 func _typed(x) { return __promote(x)[0] }
@@ -37,7 +40,7 @@ func _at_least(least, x, what) {
 // The known vector of `f(0)` to `f(n - 1)`.
 func _vector(n, f) { return n == 0 ? __iota(0) : __stack(__unroll(n, f)) }
 
-func _volume(shape) { return __reduce(shape, "prod", (), false) }
+func _volume(shape) { return __reduce(shape, "prod", all, false) }
 
 // One of `rank` axes, counted from the front.
 func _axis(axis, rank) {

@@ -2,12 +2,12 @@
 
 func zeros(shape, dtype = f32) { return __broadcast(dtype(0), [], shape) }
 func ones(shape, dtype = f32) { return __broadcast(dtype(1), [], shape) }
-func full(shape, v, dtype = ()) { return __broadcast_to(_is_absent(dtype) ? v : dtype(v), shape) }
+func full(shape, v, dtype = _Absent) { return __broadcast_to(_is_absent(dtype) ? v : dtype(v), shape) }
 
 func zeros_like(v) { return __map(|x| zeros(x.shape, dtype: x.dtype), v) }
 func ones_like(v) { return __map(|x| ones(x.shape, dtype: x.dtype), v) }
 
-func arange(a, b = (), dtype = i64) {
+func arange(a, b = _Absent, dtype = i64) {
   if _is_absent(b) { return dtype(__iota(max(_integer(a, "the end of arange"), 0))) }
   let start = _integer(a, "the start of arange")
   return dtype(start + __iota(_distance(start, _integer(b, "the end of arange"))))

@@ -59,12 +59,12 @@ func _precision(name, dtype) {
 }
 
 // No more digits are drawn than the type holds, so nothing rounds up to 1.
-func uniform(shape, dtype = f32, key = ()) {
+func uniform(shape, dtype = f32, key = _Absent) {
   return dtype(_fractions(_draw(key), _counters(shape), _precision("uniform", dtype)))
 }
 
 // The Box-Muller transform. Half a step keeps the logarithm finite, and the tails reach 6.6 in f32.
-func normal(shape, dtype = f32, key = ()) {
+func normal(shape, dtype = f32, key = _Absent) {
   let digits = max(_precision("normal", dtype), 31)
   let (draw, counters) = (_draw(key), _counters(shape))
   let radius = sqrt(-2 * log(_fractions(draw, counters, digits) + 0.5 ** (digits + 1)))
@@ -79,14 +79,14 @@ func _below(n, bits) {
   return high(n) * high(bits) + high(lower) + high(upper)
 }
 
-func randint(lo, hi, shape, key = ()) {
+func randint(lo, hi, shape, key = _Absent) {
   let (start, end) = (_integer(lo, "the lo of randint"), _integer(hi, "the hi of randint"))
   let span = __check(end - start, start < end, "randint needs lo below hi, but they are {} and {}", start, end)
   return start + _below(span, _bits64(_draw(key), _counters(shape)))
 }
 
 // The Fisher-Yates shuffle.
-func permutation(n, key = ()) {
+func permutation(n, key = _Absent) {
   let count = _at_least(0, n, "the length of a permutation")
   var order = __iota(count)
   let partners = _below(order + 1, _bits64(_draw(key), order))

@@ -25,7 +25,7 @@ func reshape(x, shape) {
   return __reshape(elements, _vector(len(shape), |k| is_inferred(k) ? rest : i64(shape[k])))
 }
 
-func transpose(x, order = ()) {
+func transpose(x, order = _Absent) {
   if !_is_absent(order) { return __transpose(x, order) }
   return x.rank < 2 ? _same(x) : _swap_axes(x, x.rank - 2, x.rank - 1)
 }

@@ -1,4 +1,15 @@
-// The built-ins that ask the runtime: the clock, the progress bar and replicas.
+// The built-ins that ask the runtime: assertions, the command line, the clock, the progress bar and replicas.
+
+func assert(c, message = "") {
+  if __kind(message) != "str" { __error("the message of an assert must be a string, not {}", __type(message)) }
+  let heading = __is_known(message) && message == "" ? "assertion failed" : "assertion failed: "
+  if c {} else { __service("fail_assert", (), heading + message) }
+}
+
+func args() {
+  let strings: list[str] = list()
+  return __service("args", strings)
+}
 
 func clock() { return __service("clock", f64) }
 

@@ -20,4 +20,11 @@ func main() {
   first(list(ones([2]), ones([3]))) // expected-error {{expected f32[2]}}
   print(Box.Tangent(1)) // expected-error {{the field 'item' of a tangent cannot hold i64}}
   print(variable(1, name: "v"), variable(1.5, name: "v")) // expected-error {{the variable named "v" holds i64 elsewhere, and f32 here}}
+  let _p: f32[1, 1, 1, 1, 1, 1, 1, 1, 1] = 0 // expected-error {{a tensor can have at most 8 axes}}
+  let _q: (str, i64) = ("a", 1, 2) // expected-error {{expected (str, i64) for '_q', but got (str, i64, i64)}}
+  let _r: Box.Tangent = Box(1.0) // expected-error {{expected Box.Tangent for '_r', but got Box}}
+  let _s: list[(list[U], i64)] = list() // expected-error {{does not fix the element types and ranks of an empty list}}
+  let _t: f32 = len(args()) > 0 ? list(1) : list(2) // expected-error {{expected f32 for '_t', but got a list}}
+  let _u: (f32, str) = load("x.safetensors") // expected-error {{'load' cannot make str}}
+  print(variable((1, 2), name: "w"), variable((1, 2.5), name: "w")) // expected-error {{holds (i64, i64) elsewhere, and (i64, f32) here}}
 }

@@ -32,4 +32,12 @@ func main() {
   f32(1, 2) // expected-error {{a conversion to f32 takes one plain argument}}
   f32((1, 2)) // expected-error {{cannot convert (i64, i64) to f32}}
   sqrt("two") // expected-error {{in 'sqrt': an operand must be a tensor or a scalar, but got str}}
+  len(1.5) // expected-error {{'len' takes a tuple, a list or a tensor with an axis, but got f32}}
+  var word = "text"
+  print(&word) // expected-error {{'print' has no inout parameter}}
+  load_into(&word, "x.npy") // expected-error {{only tensors can be loaded, and str holds none}}
+  sort(word) // expected-error {{in 'sort': an argument must be a tensor or a scalar, but got str}}
+  eye(2, dtype: exp) // expected-error {{'dtype' must be an element type, but got the function 'exp'}}
+  sum([1, 2], axis: ()) // expected-error {{an axis must be an integer, but got ()}}
+  uniform([2], key: ()) // expected-error {{but got ()}}
 }

@@ -31,4 +31,12 @@ func main() {
   print(list(i for i in 0..2, _ in 0..2)) // expected-error {{a list is built from one clause}}
   on device(n) { print(n) } // expected-error {{the ordinal of a device must be known at compile time}}
   for _ in 0..n { print((|| { break })()) } // expected-error {{'break' must be inside a loop}}
+  print(n > 0 ? true : 1) // expected-error {{the alternatives have different types, bool and i64}}
+  print(n > 0 ? (1, 2) : (1, 2, 3)) // expected-error {{different types, (i64, i64) and (i64, i64, i64)}}
+  let growing: variable[f32[_]] = variable(ones([2]))
+  let fixed = variable(ones([2]))
+  print(n > 0 ? growing : fixed) // expected-error {{different types, variable[f32[_]] and variable[f32[2]]}}
+  for _ in zip(leaves(list(1.0)), [1]) {} // expected-error {{can be zipped only with those of another}}
+  for _ in enumerate(xs: [1]) {} // expected-error {{take no label and no '&'}}
+  print([i for (i, _) in enumerate((1, 2))]) // expected-error {{a comprehension visits ranges and tensors}}
 }

@@ -33,3 +33,21 @@ func g(inout x) {}
 func fixed(x: f32[2], y: f32[3]) { return x + y } // expected-error {{f32[2] and f32[3] do not broadcast}}
 func depends_on_its_caller(x: f32[2, 2], axis: i64) { return sum(x, axis: axis) }
 func repeats() { let (_a, _a) = (1, 2) } // expected-error {{this pattern binds '_a' twice}}
+// -----
+func Twice() {}
+struct Twice { // expected-error {{'Twice' is declared twice}}
+  @derivative(of: sin) func f(self) {} // expected-error {{a method cannot be exported, extern or a @derivative}}
+}
+// -----
+struct Tree { children: list[Tree] }
+struct Box { item }
+
+func nested(depth: i64) -> Box {
+  if depth > 0 { return nested(depth - 1) } // expected-error {{leaves an element type or a rank open}}
+  return Box(1)
+}
+
+func main() {
+  let _forest: list[Tree] = list() // expected-error {{list[Tree] does not fix the element types}}
+  print(nested(2))
+}

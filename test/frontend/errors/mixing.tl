@@ -22,4 +22,6 @@ func main() {
   print((1, 2) < (3, 4)) // expected-error {{cannot apply '<' to (i64, i64) and (i64, i64)}}
   print((x, x) + x) // expected-error {{only a scalar broadcasts over (f32[2], f32[2])}}
   print((x, x) * (x,)) // expected-error {{have different structures}}
+  print("1" == 1) // expected-error {{cannot apply '==' to str and i64}}
+  print((x, x) + ()) // expected-error {{() is not the tangent of (f32[2], f32[2])}}
 }

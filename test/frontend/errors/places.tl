@@ -20,4 +20,16 @@ func main() {
   (count, v) = (1, 2, 3) // expected-error {{these places need a tuple of 2 elements}}
   swap(&stage.gain, &stage.gain[:]) // expected-error {{two '&' arguments of this call name 'stage'}}
   print([take(&count) for _ in 0..3]) // expected-error {{the iterations of a comprehension are independent}}
+  var pair = (1, 2)
+  swap(&pair[0], &pair[-2]) // expected-error {{two '&' arguments of this call name 'pair'}}
+  pair = (1, 2, 3) // expected-error {{expected (i64, i64) for 'pair', but got (i64, i64, i64)}}
+  pair = list(1, 2) // expected-error {{expected (i64, i64) for 'pair', but got a list}}
+  pair = "text" // expected-error {{expected (i64, i64) for 'pair', but got str}}
+  var handle = variable(ones([2]))
+  let alias = handle
+  swap(&handle.value, &alias.value) // expected-error {{two '&' arguments of this call name 'value'}}
+  let longer = variable(ones([3]))
+  handle = longer // expected-error {{expected variable[f32[2]] for 'handle', but got variable[f32[3]]}}
+  handle.valeu = 1 // expected-error {{has no field 'valeu'}} expected-note {{did you mean 'value'?}}
+  stage += stage // expected-error {{Stage is not a tangent}}
 }

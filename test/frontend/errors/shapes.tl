@@ -20,4 +20,9 @@ func main() {
   print(einsum("ij,jk->ik", m, m)) // expected-error {{the letter 'j' of "ij,jk->ik" has different sizes}}
   print(einsum("ij->ik", m)) // expected-error {{the letter 'k' must be in an operand}}
   print(einsum("i+j->i", m)) // expected-error {{can hold only letters}}
+  print(einsum("abcdefghi->", m)) // expected-error {{a tensor can have at most 8 axes}}
+  print(einsum(format("{}->", "ij"), m)) // expected-error {{the formula of einsum must be known at compile time}}
+  print(transpose(m, [0])) // expected-error {{the order names 1 of the axes of f32[2, 3], and must name all}}
+  print(sum(m, axis: arange(len(args())))) // expected-error {{an axis must be known at compile time}}
+  print(sum(m, keepdims: len(args()) > 0)) // expected-error {{'keepdims' must be known at compile time}}
 }

@@ -112,7 +112,7 @@ static Op *split_rows(Reverser *r, Block *body, Values *yielded, Map *rows)
 {
     Index own = index_of(&body->args.at[0], 1);
     Map replaced = {.arena = r->arena};
-    Op *first = body->first, *last_row = NULL;
+    Op *last_row = NULL;
     Vec(Op *) dead = {0}; /* a loop that still read the whole tensor would get a whole adjoint of it */
     FOR_EACH_NESTED_OP (op, body) {
         if (!op_reads_row(op, own.at[0].start) || !is_active(r, op->results.at[0]) ||
@@ -120,7 +120,7 @@ static Op *split_rows(Reverser *r, Block *body, Values *yielded, Map *rows)
             continue;
         Value *x = op->operands.at[0], *row = map_get(rows, x);
         if (!row) {
-            Builder start = builder_before(r->module, first);
+            Builder start = builder_before(r->module, last_row ? last_row->next : body->first);
             row = build_extract(&start, x, &own);
             last_row = row->op;
             map_put(rows, x, row);

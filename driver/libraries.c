@@ -2,6 +2,7 @@
 #include "driver/libraries.h"
 
 #include <dlfcn.h>
+#include <gnu/lib-names.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -40,7 +41,8 @@ bool find_externs(Map *addresses, Diagnostics *diags, const Options *options, co
         }
         vec_push(addresses->arena, &handles, handle);
     }
-    vec_push(addresses->arena, &handles, RTLD_DEFAULT);
+    /* This leads to libc too, but not to the rest of the compiler's process, which an executable would lack. */
+    vec_push(addresses->arena, &handles, dlopen(LIBM_SO, RTLD_LAZY));
 
     for (int i = 0; i < module->funcs.count; i++) {
         const Func *func = module->funcs.at[i];

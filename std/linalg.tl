@@ -41,7 +41,8 @@ func _solve_with(name, solver, a, b) {
     let sides = __check(matrix.dtype(right), len(b) == len(a), "{} has a matrix of {} rows, but a right side of {}",
                         name, len(a), len(b))
     let columns = b.rank == 1 ? 1 : b.shape[1]
-    return __reshape(solver(matrix, __reshape(sides, [len(matrix), columns])), b.shape)
+    let shape = __is_known(len(b)) ? b.shape : _resized(b, 0, len(matrix))
+    return __reshape(solver(matrix, __reshape(sides, [len(matrix), columns])), shape)
   }, _square(name, left))
 }
 

@@ -40,11 +40,17 @@ static const Val *eval_named_type(Checker *c, const Expr *expr)
     return named;
 }
 
+static bool names_type(Checker *c, const char *name)
+{
+    const Symbol *symbol = find_symbol(c, name);
+    return symbol && symbol->value && symbol->value->kind == VAL_TYPE;
+}
+
 static Form read_form(Checker *c, const Expr *type)
 {
     if (type->kind == EXPR_TUPLE)
         return (Form){.kind = VAL_TUPLE, .parts = type->items};
-    if (is_name(type, "str"))
+    if (is_name(type, "str") && !names_type(c, "str"))
         return (Form){.kind = VAL_STRING};
     if (type->kind != EXPR_INDEX) {
         const Val *named = eval_named_type(c, type);

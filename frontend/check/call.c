@@ -61,7 +61,7 @@ Arg **match_arguments(Checker *c, const Call *call, const char *name, const Para
         args[index] = arg;
     }
     for (int i = 0; i < params->count; i++)
-        if (!args[i] && (!params->at[i].fallback || params->at[i].is_inout))
+        if (!args[i] && !params->at[i].fallback)
             fail(c, "'%s' needs an argument for '%s'", name, params->at[i].name.text);
     return args;
 }

@@ -86,6 +86,9 @@ static Callable *declare_function(Checker *c, Unit *unit, const FuncDecl *decl, 
     note_declaration(c, unit, decl->name.loc);
     if (!unit->is_std)
         index_names(c, &decl->params);
+    for (int i = 0; i < decl->params.count; i++)
+        if (decl->params.at[i].is_inout && decl->params.at[i].fallback)
+            REJECT(c, decl->params.at[i].fallback->start, "an inout parameter cannot have a default");
     if (decl->is_extern || decl->is_exported)
         reserve_name(c, callable);
     return callable;

@@ -33,6 +33,7 @@ func main() {
   known("nn", softmax(dropout(dense(2, 3)(m), 0.5)), 6)
   known("attention", attention(m, m, m[:, :1], causal: true), 2)
   known("linalg", solve(m, inv(m)), 4)
+  known("solve", solve(m, ones([2 + len(args())])), 2)
   known("cholesky", solve_triangular(cholesky(m @ transpose(m)), m[0]), 2)
   known("one element of a shape", zeros([len(args()), 3])[:0] @ ones([3, 1]) + zeros([0, 4]), 0)
 }

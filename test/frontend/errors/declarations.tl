@@ -34,7 +34,7 @@ func fixed(x: f32[2], y: f32[3]) { return x + y } // expected-error {{f32[2] and
 func depends_on_its_caller(x: f32[2, 2], axis: i64) { return sum(x, axis: axis) }
 func repeats() { let (_a, _a) = (1, 2) } // expected-error {{this pattern binds '_a' twice}}
 // -----
-func Twice() {}
+func Twice(inout x = 1) {} // expected-error {{an inout parameter cannot have a default}}
 struct Twice { // expected-error {{'Twice' is declared twice}}
   @derivative(of: sin) func f(self) {} // expected-error {{a method cannot be exported, extern or a @derivative}}
 }

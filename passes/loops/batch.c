@@ -1,10 +1,13 @@
 /* Batches a straight-line comprehension that holds contractions, op by op, so that its matrix-vector products become
  * matrix products. If its intermediates would then outgrow the cache, it becomes a map over blocks of iterations. */
+#include "ir/ownership.h"
 #include "passes/passes.h"
 #include "passes/uses.h"
 
 enum {
-    LEAST_PRODUCTS = 64,      /* a smaller contraction is better as scalar code */
+    LEAST_MATRIX = 64,        /* elements; a smaller one is better in scalar code */
+    LEAST_SHARED_MATRIX = 16, /* if many iterations use it */
+    LEAST_SHARING = 32,
     LEAST_BLOCK = 32,         /* iterations */
     BLOCK_ELEMENTS = 1 << 15, /* in a block's largest intermediate */
     WHOLE_ELEMENTS = 1 << 18, /* below which blocks do not pay */
@@ -227,6 +230,17 @@ static Value *batch_result(Batcher *t, Builder *after, int k)
     return build_reshape(after, map_add_result(t->b.module, t->blocks, combiner, value, &part), &whole);
 }
 
+static bool is_worth_tiles(const Op *map, Value *factor)
+{
+    double elements = (double)type_element_count(factor->type), read = elements;
+    const Value *whole = view_base(factor);
+    for (const Op *op = map; op && op->code == OP_MAP && !block_defines(op->regions[0], whole); op = op->block->parent)
+        read *= value_is_constant(op->operands.at[0]) ? (double)op->operands.at[0]->constant.i : 1;
+    bool is_shared =
+        type_element_count(whole->type) > 0 && read >= LEAST_SHARING * (double)type_element_count(whole->type);
+    return elements > (is_shared ? LEAST_SHARED_MATRIX : LEAST_MATRIX);
+}
+
 /* The most elements that one iteration holds in one tensor, or 0 if the map is not worth batching. */
 static int64_t iteration_elements(const Op *map)
 {
@@ -240,7 +254,7 @@ static int64_t iteration_elements(const Op *map)
             return 0;
         most = count > most && !op_has(op, IS_VIEW) ? count : most;
         for (int i = 0; i < 2 && op->code == OP_CONTRACT; i++)
-            contracts |= type_element_count(op->operands.at[i]->type) > LEAST_PRODUCTS;
+            contracts |= is_worth_tiles(map, op->operands.at[i]);
     }
     return contracts ? most : 0;
 }

@@ -192,7 +192,7 @@ static void run_op(const Machine *m)
         result(m, 0)->scalar = operand(m, 0)->scalar;
         break;
     case OP_SEND: count_transfer(m); break;
-    case OP_RECV:
+    case OP_RECV: move(result(m, 0), operand(m, 0), result_type(m, 0)); break;
     case OP_DEBUG: break;
     default:
         if (op_has(m->op, IS_SERVICE))

@@ -216,7 +216,17 @@ func _determinant_vjp(a) {
   return (value, |dy| dy * (by_inverse ? value * transpose(_invert(a)) : grad(_eliminate)(a)))
 }
 
-func det(a) { return _widely(_determinant, _square("det", a)) }
+// The polynomial itself is quicker for a tiny matrix, and has no case apart for a singular one.
+func _by_cofactors(a) {
+  let m = f64(a)
+  let minor = |i, j| m[1, i] * m[2, j] - m[1, j] * m[2, i]
+  if len(a) == 2 { return a.dtype(m[0, 0] * m[1, 1] - m[0, 1] * m[1, 0] + 0) }
+  return a.dtype(m[0, 0] * minor(1, 2) - m[0, 1] * minor(0, 2) + m[0, 2] * minor(0, 1) + 0)
+}
+
+func det(a) {
+  return _widely(|m| len(m) == 2 || len(m) == 3 ? _by_cofactors(m) : _determinant(m), _square("det", a))
+}
 
 func _cholesky(a) {
   let n = len(a)

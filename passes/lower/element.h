@@ -22,6 +22,8 @@ int locate_element(Source *source, Builder *b, const Index *index, Value *const 
 /* x with index `i` on one axis. The index is applied below any views, where fusion looks for it. */
 Value *slice_axis(Builder *b, Value *x, int axis, Value *i);
 
+/* Whether all the arithmetic in a block is on tensors that can become scalars. */
+bool computes_only_tiny(const Block *block);
 /* Replaces a map by copies of its body, if its count and its results' sizes are known, and at most `most` (16 or less).
  */
 void unroll_map(Module *module, Op *map, int64_t most, Map *replaced);

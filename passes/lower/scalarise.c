@@ -300,7 +300,7 @@ static void split_results(Scalariser *s, Op *op)
     }
 }
 
-static bool computes_only_tiny(const Block *block)
+bool computes_only_tiny(const Block *block)
 {
     FOR_EACH_NESTED_OP (op, block) {
         bool computes = op_is_elementwise(op) || op->code == OP_CONTRACT || op->code == OP_MAP;

@@ -1,0 +1,89 @@
+/* Spells out the short loops of scalar code that something repeats, such as one over a point's coordinates. Their
+ * subscripts become constants, so tiny tensors can become scalars, and a derivative needs no tape for each run of one.
+ */
+#include "passes/lower/element.h"
+#include "passes/passes.h"
+
+enum {
+    MOST_TRIPS = 8,
+    MOST_OPS = 600,  /* once a whole nest is spelled out */
+    MOST_ROUNDS = 4, /* each takes one level of a nest */
+    MOST_DEPTH = 4,  /* of the arithmetic in a limit */
+};
+
+/* Whether a limit will be a constant once the loops round it, up to `outermost`, are spelled out. */
+static bool follows_from_trips(const Op *outermost, const Value *value, int depth)
+{
+    if (value_is_constant(value) || !block_defines(outermost->regions[0], value))
+        return value_is_constant(value);
+    if (value->kind == VALUE_ARGUMENT)
+        return value->index == 0 && value->block->parent->code == OP_LOOP;
+    bool follows = depth > 0 && (value->op->code == OP_ADD || value->op->code == OP_SUB || value->op->code == OP_MIN ||
+                                 value->op->code == OP_MAX);
+    for (int i = 0; follows && i < value->op->operands.count; i++)
+        follows = follows_from_trips(outermost, value->op->operands.at[i], depth - 1);
+    return follows;
+}
+
+/* It is past MOST_OPS if the op cannot be spelled out. A triangle's rows are taken to be half as long as they are many.
+ */
+static double unrolled_ops(const Op *outermost, const Op *op)
+{
+    double copies = 1, ops = 0;
+    if (op->code == OP_LOOP) {
+        const Value *limit = op->operands.at[0];
+        if (!loop_is_counted(op) || !follows_from_trips(outermost, limit, MOST_DEPTH))
+            return MOST_OPS + 1;
+        copies =
+            value_is_constant(limit) ? (double)limit->constant.i : (double)outermost->operands.at[0]->constant.i / 2;
+    }
+    if (op->callee || op_has(op, FX_ORDERED) || copies > MOST_TRIPS || copies < 1)
+        return MOST_OPS + 1;
+    for (int r = 0; r < 2 && op->regions[r]; r++)
+        for (const Op *inner = op->regions[r]->first; inner->next && ops <= MOST_OPS; inner = inner->next)
+            ops += unrolled_ops(outermost, inner);
+    return 1 + (copies * ops);
+}
+
+static void unroll(Module *module, Op *loop, Map *replaced)
+{
+    Builder b = builder_before(module, loop);
+    const Block *body = loop->regions[0];
+    Values carried = loop->operands;
+    Value *trips = carried.at[0];
+    for (int64_t trip = 0; trip < trips->constant.i; trip++) {
+        Map copies = {.arena = replaced->arena};
+        for (int k = 0; k < body->args.count; k++)
+            map_put(&copies, body->args.at[k], k ? carried.at[k] : const_i64(module, trip));
+        carried = build_inline(&b, body, &copies);
+    }
+    carried.at[0] = trips;
+    replace_op(replaced, loop, carried.at);
+}
+
+static void unroll_in(Module *module, Block *block, bool repeats, Map *replaced)
+{
+    FOR_EACH_OP (op, block) {
+        if (repeats && op->code == OP_LOOP && unrolled_ops(op, op) <= MOST_OPS && computes_only_tiny(op->regions[0])) {
+            unroll(module, op, replaced);
+            continue;
+        }
+        for (int r = 0; r < 2 && op->regions[r]; r++)
+            unroll_in(module, op->regions[r], repeats || op->code == OP_LOOP || op->code == OP_MAP, replaced);
+    }
+}
+
+void pass_unroll_loops(PassContext *context)
+{
+    Module *module = context->module;
+    for (int round = 0; round < MOST_ROUNDS; round++) {
+        Map replaced = {.arena = context->scratch};
+        for (int i = 0; i < module->funcs.count; i++) {
+            unroll_in(module, module->funcs.at[i]->body, false, &replaced);
+            replace_in_block(&replaced, module->funcs.at[i]->body);
+        }
+        if (!replaced.count)
+            return;
+        pass_simplify(context);
+    }
+}

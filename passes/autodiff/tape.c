@@ -134,7 +134,26 @@ static void prefer_sources(Bringer *t)
 
 /* ---- Saving ---- */
 
-/* A counted loop's scalars fill a tensor that is made before it, and anything else a list. */
+/* Whether a tensor is sure to have elements, as `none` has not. */
+static bool is_solid(const Value *value, int depth)
+{
+    const Op *loop = value->kind == VALUE_ARGUMENT ? value->block->parent : value_op(value, OP_LOOP);
+    if (!loop || loop->code != OP_LOOP)
+        return was_computed(value) || filled_with(value) || value_op(value, OP_EMPTY) || value_op(value, OP_INSERT);
+    return depth > 0 && is_solid(loop->operands.at[value->index], depth - 1) &&
+           is_solid(loop->regions[0]->last->operands.at[value->index], depth - 1);
+}
+
+/* Copying it costs less than keeping memory of its own would. */
+static bool is_tiny(const Value *value)
+{
+    enum { TINY = 128 };
+    const Type *type = value->type;
+    int64_t count = type_is_array(type) ? type_element_count(type) : 0;
+    return type_is_scalar(type) || (count > 0 && count <= TINY && type->rank < MAX_RANK && is_solid(value, MOST_DEPTH));
+}
+
+/* A counted loop's tiny values fill a tensor that is made before it, and anything else a list. */
 static Value *save_on_tape(const Bringer *t, Builder *reverse, Value *value)
 {
     Module *module = t->r->module;
@@ -142,7 +161,7 @@ static Value *save_on_tape(const Bringer *t, Builder *reverse, Value *value)
     Op *loop = body->parent;
     Builder end = builder_before(module, body->last);
     end.in_derivative = true;
-    bool is_flat = type_is_scalar(value->type) && loop_is_counted(loop);
+    bool is_flat = is_tiny(value) && loop_is_counted(loop);
     if (is_flat) {
         loop_add_history(&end, value);
     } else {

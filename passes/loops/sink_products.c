@@ -41,7 +41,7 @@ static bool is_thin_product(const Sinker *s, const Value *term, const Op *loop)
         if (count <= 0 || count > MOST_KEPT || factor->type->rank == MAX_RANK)
             return false;
         kept += count;
-        taped += value_op(factor, OP_LIST_GET) ? count : 0;
+        taped += value_op(factor, OP_LIST_GET) || value_op(factor, OP_EXTRACT) ? count : 0;
     }
     const Value *trips = loop->operands.at[0];
     if (value_is_constant(trips) && trips->constant.i < LEAST_TRIPS)

@@ -53,3 +53,6 @@ void pass_ownership(PassContext *context);
 void pass_hold_variables(PassContext *context);
 void pass_count_tapes(PassContext *context);
 void pass_print_effects(PassContext *context);
+
+/* What pass_simplify does to each function. */
+void simplify_function(Module *module, Func *func);

@@ -116,8 +116,8 @@ static void run_round(const PassContext *context)
     Arena arena = {0};
     Module *module = context->module;
     module_summarise(module);
-    Autodiff ad = {module, context->diags, &arena, context->check_derivatives, {.arena = &arena}, {.arena = &arena},
-                   {0}};
+    Map empty = {.arena = &arena};
+    Autodiff ad = {module, context->diags, &arena, context->check_derivatives, empty, empty, empty, {0}};
     Map unready = find_unready(&ad);
 
     /* Copies of custom derivatives join the module as it goes, and their ops pair up with those of the originals. */

@@ -12,6 +12,7 @@ typedef struct {
     bool check_derivatives;
     Map summaries;         /* activity, by function and varied parameters */
     Map variants;          /* generated functions, by Request */
+    Map slicers;           /* the copies of functions that slices.c has made */
     Vec(const Op *) trail; /* the derivative and the calls under analysis, for notes */
 } Autodiff;
 

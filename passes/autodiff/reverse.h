@@ -36,6 +36,8 @@ void reverse_call(Reverser *r, Builder *b, Op *call);   /* calls.c */
 void reverse_map(Reverser *r, Builder *b, Op *map);     /* maps.c */
 /* Turns into loops, which tape what they read, the maps that read a little of a tensor that cannot be kept whole. */
 void serialise_sparse_maps(const Autodiff *ad, Block *block, bool is_root);
+/* slices.c: has calls pass whole tensors and subscripts, in place of slices that the callee reads little of. */
+void unslice_calls(Autodiff *ad, Block *block);
 /* Makes a function give the fields of its last result, a record, instead, if they are few and in sight. */
 bool open_record(Module *module, Func *vjp);
 

@@ -246,15 +246,18 @@ static bool sweep(Module *module, Func *func)
     return s.changed;
 }
 
+void simplify_function(Module *module, Func *func)
+{
+    for (int n = 0; n < MOST_SWEEPS && !func->is_extern && sweep(module, func); n++)
+        continue;
+}
+
 void pass_simplify(PassContext *context)
 {
     Module *module = context->module;
     module_summarise(module);
-    for (int i = 0; i < module->funcs.count; i++) {
-        Func *func = module->funcs.at[i];
-        for (int n = 0; n < MOST_SWEEPS && !func->is_extern && sweep(module, func); n++)
-            continue;
-    }
+    for (int i = 0; i < module->funcs.count; i++)
+        simplify_function(module, module->funcs.at[i]);
     module_prune(module);
     module_summarise(module);
 }

@@ -213,6 +213,7 @@ struct Checker {
     Map recursive;   /* families */
     Map instance_of; /* by Func */
     Map variables;   /* contents, by known name */
+    Map layouts;     /* of named variables' contents, to their numbers */
     Vec(Instance *) all_instances;
     Vec(Site) sites;
     Map globals;     /* symbols, by the name of their storage */

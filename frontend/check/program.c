@@ -278,7 +278,7 @@ Module *check_program(Diagnostics *diags, const char *path, const char *text, si
                  .steps_left = MAX_STEPS};
     c.module->checks_nan = options.checks_nan;
     c.innermost = c.units = c.callables = c.instances = c.building = c.recursive = c.instance_of = empty;
-    c.variables = c.globals = c.signatures = c.orders = c.removed = empty;
+    c.variables = c.layouts = c.globals = c.signatures = c.orders = c.removed = empty;
 
     int errors = diag_error_count(diags);
     attempt(&c, check_all, &(Program){path, text, length});

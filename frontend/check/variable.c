@@ -37,24 +37,34 @@ static void check_one_type(Checker *c, Val *content, const Val *name)
         map_put_string(&c->variables, name->text, content);
 }
 
-/* The layout is part of the name, so a name that is made at run time cannot confuse two types. A second variable says
- * whether the first has been initialised. */
+static Value *layout_number(Checker *c, const char *text)
+{
+    if (!map_get_string(&c->layouts, text))
+        map_put_string(&c->layouts, text, const_i64(c->module, c->layouts.count + 1));
+    return map_get_string(&c->layouts, text);
+}
+
+/* A second variable has the number of the first one's layout, or 0 until that is initialised. */
 static Val *shared_variable(Checker *c, Val *content, const Val *name)
 {
     if (name->is_known)
         check_one_type(c, content, name);
     Val *key = join_strings(c, VALS((Val *)name, known_string(c, arena_printf(c->arena, "|%s", layout(c, content)))));
-    Val *variable = variable_named(c, content, key), *truth = val_of(c, const_bool(c->module, true));
-    Val *is_set = variable_named(c, truth, join_strings(c, VALS(key, known_string(c, "|set"))));
+    Val *variable = variable_named(c, content, key), *number = val_of(c, layout_number(c, layout(c, content)));
+    Val *held = variable_named(c, number, join_strings(c, VALS((Val *)name, known_string(c, "|layout"))));
+    Value *before = variable_read(c, held, OP_VAR_READ)->ir, *zero = const_i64(c->module, 0);
+    Value *is_set = build_binary(&c->b, OP_EQ, before, number->ir);
+    build_guard(&c->b, zero, build_binary(&c->b, OP_OR, is_set, build_binary(&c->b, OP_EQ, before, zero)),
+                "the variable of this name already holds another type", NULL, 0);
 
-    Choice choice = choice_begin(c, build_if(&c->b, variable_read(c, is_set, OP_VAR_READ)->ir));
+    Choice choice = choice_begin(c, build_if(&c->b, is_set));
     arm_enter(c, &choice, 0);
     Val *current = variable_read(c, variable_named(c, forget_sizes(c, content, false), key), OP_VAR_READ);
     conform(c, content, current, false, "the variable of this name");
     arm_leave(c, &choice, 0);
     arm_enter(c, &choice, 1);
     variable_write(c, variable, content, NULL);
-    variable_write(c, is_set, truth, NULL);
+    variable_write(c, held, number, NULL);
     arm_leave(c, &choice, 1);
     choice_end(c, &choice);
     return variable;

@@ -7,6 +7,7 @@ from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from typing import Any
 
 SIZES = [0, 1, 1, 2, 2, 3, 3, 3, 4, 5, 7, 8, 9, 15, 16, 17, 33]
 LARGE_SIZES = [67, 130, 130, 257, 4099, 20011]  # for the tiles of a contraction, and for threads
@@ -32,7 +33,7 @@ class Name:
 
     kind: str  # tensor, exact, integer, list, closure or counter
     text: str
-    shape: Shape = ()
+    shape: Shape = ()  # of the index of a comprehension, its range
     mutable: bool = False
     dtype: str = ""  # of an exact tensor
     is_shared: bool = False  # it lies in a variable, so reading it is an effect
@@ -132,7 +133,7 @@ class Choices:
         need(names)
         return self.random.choice(names[-3:] if self.chance(0.5) else names)
 
-    def choose(self, family: str, *arguments: object) -> str:
+    def choose(self, family: str, *arguments: object) -> Any:
         """Applies one of a family's rules. A rule that is unsuitable must say so before it changes anything."""
         rules = rules_of(type(self), family + "_")  # type: ignore[arg-type]
         while True:

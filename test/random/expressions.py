@@ -23,6 +23,12 @@ def damped(text: str, terms: Size) -> str:
     return f"({min(0.3, 3 / max(terms.value, 1)):.2g} * {text})"
 
 
+def leading(name: Name, shape: Shape) -> Shape:
+    """The axes to index for an element of this shape; none if there is no such element."""
+    extra = max(len(name.shape) - len(shape), 0)
+    return name.shape[:extra] if name.shape[extra:] == shape and count(name.shape[:extra]).value else ()
+
+
 class Expressions(Exact):
     def tensor(self, shape: Shape) -> str:
         simplest = f"ramp({spell(shape)}, {self.float})" if shape else f"{self.float}(0.5)"
@@ -36,12 +42,16 @@ class Expressions(Exact):
 
     @rule(6)
     def leaf_element(self, shape: Shape) -> str:
-        def fits(name: Name) -> bool:
-            extra = len(name.shape) - len(shape)
-            return extra > 0 and name.shape[extra:] == shape and count(name.shape[:extra]).value > 0
+        name = self.pick("tensor", lambda name: leading(name, shape))
+        return f"{name.text}[{', '.join(map(self.index, leading(name, shape)))}]"
 
-        name = self.pick("tensor", fits)
-        return f"{name.text}[{', '.join(self.index(size) for size in name.shape[: len(name.shape) - len(shape)])}]"
+    @rule(60)
+    def leaf_own_element(self, shape: Shape) -> str:
+        """One that the index of a comprehension picks, as it is."""
+        index = self.pick("integer", lambda name: name.shape)
+        name = self.pick("tensor", lambda name: index.shape[0] in leading(name, shape))
+        subscripts = [index.text if (size,) == index.shape else self.index(size) for size in leading(name, shape)]
+        return f"{name.text}[{', '.join(subscripts)}]"
 
     @rule(6)
     def leaf_list_element(self, shape: Shape) -> str:
@@ -207,7 +217,7 @@ class Expressions(Exact):
             names, clauses = [Name("tensor", name, source[1:])], [f"{name} in {self.tensor(source)}"]
         else:
             sizes = shape[: 2 if count(shape).value and self.chance(0.3) else 1]
-            names = [Name("integer", self.fresh("i")) for _ in sizes]
+            names = [Name("integer", self.fresh("i"), (size,)) for size in sizes]
             clauses = [f"{index.text} in 0..{size.text}" for index, size in zip(names, sizes, strict=True)]
         iterations = max(count(shape[: len(clauses)]).value, 1)
         with self.setting(room=max(self.room // iterations, 4), depth=min(self.depth, 1 if iterations > 300 else 3)):

@@ -42,15 +42,23 @@ def require_close(found: Numbers, wanted: Numbers, tolerance: float, modes: list
         raise Fault(modes, f"{modes[-1]}: {what}", f"found  {found}\nwanted {wanted}")
 
 
+def without_threads(mode: str) -> str:
+    return re.sub(r" ?-threads=\d+", "", mode)
+
+
+def by_threads(modes: list[str]) -> list[list[str]]:
+    """In groups that differ only in their threads."""
+    groups: dict[str, list[str]] = {}
+    for mode in modes:
+        groups.setdefault(without_threads(mode), []).append(mode)
+    return list(groups.values())
+
+
 def require_same_bits(outputs: dict[str, Output]) -> None:
-    """Of modes that differ only in their threads."""
-    firsts: dict[str, str] = {}
-    for mode, output in outputs.items():
-        first = firsts.setdefault(re.sub(r" ?-threads=\d+", "", mode), mode)
-        for label, [found, *_] in output.items():
-            wanted = outputs[first][label][0]
-            if repr(found) != repr(wanted):
-                raise Fault([first, mode], f"{mode}: other bits", f"found  {found}\nwanted {wanted}")
+    for first, *others in by_threads(list(outputs)):
+        for mode in others:
+            if repr(outputs[mode]) != repr(outputs[first]):
+                raise Fault([first, mode], f"{mode}: other bits", f"found  {outputs[mode]}\nwanted {outputs[first]}")
 
 
 def judge(program: Program, outputs: dict[str, Output]) -> None:

@@ -9,13 +9,17 @@ OPEN, BAR, CLOSE = "«", "¦", "»"
 
 def part(text: str, simplest: str = "") -> str:
     """Parts with the same `simplest` text can replace one another."""
-    return f"{OPEN}{simplest}{BAR}{text}{CLOSE}"
+    return f"{OPEN}{unmarked(simplest)}{BAR}{text}{CLOSE}"
+
+
+def unmarked(marked: str) -> str:
+    return re.sub(f"{OPEN}[^{BAR}]*{BAR}|{CLOSE}", "", marked)
 
 
 def render(marked: str) -> str:
     """The plain text, indented."""
     lines, depth = [], 0
-    for line in re.sub(f"{OPEN}[^{BAR}]*{BAR}|{CLOSE}", "", marked).splitlines():
+    for line in unmarked(marked).splitlines():
         if line:
             lines.append("  " * (depth - line.startswith("}")) + line + "\n")
             depth += line.count("{") - line.count("}")

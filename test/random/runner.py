@@ -18,62 +18,82 @@ from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from judge import Fault, Output, Skipped, judge
+from census import Census
+from judge import Fault, Output, Skipped, by_threads, judge, without_threads
 from marked import reduce, render
-from programs import Program, generate, source
+from programs import WORKLOAD_EVERY, Program, generate, source
 from tally import Record, print_summary
 
 MODES = ["-interpret", "-O0", "-O"]
 ALL_MODES = ["-interpret", "-O0", "-O -threads=1", "-O -threads=3", "-O -device=dxil"]
 PROGRAMS_IN_A_FILE = 20
 CPU_SECONDS_FOR_A_RUN = 60
-# Some ops exist at one stage alone, so they are counted at three in the first mode, and at the end of the last.
-FIRST_DUMPS = [f"-print-after={name}" for name in ["check-activity", "partition", "count-tapes"]]
-LAST_DUMPS = ["-print-after=ownership"]
+
+
+def execute(command: list[str], folder: str, mode: str) -> subprocess.CompletedProcess[str]:
+    limit = ["prlimit", f"--cpu={CPU_SECONDS_FOR_A_RUN}:", "--core=0"]
+    run = subprocess.run([*limit, *command], cwd=folder, capture_output=True, text=True)
+    if run.returncode == -signal.SIGXCPU:
+        raise Fault([mode], f"{mode}: out of time", "")
+    if run.returncode != 0:
+        message = re.search(r"(error|Assertion|fault).*", run.stderr)
+        summary = re.sub(r"[%@][\w.]+|p?\d\w*", "_", message[0]) if message else ""
+        raise Fault([mode], f"{mode}: status {run.returncode}: {summary}", run.stderr[-1500:])
+    return run
+
+
+def outputs_of(run: subprocess.CompletedProcess[str], mode: str) -> dict[int, Output]:
+    """By seed."""
+    if "stat live_bytes 0\n" not in run.stderr:
+        raise Fault([mode], f"{mode}: a leak", run.stderr[-300:])
+    outputs: dict[int, Output] = {}
+    for line in run.stdout.splitlines():
+        seed, label, *numbers = re.findall(r"[^][(), ]+", line)
+        outputs.setdefault(int(seed), {}).setdefault(label, []).append([float(number) for number in numbers])
+    return outputs
 
 
 @dataclasses.dataclass
 class Runner:
     command: list[str]
     modes: list[str]  # the first is the reference
+    step: int  # from one seed to the next
+
+    def is_one_in(self, files: int, programs: list[Program]) -> bool:
+        return programs[0].seed // (PROGRAMS_IN_A_FILE * self.step) % files == 0
 
     def flags(self, programs: list[Program], mode: str) -> list[str]:
-        """One file in ten has debug information."""
-        return mode.split() + ["-g"] * (programs[0].seed // PROGRAMS_IN_A_FILE % 10 == 0)
+        return mode.split() + ["-g"] * self.is_one_in(10, programs)
 
-    def run(self, programs: list[Program], mode: str, ops: Counter[str] | None) -> dict[int, Output]:
-        limit = ["prlimit", f"--cpu={CPU_SECONDS_FOR_A_RUN}:", "--core=0"]
-        command = [*limit, *self.command, *self.flags(programs, mode)]
-        if ops is not None:
-            command += FIRST_DUMPS * (mode == self.modes[0]) + LAST_DUMPS * (mode == self.modes[-1])
+    def run(self, programs: list[Program], modes: list[str], census: Census | None) -> dict[str, dict[int, Output]]:
+        """Modes that differ only in their threads share an executable, since compiling takes most of the time."""
+        mode = modes[0] if len(modes) == 1 else without_threads(modes[0]) + " -o random"
+        command = [*self.command, *self.flags(programs, mode), *(census.flags(modes) if census else [])]
         with tempfile.TemporaryDirectory() as folder:
-            Path(folder, "random.tl").write_text(source(programs, mode == self.modes[0]))
-            run = subprocess.run(command, cwd=folder, capture_output=True, text=True)
-        if run.returncode == -signal.SIGXCPU:
-            raise Fault([mode], f"{mode}: out of time", "")
-        if run.returncode != 0:
-            message = re.search(r"(error|Assertion|fault).*", run.stderr)
-            summary = re.sub(r"[%@][\w.]+|p?\d\w*", "_", message[0]) if message else ""
-            raise Fault([mode], f"{mode}: status {run.returncode}: {summary}", run.stderr[-1500:])
-        if "stat live_bytes 0\n" not in run.stderr:
-            raise Fault([mode], f"{mode}: a leak", run.stderr[-300:])
+            Path(folder, "random.tl").write_text(source(programs, self.modes[0] in modes))
+            compiled = execute(command, folder, modes[0])
+            if census:
+                census.read(modes, compiled.stderr)
+            if len(modes) == 1:
+                return {mode: outputs_of(compiled, mode)}
+            outputs = {}
+            for mode in modes:
+                setting = [f"TFCC_THREADS={threads}" for threads in re.findall(r"-threads=(\d+)", mode)]
+                outputs[mode] = outputs_of(execute(["env", *setting, "./random"], folder, mode), mode)
+            return outputs
 
-        if ops is not None:
-            ops.update(re.findall(r"^ +(?:%[^=]*= )?([a-z][\w.]*)", run.stderr, re.MULTILINE))
-        outputs: dict[int, Output] = {program.seed: {} for program in programs}
-        for line in run.stdout.splitlines():
-            seed, label, *numbers = re.findall(r"[^][(), ]+", line)
-            outputs[int(seed)].setdefault(label, []).append([float(number) for number in numbers])
-        return outputs
-
-    def check(self, programs: list[Program], ops: Counter[str] | None = None) -> list[Exception | None]:
+    def check(self, programs: list[Program], census: Census | None = None) -> list[Exception | None]:
         """A Fault, Skipped or None for each program."""
+        outputs: dict[str, dict[int, Output]] = {}
         try:
-            outputs = {mode: self.run(programs, mode, ops) for mode in self.modes}
+            for modes in by_threads(self.modes):
+                # The interpreter and the executor are in no executable.
+                for group in [[mode] for mode in modes] if re.search("-interpret|-device", modes[0]) else [modes]:
+                    outputs |= self.run(programs, group, census)
         except Fault as fault:
             if len(programs) == 1:
                 return [fault]
-            verdicts = [self.check([program], ops)[0] for program in programs]
+            verdicts = [self.check([program], census)[0] for program in programs]
             if not any(isinstance(verdict, Fault) for verdict in verdicts):
                 verdicts[0] = Fault(fault.modes, f"only beside other programs: {fault.kind}", fault.details)
             return verdicts
@@ -88,15 +108,16 @@ class Runner:
 
     def record(self, seeds: range) -> Record:
         programs = [generate(seed) for seed in seeds]
-        ops: Counter[str] = Counter()
-        verdicts = list(zip(seeds, self.check(programs, ops), strict=True))
+        census = Census(self.modes, self.is_one_in(5, programs))
+        verdicts = list(zip(seeds, self.check(programs, census), strict=True))
         return Record(
             modes=self.modes,
             lines=[render(program.marked).count("\n") for program in programs],
             skipped=[seed for seed, verdict in verdicts if isinstance(verdict, Skipped)],
             faults=[(seed, verdict.kind) for seed, verdict in verdicts if isinstance(verdict, Fault)],
             constructs=dict(sum((program.constructs for program in programs), Counter())),
-            ops=dict(ops),
+            ops=dict(census.ops),
+            passes=census.passes,
         )
 
     def reduced(self, seed: int) -> str:
@@ -105,7 +126,7 @@ class Runner:
         [fault] = self.check([program])
         if not isinstance(fault, Fault):
             return f"// Seed {seed} does not fail alone.\n"
-        runner, latest = Runner(self.command, list(dict.fromkeys([self.modes[0], *fault.modes]))), fault
+        runner, latest = dataclasses.replace(self, modes=list(dict.fromkeys([self.modes[0], *fault.modes]))), fault
 
         def still_fails(marked: str) -> bool:
             nonlocal latest
@@ -131,6 +152,7 @@ def parse_arguments() -> argparse.Namespace:
     )
     parser.add_argument("--first", type=int, default=0, help="the first seed")
     parser.add_argument("--count", type=int, default=100, help="how many programs")
+    parser.add_argument("--workloads", action="store_true", help="only the seeds that give workloads")
     parser.add_argument("--jobs", type=int, default=len(os.sched_getaffinity(0)))
     parser.add_argument("--log", type=argparse.FileType("a"), help="add results to it as they come, for tally.py")
     parser.add_argument("--reduce-into", type=Path, metavar="FOLDER", help="reduce failures, and write them here")
@@ -145,13 +167,14 @@ def parse_arguments() -> argparse.Namespace:
 
 def main() -> int:
     arguments = parse_arguments()
-    seeds = range(arguments.first, arguments.first + arguments.count)
+    step = WORKLOAD_EVERY if arguments.workloads else 1
+    seeds = range(arguments.first + -arguments.first % step, sys.maxsize, step)[: arguments.count]
     if arguments.show:
         print(source([generate(seed) for seed in seeds], True), end="")
         return 0
 
     tfcc = os.path.abspath(shutil.which(arguments.tfcc) or "")
-    runner = Runner([tfcc, "random.tl", "-w", "-stats", *arguments.flags.split()], arguments.mode or MODES)
+    runner = Runner([tfcc, "random.tl", "-w", "-stats", *arguments.flags.split()], arguments.mode or MODES, step)
     files = [seeds[at : at + PROGRAMS_IN_A_FILE] for at in range(0, len(seeds), PROGRAMS_IN_A_FILE)]
     records = []
     with ThreadPoolExecutor(arguments.jobs) as pool:

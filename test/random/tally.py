@@ -25,6 +25,7 @@ class Record:
     faults: list[tuple[int, str]]  # seeds and kinds
     constructs: dict[str, int]
     ops: dict[str, int]
+    passes: dict[str, bool]  # whether each changed the file; empty if it was not watched
 
 
 def print_counts(what: str, parts: list[dict[str, int]], names: list[str]) -> None:
@@ -38,6 +39,11 @@ def print_summary(records: list[Record]) -> int:
     ops = re.findall(r'^(?:OP|SERVICE)\(\w+, "?([\w.]+)', OPS_DEF.read_text(), re.MULTILINE)
     print_counts("constructs", [record.constructs for record in records], CONSTRUCTS)
     print_counts("ops", [record.ops for record in records], ops)
+    watched = [record.passes for record in records if record.passes]
+    if watched:
+        counts = {name: sum(file.get(name, False) for file in watched) for file in watched for name in file}
+        changes = ", ".join(f"{name} {counts[name]}" for name in sorted(counts, key=lambda name: counts[name]))
+        print(f"files that each pass changed, of the {len(watched)} watched: {changes}")
     for mode, programs in Counter(mode for record in records for mode in record.modes * len(record.lines)).items():
         print(f"{mode}: {programs} programs")
 

@@ -72,6 +72,7 @@ static void inline_call(Module *module, Op *call, Map *replaced)
         value_add_labels(module, replacement(replaced, call->operands.at[i]), body->args.at[i]->labels, "");
     }
     Builder b = builder_after(module, call);
+    b.in_derivative &= !call->callee->loc.line; /* what the user wrote may not be reordered, even in a pullback */
     Values results = build_inline(&b, body, &copies);
     for (int i = 0; i < results.count; i++)
         value_add_labels(module, results.at[i], call->results.at[i]->labels, "");

@@ -209,24 +209,29 @@ func _is_regular(a) {
 }
 
 // The inverse gives the cofactors quickly, if it is accurate and the determinant is in range.
+func _cofactors(a, determinant) {
+  let by_inverse = abs(determinant) >= _smallest_normal(a) && is_finite(determinant) && _is_regular(stop_gradient(a))
+  return by_inverse ? determinant * transpose(_invert(a)) : grad(_eliminate)(a)
+}
+
+// Of two or three rows, by their own formula.
+func _tiny_cofactors(a) {
+  let (n, m) = (len(a), f64(a))
+  let at = |i, j| m[i % n, j % n]
+  let cofactor = |i, j| {
+    if n == 2 { return i == j ? at(i + 1, j + 1) : -at(i + 1, j + 1) }
+    return at(i + 1, j + 1) * at(i + 2, j + 2) - at(i + 1, j + 2) * at(i + 2, j + 1)
+  }
+  return a.dtype([cofactor(i, j) for i in 0..n, j in 0..n])
+}
+
 @derivative(of: _determinant)
 func _determinant_vjp(a) {
   let value = _determinant(a)
-  let by_inverse = abs(value) >= _smallest_normal(a) && is_finite(value) && _is_regular(stop_gradient(a))
-  return (value, |dy| dy * (by_inverse ? value * transpose(_invert(a)) : grad(_eliminate)(a)))
+  return (value, |dy| dy * (len(a) == 2 || len(a) == 3 ? _tiny_cofactors(a) : _cofactors(a, value)))
 }
 
-// The polynomial itself is quicker for a tiny matrix, and has no case apart for a singular one.
-func _by_cofactors(a) {
-  let m = f64(a)
-  let minor = |i, j| m[1, i] * m[2, j] - m[1, j] * m[2, i]
-  if len(a) == 2 { return a.dtype(m[0, 0] * m[1, 1] - m[0, 1] * m[1, 0] + 0) }
-  return a.dtype(m[0, 0] * minor(1, 2) - m[0, 1] * minor(0, 2) + m[0, 2] * minor(0, 1) + 0)
-}
-
-func det(a) {
-  return _widely(|m| len(m) == 2 || len(m) == 3 ? _by_cofactors(m) : _determinant(m), _square("det", a))
-}
+func det(a) { return _widely(_determinant, _square("det", a)) }
 
 func _cholesky(a) {
   let n = len(a)

@@ -116,8 +116,8 @@ static void run_round(const PassContext *context)
     Arena arena = {0};
     Module *module = context->module;
     module_summarise(module);
-    Map empty = {.arena = &arena};
-    Autodiff ad = {module, context->diags, &arena, context->check_derivatives, empty, empty, empty, {0}};
+    Autodiff ad = {module, context->diags, &arena, .check_derivatives = context->check_derivatives};
+    ad.summaries = ad.variants = ad.slicers = ad.originals = ad.copy_counts = (Map){.arena = &arena};
     Map unready = find_unready(&ad);
 
     /* Copies of custom derivatives join the module as it goes, and their ops pair up with those of the originals. */

@@ -10,10 +10,10 @@ typedef struct {
     Diagnostics *diags;
     Arena *arena;
     bool check_derivatives;
-    Map summaries;         /* activity, by function and varied parameters */
-    Map variants;          /* generated functions, by Request */
-    Map slicers;           /* the copies of functions that slices.c has made */
-    Vec(const Op *) trail; /* the derivative and the calls under analysis, for notes */
+    Map summaries;                       /* activity, by function and varied parameters */
+    Map variants;                        /* generated functions, by Request */
+    Map slicers, originals, copy_counts; /* of the functions that slices.c copies */
+    Vec(const Op *) trail;               /* the derivative and the calls under analysis, for notes */
 } Autodiff;
 
 enum { FLAG_VARIED = 1, FLAG_ACCUMULATES = 2 };

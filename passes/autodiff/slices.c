@@ -4,35 +4,63 @@
 #include "ir/ownership.h"
 #include "passes/autodiff/reverse.h"
 
-enum { LEAST_ELEMENTS = 64, MOST_DISTANCE = 64 };
+enum {
+    LEAST_ELEMENTS = 64,
+    MOST_DISTANCE = 256, /* ops between a slice and the call */
+    MOST_COPIES = 8,     /* of one function, which could have one for each subset of its parameters */
+};
 
-static bool reads_only_parts(const Func *func, const Value *parameter)
+/* Whether a function does no more with a parameter than subscript it and pass it on. */
+static bool only_subscripts(const Func *func, int index)
 {
     FOR_EACH_NESTED_OP (op, func->body)
         for (int i = 0; i < op->operands.count; i++)
-            if (op->operands.at[i] == parameter && op->code != OP_EXTRACT && op->code != OP_DIM &&
+            if (op->operands.at[i] == func->body->args.at[index] && op->code != OP_EXTRACT && op->code != OP_DIM &&
                 op->code != OP_CALL && op->code != OP_DEBUG)
                 return false;
     return true;
 }
 
-/* Whether the call runs at most once for each run of the slice, and finds its tensor as that did. */
-static bool follows_closely(Arena *arena, const Op *slice, const Op *op)
+static bool updates_itself(const Op *op, const Value *x)
+{
+    for (int i = 0; i < op->operands.count; i++)
+        if (op->operands.at[i] == x && (op->code == OP_CALL ? !only_subscripts(op->callee, i) : op_may_update(op, i)))
+            return true;
+    return false;
+}
+
+static bool updates(const Op *op, const Value *x)
+{
+    for (int r = 0; r < 2 && op->regions[r]; r++)
+        FOR_EACH_OP (inner, op->regions[r])
+            if (updates(inner, x))
+                return true;
+    return updates_itself(op, x);
+}
+
+/* If the tensor were updated in between, keeping it for the call would cost a copy. */
+static bool finds_tensor_unchanged(const Op *slice, const Op *op)
 {
     for (int distance = 0; op != slice; distance++) {
-        if (distance == MOST_DISTANCE || (!op->prev && op->block->parent->code != OP_IF))
+        const Value *x = slice->operands.at[0];
+        if (distance == MOST_DISTANCE || (op->prev ? updates(op->prev, x) : updates_itself(op->block->parent, x)))
             return false;
-        Values inputs = op->prev && op->prev->code != OP_EXTRACT ? op_inputs(arena, op->prev) : (Values){0};
-        for (int i = 0; i < inputs.count; i++)
-            if (inputs.at[i] == slice->operands.at[0])
-                return false;
         op = op->prev ? op->prev : op->block->parent;
     }
     return true;
 }
 
+/* The adjoints of a comprehension's own rows are stacked, side by side. */
+static bool is_own_row(const Op *slice, const Op *call)
+{
+    for (const Op *map = call->block->parent; map; map = map->block->parent)
+        if (map->code == OP_MAP && op_reads_row(slice, map->regions[0]->args.at[0]))
+            return true;
+    return false;
+}
+
 /* A recursion that takes every other element would need a copy for each step, so only the step 1 counts. */
-static bool passes_slice(Arena *arena, const Op *call, int operand)
+static bool passes_slice(const Op *call, int operand)
 {
     const Value *x = call->operands.at[operand];
     const Op *slice = value_op(x, OP_EXTRACT);
@@ -42,8 +70,8 @@ static bool passes_slice(Arena *arena, const Op *call, int operand)
     for (int axis = 0; axis < slice->ints.count; axis++)
         if (slice->ints.at[axis] > 1)
             return false;
-    return value_is_contiguous(slice->operands.at[0]) && follows_closely(arena, slice, call) &&
-           reads_only_parts(call->callee, call->callee->body->args.at[operand]);
+    return value_is_contiguous(slice->operands.at[0]) && !is_own_row(slice, call) &&
+           finds_tensor_unchanged(slice, call) && only_subscripts(call->callee, operand);
 }
 
 /* The type of a slice's tensor, with no more sizes than the slice's own type has. */
@@ -55,7 +83,8 @@ static const Type *whole_type(Module *module, const Op *slice, const Type *part)
     return type_tensor(module, type.dtype, type.rank, type.sizes);
 }
 
-/* The tensor is parameter `whole`, which may be one more, and the subscripts come last. The slice's own goes unused. */
+/* The tensor is parameter `whole`, which may be one more, and the subscripts come last. The slice's own parameter goes
+ * unused. NULL if there are too many copies already. */
 static Func *taking_whole(Autodiff *ad, const Func *callee, int operand, int whole, const Op *slice)
 {
     Module *module = ad->module;
@@ -63,9 +92,13 @@ static Func *taking_whole(Autodiff *ad, const Func *callee, int operand, int who
     for (int axis = 0; axis < slice->ints.count; axis++)
         key[4 + axis] = slice->ints.at[axis];
     Func *copy = map_get_bytes(&ad->slicers, key, sizeof key);
-    if (copy)
+    const Func *original = map_get(&ad->originals, callee) ? map_get(&ad->originals, callee) : callee;
+    int64_t copies = map_get_int(&ad->copy_counts, original);
+    if (copy || copies == MOST_COPIES)
         return copy;
     copy = func_clone(module, callee, callee->name);
+    map_put(&ad->originals, copy, original);
+    map_put_int(&ad->copy_counts, original, copies + 1);
     copy->is_recursive = callee->is_recursive;
     map_put_bytes(&ad->slicers, key, sizeof key, copy);
 
@@ -93,22 +126,24 @@ static void unslice(Autodiff *ad, Op *call, int operand)
     int whole = 0;
     while (whole < call->operands.count && call->operands.at[whole] != slice->operands.at[0])
         whole++;
-    call->callee = taking_whole(ad, call->callee, operand, whole, slice);
+    Func *copy = taking_whole(ad, call->callee, operand, whole, slice);
+    if (!copy)
+        return;
+    call->callee = copy;
     call->operands.at[operand] = const_none(ad->module, call->operands.at[operand]->type);
-    for (int i = whole < call->operands.count; i < slice->operands.count; i++)
+    if (whole == call->operands.count)
+        op_add_operand(ad->module, call, slice->operands.at[0]);
+    for (int i = 1; i < slice->operands.count; i++)
         op_add_operand(ad->module, call, slice->operands.at[i]);
 }
 
-/* A comprehension's rows are left as they are: their adjoints are stacked, side by side. */
 void unslice_calls(Autodiff *ad, Block *block)
 {
-    FOR_EACH_OP (op, block) {
-        for (int r = 0; r < 2 && op->regions[r] && op->code != OP_MAP; r++)
-            unslice_calls(ad, op->regions[r]);
+    FOR_EACH_NESTED_OP (op, block) {
         if (op->code != OP_CALL || op->callee->is_extern || op->callee->vjp || op->callee->is_checkpoint)
             continue;
         for (int k = 0, count = op->operands.count; k < count; k++)
-            if (passes_slice(ad->arena, op, k))
+            if (passes_slice(op, k))
                 unslice(ad, op, k);
     }
 }

@@ -66,8 +66,8 @@ static bool follows_trip(const Distribution *d, const Value *value)
     bool is_linear = op->code == OP_ADD || op->code == OP_SUB || op->code == OP_BOUND;
     if (!is_linear || value->type->dtype != DT_I64)
         return false;
-    int varies = value_block(op->operands.at[1]) == op->block;
-    return value_block(op->operands.at[!varies]) != op->block && follows_trip(d, op->operands.at[varies]);
+    const Value *x = op->operands.at[0], *y = op->operands.at[1];
+    return value_block(y) == op->block ? value_block(x) != op->block && follows_trip(d, y) : follows_trip(d, x);
 }
 
 /* Finds the terms, and tells whether the work is worth them. */

@@ -52,7 +52,8 @@ static int operand_axis(const Splitter *s, const Op *op, int operand, int axis)
         return WHOLE;
     case OP_CONTRACT: {
         Letters letters = contract_letters(op);
-        return letters_axis(&letters, operand, letters.parts[2][axis]); /* or WHOLE */
+        int found = letters_axis(&letters, operand, letters.parts[2][axis]);
+        return found < 0 ? WHOLE : found;
     }
     case OP_REDUCE:
         for (int k = 0; k <= axis; k++)

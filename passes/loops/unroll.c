@@ -1,8 +1,8 @@
 /* Spells out the short loops of scalar code that something repeats, such as one over a point's coordinates. Their
- * subscripts become constants, so tiny tensors can become scalars, and a derivative needs no tape for each run of one.
- */
+ * subscripts become constants, so tiny tensors become scalars, and a derivative makes no tape for each run. */
 #include "passes/lower/element.h"
 #include "passes/passes.h"
+#include "passes/work.h"
 
 enum {
     MOST_TRIPS = 8,
@@ -25,8 +25,8 @@ static bool follows_from_trips(const Op *outermost, const Value *value, int dept
     return follows;
 }
 
-/* It is past MOST_OPS if the op cannot be spelled out. A triangle's rows are taken to be half as long as they are many.
- */
+/* About the instructions that an op becomes, or more than MOST_OPS if it cannot be spelled out. A loop whose limit
+ * follows from the trips round it is taken to be a triangle's row. */
 static double unrolled_ops(const Op *outermost, const Op *op)
 {
     double copies = 1, ops = 0;
@@ -42,7 +42,7 @@ static double unrolled_ops(const Op *outermost, const Op *op)
     for (int r = 0; r < 2 && op->regions[r]; r++)
         for (const Op *inner = op->regions[r]->first; inner->next && ops <= MOST_OPS; inner = inner->next)
             ops += unrolled_ops(outermost, inner);
-    return 1 + (copies * ops);
+    return (op_has(op, COSTLY) ? 2 * op_cost(op) : 1) + (copies * ops);
 }
 
 static void unroll(Module *module, Op *loop, Map *replaced)

@@ -1,5 +1,4 @@
-/* Floats and integers to small constant powers, as products and square roots. Those run in vectors, and `pow` may not.
- */
+/* Small constant powers, as products and square roots. Those run in vectors, and `pow` may not. */
 #include "passes/simplify/simplifier.h"
 
 #include <math.h>

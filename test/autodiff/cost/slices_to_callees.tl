@@ -15,13 +15,15 @@ func f(x) {
   for i in 0..n {
     let row = table[i % 2]
     if i % 3 != 0 { total += search(row, i / 4 * 4, i / 4 * 4 + 4, i) }
+    for k in 0..1 + len(args()) { total += search(table[k], i, i + 1, i) * search(row, i, i + 1, i) }
     table[0, i] *= 0.5
   }
+  total += sum([search(table[i % 2], i, i + 1, i) for i in 0..n])
   return total
 }
 
 func main() {
-  let x = sin(f64(arange(400000 + len(args()))))
+  let x = sin(f64(arange(200000 + len(args()))))
   print(sum(grad(f)(x) * cos(x)) / jvp(f, x, cos(x))[1])
   let few = x[:200]
   print(sum(hvp(f, few, few) * cos(few)) / sum(grad(|v| sum(grad(f)(v) * cos(few)))(few) * few))

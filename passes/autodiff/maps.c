@@ -16,6 +16,18 @@ static bool covers_axis(Builder *b, const Op *map, const Subscript *subscript, V
            block_defines(map->regions[0], index) && index->block->parent->operands.at[0] == build_dim(b, x, axis);
 }
 
+/* Whether an op reads x[i], and x is sure to have a row for every i. A guard in a branch or loop that may never run
+ * says nothing of the rows. */
+static bool reads_own_row(const Op *op, const Block *body)
+{
+    if (!op_reads_row(op, body->args.at[0]))
+        return false;
+    for (; op->block != body; op = op->prev ? op->prev : op->block->parent)
+        if (op->code == OP_GUARD)
+            return false;
+    return true;
+}
+
 static bool is_scatter(const Reverser *r, const Op *map)
 {
     Builder b = builder_before(r->module, (Op *)map);
@@ -29,7 +41,7 @@ static bool is_scatter(const Reverser *r, const Op *map)
             if (!type_is_array(x->type) || op->callee)
                 return true;
             Index index = op->code == OP_EXTRACT ? op_index(op) : (Index){0};
-            for (int axis = op_reads_row(op, map->regions[0]->args.at[0]); axis < index.count; axis++)
+            for (int axis = reads_own_row(op, map->regions[0]); axis < index.count; axis++)
                 if (!covers_axis(&b, map, &index.at[axis], x, axis))
                     return true;
         }
@@ -115,8 +127,7 @@ static Op *split_rows(Reverser *r, Block *body, Values *yielded, Map *rows)
     Op *last_row = NULL;
     Vec(Op *) dead = {0}; /* a loop that still read the whole tensor would get a whole adjoint of it */
     FOR_EACH_NESTED_OP (op, body) {
-        if (!op_reads_row(op, own.at[0].start) || !is_active(r, op->results.at[0]) ||
-            block_defines(body, op->operands.at[0]))
+        if (!reads_own_row(op, body) || !is_active(r, op->results.at[0]) || block_defines(body, op->operands.at[0]))
             continue;
         Value *x = op->operands.at[0], *row = map_get(rows, x);
         if (!row) {

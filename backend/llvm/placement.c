@@ -335,7 +335,7 @@ static Item new_array(Emitter *e, const Value *result, const LLVMValueRef *sizes
         int axis = best_local_axis(e, result);
         return (Item){.tensor = axis < 0 ? tensor : with_fastest_axis(e, &tensor, axis)};
     }
-    const Value *input = e->program->options->optimise ? dying_input(e, result) : NULL;
+    const Value *input = e->program->options->optimise && !e->frame->is_hoisting ? dying_input(e, result) : NULL;
     if (!input)
         return in_object(e, tensor, emit_tensor_object(e, &tensor));
     Item dying = item_of(e, input);
@@ -350,7 +350,7 @@ Sink place_result(Emitter *e, const Value *result, const LLVMValueRef *sizes)
         best[axis] = type->sizes[axis] == UNKNOWN_SIZE ? sizes[axis] : llvm_i64(e, type->sizes[axis]);
 
     const Sink *given = map_get(&e->frame->sinks, result);
-    if (!given)
+    if (!given && !e->frame->is_hoisting)
         given = absorbing_update(e, result);
     Item item = given ? (Item){.tensor = given->tensor} : new_array(e, result, best);
     Sink sink = given ? *given : (Sink){.tensor = item.tensor, .terms = 1};

@@ -67,6 +67,18 @@ static void emit_all(Emitter *e, const Ops *ops)
         emit_op(e, ops->at[k]);
 }
 
+/* A scalar version of the map may emit these ops again, and must not find the sinks that they offered. */
+static void emit_hoisted(Emitter *e, const Ops *ops)
+{
+    Map sinks = e->frame->sinks;
+    bool was_hoisting = e->frame->is_hoisting;
+    e->frame->sinks = (Map){.arena = e->arena};
+    e->frame->is_hoisting = true;
+    emit_all(e, ops);
+    e->frame->sinks = sinks;
+    e->frame->is_hoisting = was_hoisting;
+}
+
 /* One vector loop, while it is written. */
 typedef struct {
     const VectorPlan *plan;
@@ -188,7 +200,7 @@ void emit_vector_loop(Emitter *e, const VectorPlan *plan, const Range *range, co
         totals[k] = emit_variable_of(e, llvm_identity(e, folds->at[k].combiner, folds->at[k].dtype));
 
     Conditional runs = emit_if(e, LLVMBuildICmp(e->builder, LLVMIntSLT, llvm_i64(e, 0), range->length, ""));
-    emit_all(e, &plan->before);
+    emit_hoisted(e, &plan->before);
     begin_lane_arrays(e);
     if (plan->assumed.count)
         emit_interior_and_edges(e, &v);

@@ -10,7 +10,7 @@ func joined(x, shared) { return [concat((shared * e, sin(shared))) for e in x] }
 func settled(start, table, trips) {
   let turned = sin(transpose(table))
   var x = start
-  for k in 0..trips { x = sin(x * turned[k % 3, 1] + turned[0, k % 2]) }
+  for k in 0..trips { x += 0.01 * sin(x * turned[k % 3, 1] + turned[0, k % 2]) }
   return x
 }
 

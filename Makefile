@@ -106,6 +106,7 @@ include packaging/install.mk
 # ---- Running and testing ----
 
 RUN_TESTS = test/run $(TESTS) -Dbuild=$(BUILD) -Dllvm_config=$(LLVM_CONFIG)
+EVERYTHING = -Dall -Dpython=$(abspath $(BUILD))/venv/test/bin/python
 
 run: all
 	$(TFCC) examples/fashion_mnist.tl -O
@@ -114,7 +115,7 @@ test: all
 	@$(RUN_TESTS)
 
 test-all: all $(BUILD)/venv/test
-	@$(RUN_TESTS) -Dall -Dpython=$(abspath $(BUILD))/venv/test/bin/python
+	@$(RUN_TESTS) $(EVERYTHING)
 
 test-gpt2: all $(BUILD)/venv/gpt2
 	TFCC=$(TFCC) PYTHONPATH=examples $(BUILD)/venv/gpt2/bin/python test/examples/Inputs/compare_gpt2.py
@@ -166,6 +167,7 @@ PACKAGES_test := $(PACKAGES_run) python3 openmpi-bin gdb g++ locales python3-sci
 PACKAGES_test-all := $(PACKAGES_test) python3-venv dpkg-dev git
 PACKAGES_fuzz := $(BUILD_PACKAGES) python3 clang-22 libclang-rt-22-dev
 PACKAGES_test-sanitized := $(PACKAGES_test) $(PACKAGES_fuzz)
+PACKAGES_test-all-sanitized := $(PACKAGES_test-all) $(PACKAGES_fuzz)
 PACKAGES_coverage := $(PACKAGES_test-sanitized)
 PACKAGES_test-gpt2 := $(BUILD_PACKAGES) python3-venv
 PACKAGES_format := clang-format-22 python3-venv

@@ -6,7 +6,7 @@ TARGETS ?=
 SECONDS ?= 60
 CORPUS ?= $(BUILD)/corpus
 
-.PHONY: test-sanitized coverage fuzz sanitized-build coverage-build
+.PHONY: test-sanitized test-all-sanitized coverage fuzz sanitized-build coverage-build
 
 # Makes the goals $3 in $(BUILD)/$1, with the flags $2. What that tfcc links still gets the plain runtime, so needs no
 # flags of its own. Bison's parsers set a variable that they never read.
@@ -31,6 +31,9 @@ test-sanitized: all sanitized-build
 	@rm -rf $(REPORTS) && mkdir $(REPORTS)
 	@$(call run_variant,sanitized); status=$$?; \
 	    for report in $$(grep -rlE 'ERROR|runtime error' $(REPORTS)); do cat $$report; status=1; done; exit $$status
+
+test-all-sanitized: $(BUILD)/venv/test
+	@$(MAKE) --no-print-directory test-sanitized TESTS='$(TESTS) $(EVERYTHING)'
 
 # ---- Fuzzing ----
 

@@ -18,7 +18,8 @@ run_variant = $(RUN_TESTS) -Dvariant=$1 --num-shards=$(SAMPLE) --run-shard=1
 
 # ---- Sanitizers ----
 
-SANITIZERS := -O1 -fsanitize=address,undefined,fuzzer-no-link -fno-sanitize-recover=all
+# The check of a function's type reads the bytes before it, which code that the JIT has loaded may not have.
+SANITIZERS := -O1 -fsanitize=address,undefined,fuzzer-no-link -fno-sanitize=function -fno-sanitize-recover=all
 REPORTS := $(abspath $(BUILD))/sanitized/reports
 
 sanitized-build: | packages

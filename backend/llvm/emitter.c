@@ -74,8 +74,9 @@ LLVMValueRef llvm_series(LLVMTypeRef element, int64_t first, int64_t step, int l
 LLVMValueRef llvm_int(LLVMTypeRef type, int64_t value)
 {
     LLVMTypeRef element = element_type(type);
-    uint64_t bits = (uint64_t)value & (UINT64_MAX >> (64 - LLVMGetIntTypeWidth(element)));
-    return constant_splat(LLVMConstInt(element, bits, false), type_lanes(type));
+    unsigned width = LLVMGetIntTypeWidth(element);
+    uint64_t bits = width < 64 ? (uint64_t)value & (UINT64_MAX >> (64 - width)) : (uint64_t)value;
+    return constant_splat(LLVMConstInt(element, bits, width > 64), type_lanes(type));
 }
 
 LLVMValueRef llvm_float(LLVMTypeRef type, double value)

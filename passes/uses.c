@@ -38,6 +38,28 @@ bool op_may_update(const Op *op, int operand)
     return op_has(op, UPDATES) ? operand == 0 && !update_is_wholesale(op) : op->code == OP_LOOP || op->callee;
 }
 
+static bool reaches_update(Map *seen, const Value *parameter)
+{
+    if (map_get(seen, parameter))
+        return false;
+    map_put(seen, parameter, parameter);
+    FOR_EACH_NESTED_OP (op, parameter->block) {
+        for (int i = 0; i < op->operands.count; i++) {
+            if (op->operands.at[i] != parameter)
+                continue;
+            if (op->code == OP_CALL ? reaches_update(seen, op->callee->body->args.at[i])
+                                    : op == parameter->block->last || op_may_update(op, i))
+                return true;
+        }
+    }
+    return false;
+}
+
+bool func_may_update(Arena *arena, const Func *func, int parameter)
+{
+    return reaches_update(&(Map){.arena = arena}, func->body->args.at[parameter]);
+}
+
 void count_uses(Map *uses, const Block *block, int step)
 {
     FOR_EACH_NESTED_OP (op, block)

@@ -17,6 +17,9 @@ bool update_is_wholesale(const Op *op);
  * moves past the op would force a copy. */
 bool op_may_update(const Op *op, int operand);
 
+/* The same for a parameter, in the function or those that it calls. One that it returns counts too. */
+bool func_may_update(Arena *arena, const Func *func, int parameter);
+
 /* Adds `step` to a value's count for each use that it has in the block, at any depth. */
 void count_uses(Map *uses, const Block *block, int step);
 

@@ -84,6 +84,15 @@ static void reverse_custom_call(Reverser *r, Builder *b, Op *call)
     }
 }
 
+/* The adjoint of what a callee updates comes from that of its result. An element of a list is then likely to have a
+ * gap for its own, which it would be wasteful to fill with zeros. */
+static bool has_accumulator(const Reverser *r, const Op *call, int operand)
+{
+    Value *x = call->operands.at[operand], *holder = adjoint_holder(r, x);
+    return !type_is_scalar(x->type) && map_get(&r->adjoints, holder) &&
+           (holder == x || !func_may_update(r->arena, call->callee, operand));
+}
+
 void reverse_call(Reverser *r, Builder *b, Op *call)
 {
     if (call->callee->vjp) {
@@ -103,7 +112,7 @@ void reverse_call(Reverser *r, Builder *b, Op *call)
     for (int i = 0; i < count; i++) {
         Value *x = call->operands.at[i];
         flags[i] = is_active(r, x);
-        if (flags[i] && !type_is_scalar(x->type) && map_get(&r->adjoints, adjoint_holder(r, x))) {
+        if (flags[i] && has_accumulator(r, call, i)) {
             flags[i] |= FLAG_ACCUMULATES;
             vec_push(r->arena, &arguments, adjoint_get(r, b, x));
             adjoint_put(r, b, x, NULL);

@@ -229,8 +229,24 @@ static bool reads_unkept_tensor_sparsely(Module *module, Op *map, bool is_root)
     return false;
 }
 
+/* Has the body take each float scalar from outside by way of f64, in which its adjoint is then summed. */
+static void capture_widely(Module *module, Arena *arena, Op *map)
+{
+    Builder outside = builder_before(module, map);
+    Values captures = op_captures(arena, map);
+    Map narrowed = {.arena = arena};
+    Builder inside = builder_before(module, map->regions[0]->first);
+    for (int i = 0; i < captures.count; i++) {
+        Value *x = captures.at[i];
+        if (type_is_scalar(x->type) && dtype_is_float(x->type->dtype) && x->type->dtype != DT_F64)
+            map_put(&narrowed, x, build_convert(&inside, build_convert(&outside, x, DT_F64), x->type->dtype));
+    }
+    replace_in_block(&narrowed, map->regions[0]);
+}
+
 static void serialise(Module *module, Op *map, Map *replaced)
 {
+    capture_widely(module, replaced->arena, map);
     Builder b = builder_before(module, map);
     Op *loop = build_loop(&b, map->operands.at[0]);
     Builder before = builder_before(module, loop), body = builder_inside(&b, loop->regions[0]);

@@ -21,29 +21,31 @@ static bool only_subscripts(const Func *func, int index)
     return true;
 }
 
-static bool updates_itself(const Op *op, const Value *x)
+static bool updates_itself(Arena *arena, const Op *op, const Value *x)
 {
     for (int i = 0; i < op->operands.count; i++)
-        if (op->operands.at[i] == x && (op->code == OP_CALL ? !only_subscripts(op->callee, i) : op_may_update(op, i)))
+        if (op->operands.at[i] == x &&
+            (op->code == OP_CALL ? func_may_update(arena, op->callee, i) : op_may_update(op, i)))
             return true;
     return false;
 }
 
-static bool updates(const Op *op, const Value *x)
+static bool updates(Arena *arena, const Op *op, const Value *x)
 {
     for (int r = 0; r < 2 && op->regions[r]; r++)
         FOR_EACH_OP (inner, op->regions[r])
-            if (updates(inner, x))
+            if (updates(arena, inner, x))
                 return true;
-    return updates_itself(op, x);
+    return updates_itself(arena, op, x);
 }
 
 /* If the tensor were updated in between, keeping it for the call would cost a copy. */
-static bool finds_tensor_unchanged(const Op *slice, const Op *op)
+static bool finds_tensor_unchanged(Arena *arena, const Op *slice, const Op *op)
 {
+    const Value *x = slice->operands.at[0];
     for (int distance = 0; op != slice; distance++) {
-        const Value *x = slice->operands.at[0];
-        if (distance == MOST_DISTANCE || (op->prev ? updates(op->prev, x) : updates_itself(op->block->parent, x)))
+        if (distance == MOST_DISTANCE ||
+            (op->prev ? updates(arena, op->prev, x) : updates_itself(arena, op->block->parent, x)))
             return false;
         op = op->prev ? op->prev : op->block->parent;
     }
@@ -60,7 +62,7 @@ static bool is_own_row(const Op *slice, const Op *call)
 }
 
 /* A recursion that takes every other element would need a copy for each step, so only the step 1 counts. */
-static bool passes_slice(const Op *call, int operand)
+static bool passes_slice(Arena *arena, const Op *call, int operand)
 {
     const Value *x = call->operands.at[operand];
     const Op *slice = value_op(x, OP_EXTRACT);
@@ -71,7 +73,7 @@ static bool passes_slice(const Op *call, int operand)
         if (slice->ints.at[axis] > 1)
             return false;
     return value_is_contiguous(slice->operands.at[0]) && !is_own_row(slice, call) &&
-           finds_tensor_unchanged(slice, call) && only_subscripts(call->callee, operand);
+           finds_tensor_unchanged(arena, slice, call) && only_subscripts(call->callee, operand);
 }
 
 /* The type of a slice's tensor, with no more sizes than the slice's own type has. */
@@ -143,7 +145,7 @@ void unslice_calls(Autodiff *ad, Block *block)
         if (op->code != OP_CALL || op->callee->is_extern || op->callee->vjp || op->callee->is_checkpoint)
             continue;
         for (int k = 0, count = op->operands.count; k < count; k++)
-            if (passes_slice(op, k))
+            if (passes_slice(ad->arena, op, k))
                 unslice(ad, op, k);
     }
 }

@@ -95,8 +95,8 @@ static bool pays(Distribution *d)
 
 static int64_t block_width(const Distribution *d)
 {
-    int64_t bytes = 0;
-    for (int k = 0; k < d->terms.count; k++)
+    int64_t bytes = dtype_bytes(d->terms.at[0]->type->dtype);
+    for (int k = 1; k < d->terms.count; k++)
         bytes += dtype_bytes(d->terms.at[k]->type->dtype);
     return (BLOCK_BYTES / bytes / BLOCK_MULTIPLE + 1) * BLOCK_MULTIPLE;
 }
@@ -176,7 +176,9 @@ static bool may_distribute(const Op *loop)
 static void distribute_in(const PassContext *context, Block *block, Map *replaced)
 {
     FOR_EACH_OP (op, block) {
-        for (int r = 0; r < 2 && op->regions[r] && op->code != OP_MAP; r++)
+        if (!op->regions[0] || op->code == OP_MAP)
+            continue;
+        for (int r = 0; r < 2 && op->regions[r]; r++)
             distribute_in(context, op->regions[r], replaced);
         if (op->code != OP_LOOP || !may_distribute(op))
             continue;

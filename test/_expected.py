@@ -20,7 +20,7 @@ FLOAT = re.compile(r"[-+]?(?:\d+\.\d*(?:e[-+]?\d+)?|\d+e[-+]?\d+)")
 MARK = re.compile(r"// (compile error|run error|warning):(.*)")
 TOLERANCE = re.compile(r"// tolerance: (\S+) (\S+)")
 
-TIMEOUT_SECONDS = 120  # far more than any program needs: it only ends a hang
+TIMEOUT_SECONDS = 600  # more than any program needs, even under sanitizers: it only ends a hang
 
 
 @dataclass

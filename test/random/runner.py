@@ -32,7 +32,10 @@ CPU_SECONDS_FOR_A_RUN = 60
 
 def execute(command: list[str], folder: str, mode: str) -> subprocess.CompletedProcess[str]:
     limit = ["prlimit", f"--cpu={CPU_SECONDS_FOR_A_RUN}:", "--core=0"]
-    run = subprocess.run([*limit, *command], cwd=folder, capture_output=True, text=True)
+    with tempfile.TemporaryFile("w+") as errors:  # a pipe would wake this process for each line of a dump
+        run = subprocess.run([*limit, *command], cwd=folder, stdout=subprocess.PIPE, stderr=errors, text=True)
+        errors.seek(0)
+        run.stderr = errors.read()
     if run.returncode == -signal.SIGXCPU:
         raise Fault([mode], f"{mode}: out of time", "")
     if run.returncode != 0:

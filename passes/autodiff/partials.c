@@ -71,12 +71,12 @@ static Value *share_of_winner(const Rule *r, Value *d, Value *winner, Value *los
 }
 
 /* sigmoid'(k x) = s (1 - s), where s = sigmoid(-k |x|) is the side that keeps its precision. The select is not `abs`,
- * whose derivative at 0 would spoil the higher orders. */
+ * whose derivative at 0 would spoil the higher orders. LLVM sees through it, so s shares the exp of sigmoid(x). */
 static Value *sigmoid_slope(const Rule *r, Value *x, double k)
 {
     Value *is_negative = binary(r, OP_LT, x, number(r, 0));
-    Value *low = binary(r, OP_MUL, x, build_select(r->b, is_negative, number(r, k), number(r, -k)));
-    Value *s = unary(r, OP_SIGMOID, low);
+    Value *low = build_select(r->b, is_negative, x, unary(r, OP_NEG, x));
+    Value *s = unary(r, OP_SIGMOID, binary(r, OP_MUL, low, number(r, k)));
     return binary(r, OP_MUL, s, binary(r, OP_SUB, number(r, 1), s));
 }
 

@@ -76,23 +76,34 @@ static Value *reduce_in_place(Builder *b, Value *x, Combiner combiner, unsigned 
     return map_add_result(b->module, map, axes & 1 ? combiner : COMBINE_STACK, item, &shape);
 }
 
-/* A sum of a product along an axis that only one factor has is the product with that factor's sum. */
+/* A sum of a product along axes that only one factor has is the product with that factor's sum. */
 static Value *sum_factor_first(const Simplifier *s, Builder *b, const Op *product, unsigned axes)
 {
     enum { LEAST_TERMS = 8 };
-    Letters letters = contract_letters(product);
-    int axis = __builtin_ctz(axes);
-    char letter = letters.parts[2][axis];
-    int side = letters_axis(&letters, 0, letter) < 0;
+    const Letters before = contract_letters(product);
+    const Type *type = product->results.at[0]->type;
     Value *factors[] = {product->operands.at[0], product->operands.at[1]};
-    if (letters_axis(&letters, 1 - side, letter) >= 0 || factors[side]->type->rank < 2 ||
-        product->results.at[0]->type->sizes[axis] < LEAST_TERMS || dtype_is_half(factors[0]->type->dtype) ||
-        map_get(&s->updated, factors[0]) || map_get(&s->updated, factors[1]))
+    int side = letters_axis(&before, 0, before.parts[2][__builtin_ctz(axes)]) < 0;
+    Letters after = before;
+    unsigned moved = 0, left = 0; /* axes of the factor, and of the new product */
+    double terms = 1;
+    for (int axis = 0; axis < type->rank; axis++) {
+        char letter = before.parts[2][axis];
+        bool is_summed = axes >> axis & 1, is_own = letters_axis(&before, 1 - side, letter) < 0;
+        if (is_summed && is_own && type->sizes[axis] != UNKNOWN_SIZE && after.parts[side][1]) {
+            moved |= 1U << letters_axis(&before, side, letter);
+            terms *= (double)type->sizes[axis];
+            letters_remove(&after, letter);
+        } else {
+            left |= (unsigned)is_summed << letters_axis(&after, 2, letter);
+        }
+    }
+    if (terms < LEAST_TERMS || dtype_is_half(type->dtype) || map_get(&s->updated, factors[0]) ||
+        map_get(&s->updated, factors[1]))
         return NULL;
-    factors[side] = build_reduce(b, factors[side], COMBINE_SUM, 1U << letters_axis(&letters, side, letter));
-    letters_remove(&letters, letter);
-    const char *text = letters_text(s->arena, &letters);
-    return build_reduce(b, build_contract(b, text, factors[0], factors[1]), COMBINE_SUM, (axes & (axes - 1)) >> 1);
+    factors[side] = build_reduce(b, factors[side], COMBINE_SUM, moved);
+    return build_reduce(b, build_contract(b, letters_text(s->arena, &after), factors[0], factors[1]), COMBINE_SUM,
+                        left);
 }
 
 static Value *simplify_reduce(const Simplifier *s, Builder *b, const Op *op)

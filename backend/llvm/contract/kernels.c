@@ -462,6 +462,8 @@ static void write_transposed_pack(Emitter *e, const void *argument)
         offsets[i] = emit_add(e, times(e, term, element), times(e, pack.stride, (int64_t)i * side));
     for (int i = 0; i < side; i++)
         vectors[i] = load_pieces(e, kernel->dtype, side, at_byte(e, from, times(e, pack.stride, i)), offsets, pieces);
+    for (int i = 0; i < kernel->lanes; i++) /* the next vector's columns */
+        prefetch(e, at_byte(e, at_byte(e, from, times(e, pack.stride, kernel->lanes + i)), offsets[0]));
     transpose_squares(e, vectors, side);
     LLVMValueRef row = at_index(e, to, term, pack.to_step);
     for (int i = 0; i < side; i++)

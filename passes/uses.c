@@ -99,6 +99,19 @@ void replace_op(Map *replaced, Op *op, Value *const *values)
     op_remove(op);
 }
 
+bool rewrite_functions(PassContext *context, Rewrite *rewrite)
+{
+    const Module *module = context->module;
+    Map replaced = {.arena = context->scratch};
+    for (int i = 0; i < module->funcs.count; i++) {
+        rewrite(context, module->funcs.at[i]->body, &replaced);
+        replace_in_block(&replaced, module->funcs.at[i]->body);
+    }
+    if (replaced.count)
+        pass_simplify(context);
+    return replaced.count > 0;
+}
+
 bool joins_leading_axes(const Type *from, const Type *to)
 {
     bool joins = from->rank == to->rank + 1 && type_element_count(from) > 0;

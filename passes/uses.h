@@ -2,6 +2,7 @@
 #pragma once
 
 #include "ir/builder.h"
+#include "passes/passes.h"
 
 /* What a program's user can see happen. Work and errors stay on their own side of these. */
 enum { FX_VISIBLE = FX_OUTPUT | FX_FILES | FX_COLLECTIVES | FX_TRANSFERS | FX_CLOCK | FX_UNKNOWN };
@@ -30,6 +31,11 @@ void replace_in_block(const Map *replaced, Block *block);
 /* Records `values` as the replacements of an op's results, and removes the op. They inherit the name and labels that
  * they lack. */
 void replace_op(Map *replaced, Op *op, Value *const *values);
+
+/* The frame of most passes: `rewrite` goes over each function's body, the replacements that it records are applied, and
+ * the module is simplified. Returns whether there were any. */
+typedef void Rewrite(PassContext *context, Block *block, Map *replaced);
+bool rewrite_functions(PassContext *context, Rewrite *rewrite);
 
 /* Whether a reshape of known sizes makes one axis of the first two, and keeps the others. */
 bool joins_leading_axes(const Type *from, const Type *to);

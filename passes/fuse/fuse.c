@@ -219,19 +219,10 @@ static void fuse_module(PassContext *context)
 
 void pass_fuse(PassContext *context)
 {
-    Module *module = context->module;
-    module_summarise(module);
+    module_summarise(context->module);
     fuse_module(context);
-
-    Map replaced = {.arena = context->scratch};
-    for (int i = 0; i < module->funcs.count; i++) {
-        strip_mine_block(module, module->funcs.at[i]->body, &replaced);
-        replace_in_block(&replaced, module->funcs.at[i]->body);
-    }
-    if (replaced.count) {
-        pass_simplify(context);
+    if (rewrite_functions(context, strip_mine_block))
         fuse_module(context);
-    }
 }
 
 /* Loops can be compared only before they are lowered, so the maps that hold them are merged then. */

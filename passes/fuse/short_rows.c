@@ -52,14 +52,12 @@ static void unroll_within(Module *module, Block *block, int64_t most, Map *repla
     }
 }
 
+static void unroll_in_body(PassContext *context, Block *body, Map *replaced)
+{
+    unroll_within(context->module, body, 0, replaced);
+}
+
 void pass_unroll_rows(PassContext *context)
 {
-    Module *module = context->module;
-    Map replaced = {.arena = context->scratch};
-    for (int i = 0; i < module->funcs.count; i++) {
-        unroll_within(module, module->funcs.at[i]->body, 0, &replaced);
-        replace_in_block(&replaced, module->funcs.at[i]->body);
-    }
-    if (replaced.count)
-        pass_simplify(context);
+    rewrite_functions(context, unroll_in_body);
 }

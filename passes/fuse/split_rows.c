@@ -74,12 +74,12 @@ static bool is_in_map(const Op *op)
     return op->block->parent && (op->block->parent->code == OP_MAP || is_in_map(op->block->parent));
 }
 
-static void split_block(Module *module, Block *block, Map *replaced)
+static void split_block(PassContext *context, Block *block, Map *replaced)
 {
     FOR_EACH_OP (op, block) {
         replace_operands(replaced, op);
         Block *regions[2] = {op->regions[0], op->regions[1]};
-        Builder b = builder_before(module, op);
+        Builder b = builder_before(context->module, op);
         Value *joined = op->code == OP_CONTRACT && !is_in_map(op) ? split_into_blocks(&b, op) : NULL;
         if (joined) {
             replace_op(replaced, op, &joined);
@@ -89,16 +89,11 @@ static void split_block(Module *module, Block *block, Map *replaced)
             replace_op(replaced, op, &stacked);
         }
         for (int r = 0; r < 2 && regions[r]; r++)
-            split_block(module, regions[r], replaced);
+            split_block(context, regions[r], replaced);
     }
 }
 
 void pass_split_rows(PassContext *context)
 {
-    Module *module = context->module;
-    Map replaced = {.arena = context->scratch};
-    for (int i = 0; i < module->funcs.count; i++)
-        split_block(module, module->funcs.at[i]->body, &replaced);
-    if (replaced.count)
-        pass_simplify(context);
+    rewrite_functions(context, split_block);
 }

@@ -62,19 +62,19 @@ static void strip_mine(Module *module, Op *map, const Type *blocks, Map *replace
     replace_op(replaced, map, results.at);
 }
 
-void strip_mine_block(Module *module, Block *block, Map *replaced)
+void strip_mine_block(PassContext *context, Block *block, Map *replaced)
 {
     Map blocks = {.arena = replaced->arena};
     FOR_EACH_OP (op, block)
         note_blocks(&blocks, op);
     FOR_EACH_OP (op, block) {
         for (int r = 0; r < 2 && op->regions[r] && op->code != OP_MAP; r++)
-            strip_mine_block(module, op->regions[r], replaced);
+            strip_mine_block(context, op->regions[r], replaced);
         const Type *found = op->code == OP_MAP && blocks.count ? find_blocks(&blocks, op) : NULL;
         for (int k = 0; found && k < op->results.count; k++)
             if (op->ints.at[k] == COMBINE_STACK)
                 map_put(&blocks, op->results.at[k], found);
         if (found)
-            strip_mine(module, op, found, replaced);
+            strip_mine(context->module, op, found, replaced);
     }
 }

@@ -300,7 +300,7 @@ static bool replace_loop(PassContext *context, Op *loop, Map *replaced)
     return !c.has_failed;
 }
 
-static void replace_loops(PassContext *context, const Block *block, Map *replaced)
+static void replace_loops(PassContext *context, Block *block, Map *replaced)
 {
     FOR_EACH_OP (op, block) {
         bool stays = op->code == OP_MAP ? may_be_kernel(op) : op->code == OP_ON && op->ints.at[0] == HOST;
@@ -313,12 +313,5 @@ static void replace_loops(PassContext *context, const Block *block, Map *replace
 
 void pass_scatter_loops(PassContext *context)
 {
-    Module *module = context->module;
-    Map replaced = {.arena = context->scratch};
-    for (int i = 0; i < module->funcs.count; i++) {
-        replace_loops(context, module->funcs.at[i]->body, &replaced);
-        replace_in_block(&replaced, module->funcs.at[i]->body);
-    }
-    if (replaced.count > 0)
-        pass_simplify(context);
+    rewrite_functions(context, replace_loops);
 }

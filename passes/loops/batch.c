@@ -1,5 +1,6 @@
 /* Batches a straight-line comprehension that holds contractions, op by op, so that its matrix-vector products become
- * matrix products. If its intermediates would then outgrow the cache, it becomes a map over blocks of iterations. */
+ * matrix products. If its intermediates would then outgrow the cache, it becomes a map over blocks of iterations, and
+ * those that are left over make one more batch. */
 #include "ir/ownership.h"
 #include "passes/passes.h"
 #include "passes/uses.h"
@@ -11,12 +12,13 @@ enum {
     LEAST_BLOCK = 32,         /* iterations */
     BLOCK_ELEMENTS = 1 << 15, /* in a block's largest intermediate */
     WHOLE_ELEMENTS = 1 << 18, /* below which blocks do not pay */
-    MOST_ELEMENTS = 1 << 25,
+    MOST_ELEMENTS = 1 << 25,  /* in one batch */
 };
 
 typedef struct {
     Builder b;
     const Op *map;
+    int64_t start;  /* the first iteration */
     Value *count;   /* of the iterations in one batch */
     Op *blocks;     /* the map over blocks, or NULL */
     Map values;     /* to their copies */
@@ -61,7 +63,7 @@ static Index with_leading_slice(const Batcher *t, Value *start, const Index *res
 static Value *first_iteration(Batcher *t)
 {
     if (!t->blocks)
-        return const_i64(t->b.module, 0);
+        return const_i64(t->b.module, t->start);
     return build_binary(&t->b, OP_MUL, t->blocks->regions[0]->args.at[0], t->count);
 }
 
@@ -91,8 +93,12 @@ static Value *batch_rows(Batcher *t, const Op *op)
         Index index = with_leading_slice(t, first_iteration(t), &rest);
         return build_extract(&t->b, x, &index);
     }
-    Index index = with_leading_slice(t, const_i64(t->b.module, 0), &rest);
-    return build_extract(&t->b, block_for_iteration(t->b.module, t->blocks, x, 0), &index);
+    Builder outside = builder_before(t->b.module, t->blocks);
+    Value *zero = const_i64(t->b.module, 0);
+    Index blocked = {1, {{zero, build_binary(&outside, OP_MUL, t->blocks->operands.at[0], t->count), 1}}};
+    Value *block = block_for_iteration(t->b.module, t->blocks, build_extract(&outside, x, &blocked), 0);
+    Index index = with_leading_slice(t, zero, &rest);
+    return build_extract(&t->b, block, &index);
 }
 
 /* One batched index, which leads, gathers for all the iterations at once. */
@@ -225,8 +231,11 @@ static Value *batch_result(Batcher *t, Builder *after, int k)
         value = build_reduce(&t->b, value, combiner, 1);
     if (!t->blocks)
         return value;
-    Shape whole = build_shape(after, t->map->results.at[k]);
-    Shape part = combiner == COMBINE_STACK ? with_leading_axis(without_axis(whole, 0), t->count) : whole;
+    Shape whole = build_shape(after, t->map->results.at[k]), part = whole;
+    if (combiner == COMBINE_STACK) {
+        part.sizes[0] = t->count;
+        whole.sizes[0] = build_binary(after, OP_MUL, t->blocks->operands.at[0], t->count);
+    }
     return build_reshape(after, map_add_result(t->b.module, t->blocks, combiner, value, &part), &whole);
 }
 
@@ -259,7 +268,7 @@ static int64_t iteration_elements(const Op *map)
     return contracts ? most : 0;
 }
 
-/* A divisor of the count, or 0 if the intermediates would be too large. */
+/* It divides the count if it can. It is 0 if the intermediates would be too large. */
 static int64_t choose_block(int64_t count, int64_t elements)
 {
     if (count <= WHOLE_ELEMENTS / elements)
@@ -268,12 +277,46 @@ static int64_t choose_block(int64_t count, int64_t elements)
     for (int64_t block = wanted; block >= LEAST_BLOCK; block--)
         if (count % block == 0)
             return block;
-    return count <= MOST_ELEMENTS / elements ? count : 0;
+    wanted = count < 2 * wanted ? count : wanted;
+    return wanted <= MOST_ELEMENTS / elements ? wanted : 0;
+}
+
+/* The results of `blocks` batches of `count` iterations, from `start` on. If it gives NULL, what it built is dead. */
+static Value **batch_range(const PassContext *context, Op *map, int64_t start, int64_t blocks, Value *count)
+{
+    Builder outside = builder_before(context->module, map);
+    Batcher t = {outside, map, start, count, NULL, {.arena = context->scratch}, {.arena = context->scratch}};
+    if (blocks > 1) {
+        t.blocks = build_map(&outside, const_i64(context->module, blocks));
+        t.b = builder_inside(&outside, t.blocks->regions[0]);
+    }
+    if (!batch_body(&t))
+        return NULL;
+    Value **results = arena_array(context->scratch, Value *, map->results.count);
+    for (int k = 0; k < map->results.count; k++)
+        results[k] = batch_result(&t, &outside, k);
+    return results;
+}
+
+static Value **batch_known_count(const PassContext *context, Op *map, int64_t elements)
+{
+    Module *module = context->module;
+    int64_t count = map->operands.at[0]->constant.i, block = choose_block(count, elements);
+    Value **results = block > 0 ? batch_range(context, map, 0, count / block, const_i64(module, block)) : NULL;
+    if (!results || count % block == 0)
+        return results;
+    Value **rest = batch_range(context, map, count - count % block, 1, const_i64(module, count % block));
+    Builder b = builder_before(module, map);
+    for (int k = 0; k < map->results.count; k++) {
+        Combiner combiner = (Combiner)map->ints.at[k];
+        results[k] = combiner == COMBINE_STACK ? build_concat(&b, VALUES(results[k], rest[k]), 0)
+                                               : build_binary(&b, combiner_opcode(combiner), results[k], rest[k]);
+    }
+    return results;
 }
 
 static void batch_map(const PassContext *context, Op *map, Map *replaced)
 {
-    Module *module = context->module;
     int64_t elements = iteration_elements(map);
     Value *count = map->operands.at[0];
     bool only_stacks = true;
@@ -281,21 +324,10 @@ static void batch_map(const PassContext *context, Op *map, Map *replaced)
         only_stacks &= map->ints.at[k] == COMBINE_STACK && map->results.at[k]->type->rank < MAX_RANK;
     if (!elements || (!value_is_constant(count) && !only_stacks))
         return;
-
-    Builder outside = builder_before(module, map);
-    Batcher t = {outside, map, count, NULL, {.arena = context->scratch}, {.arena = context->scratch}};
-    int64_t block = value_is_constant(count) ? choose_block(count->constant.i, elements) : -1;
-    if (block > 0 && block < count->constant.i) {
-        t.blocks = build_map(&outside, const_i64(module, count->constant.i / block));
-        t.b = builder_inside(&outside, t.blocks->regions[0]);
-        t.count = const_i64(module, block);
-    }
-    if (!block || !batch_body(&t))
-        return; /* what it built is dead */
-    Value **results = arena_array(context->scratch, Value *, map->results.count);
-    for (int k = 0; k < map->results.count; k++)
-        results[k] = batch_result(&t, &outside, k);
-    replace_op(replaced, map, results);
+    Value **results =
+        value_is_constant(count) ? batch_known_count(context, map, elements) : batch_range(context, map, 0, 1, count);
+    if (results)
+        replace_op(replaced, map, results);
 }
 
 static void batch_block(const PassContext *context, Block *block, Map *replaced)

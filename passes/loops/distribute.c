@@ -173,7 +173,7 @@ static bool may_distribute(const Op *loop)
 }
 
 /* A loop in a map is left to run in the lanes of that. */
-static void distribute_in(const PassContext *context, Block *block, Map *replaced)
+static void distribute_in(PassContext *context, Block *block, Map *replaced)
 {
     FOR_EACH_OP (op, block) {
         if (!op->regions[0] || op->code == OP_MAP)
@@ -192,13 +192,6 @@ static void distribute_in(const PassContext *context, Block *block, Map *replace
 
 void pass_distribute(PassContext *context)
 {
-    Module *module = context->module;
-    Map replaced = {.arena = context->scratch};
-    module_summarise(module);
-    for (int i = 0; i < module->funcs.count; i++) {
-        distribute_in(context, module->funcs.at[i]->body, &replaced);
-        replace_in_block(&replaced, module->funcs.at[i]->body);
-    }
-    if (replaced.count)
-        pass_simplify(context);
+    module_summarise(context->module);
+    rewrite_functions(context, distribute_in);
 }

@@ -6,6 +6,7 @@
 
 enum {
     LEAST_ROWS = 4, /* of a part */
+    MOST_PARTS = 13,
     LEAST_TRIPS = 8,
     LEAST_PRODUCTS = 1 << 14, /* in a trip */
     MOST_PRODUCTS = 1 << 23,
@@ -238,6 +239,17 @@ static int64_t batch_rows(const Block *body)
     return rows;
 }
 
+/* As few as divide the rows, since each part reads all the weights. It may be 0. */
+static int64_t count_parts(int64_t rows)
+{
+    if (rows % 4 == 0 && rows >= 16 * LEAST_ROWS)
+        return 4;
+    for (int64_t parts = 2; parts <= MOST_PARTS && parts * LEAST_ROWS <= rows; parts++)
+        if (rows % parts == 0)
+            return parts;
+    return 0;
+}
+
 static bool has_short_trips(Splitter *s)
 {
     double products = 0;
@@ -256,7 +268,7 @@ static bool has_short_trips(Splitter *s)
     return products >= LEAST_PRODUCTS && products <= MOST_PRODUCTS;
 }
 
-static void split_in_block(const PassContext *context, Block *block, Map *replaced)
+static void split_in_block(PassContext *context, Block *block, Map *replaced)
 {
     FOR_EACH_OP (op, block) {
         replace_operands(replaced, op);
@@ -267,21 +279,14 @@ static void split_in_block(const PassContext *context, Block *block, Map *replac
             continue;
         Map empty = {.arena = context->scratch};
         Splitter s = {.body = op->regions[0], .rows = batch_rows(op->regions[0]), .batched = empty, .copies = empty};
-        s.parts = s.rows % 4 == 0 && s.rows >= 16 * LEAST_ROWS ? 4 : 2;
-        if (s.rows % 2 == 0 && s.rows >= 2 * LEAST_ROWS && has_short_trips(&s))
+        s.parts = count_parts(s.rows);
+        if (s.parts && has_short_trips(&s))
             split_loop(&s, context->module, op, replaced);
     }
 }
 
 void pass_split_batch(PassContext *context)
 {
-    Module *module = context->module;
-    Map replaced = {.arena = context->scratch};
-    module_summarise(module);
-    for (int i = 0; i < module->funcs.count; i++) {
-        split_in_block(context, module->funcs.at[i]->body, &replaced);
-        replace_in_block(&replaced, module->funcs.at[i]->body);
-    }
-    if (replaced.count)
-        pass_simplify(context);
+    module_summarise(context->module);
+    rewrite_functions(context, split_in_block);
 }

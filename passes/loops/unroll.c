@@ -61,29 +61,27 @@ static void unroll(Module *module, Op *loop, Map *replaced)
     replace_op(replaced, loop, carried.at);
 }
 
-static void unroll_in(Module *module, Block *block, bool repeats, Map *replaced)
+static bool is_repeated(const Op *op)
+{
+    const Op *parent = op->block->parent;
+    return parent && (parent->code == OP_LOOP || parent->code == OP_MAP || is_repeated(parent));
+}
+
+static void unroll_in(PassContext *context, Block *block, Map *replaced)
 {
     FOR_EACH_OP (op, block) {
-        if (repeats && op->code == OP_LOOP && unrolled_ops(op, op) <= MOST_OPS && computes_only_tiny(op->regions[0])) {
-            unroll(module, op, replaced);
-            continue;
-        }
-        for (int r = 0; r < 2 && op->regions[r]; r++)
-            unroll_in(module, op->regions[r], repeats || op->code == OP_LOOP || op->code == OP_MAP, replaced);
+        if (op->code == OP_LOOP && is_repeated(op) && unrolled_ops(op, op) <= MOST_OPS &&
+            computes_only_tiny(op->regions[0]))
+            unroll(context->module, op, replaced);
+        else
+            for (int r = 0; r < 2 && op->regions[r]; r++)
+                unroll_in(context, op->regions[r], replaced);
     }
 }
 
 void pass_unroll_loops(PassContext *context)
 {
-    Module *module = context->module;
-    for (int round = 0; round < MOST_ROUNDS; round++) {
-        Map replaced = {.arena = context->scratch};
-        for (int i = 0; i < module->funcs.count; i++) {
-            unroll_in(module, module->funcs.at[i]->body, false, &replaced);
-            replace_in_block(&replaced, module->funcs.at[i]->body);
-        }
-        if (!replaced.count)
+    for (int round = 0; round < MOST_ROUNDS; round++)
+        if (!rewrite_functions(context, unroll_in))
             return;
-        pass_simplify(context);
-    }
 }

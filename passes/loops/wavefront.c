@@ -214,12 +214,5 @@ static void skew_block(PassContext *context, Block *block, Map *replaced)
 
 void pass_wavefront(PassContext *context)
 {
-    Module *module = context->module;
-    Map replaced = {.arena = context->scratch};
-    for (int i = 0; i < module->funcs.count; i++) {
-        skew_block(context, module->funcs.at[i]->body, &replaced);
-        replace_in_block(&replaced, module->funcs.at[i]->body);
-    }
-    if (replaced.count)
-        pass_simplify(context);
+    rewrite_functions(context, skew_block);
 }

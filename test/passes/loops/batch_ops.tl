@@ -27,8 +27,20 @@ func pooling(w, images) { return sum([sum(sin(avg_pool2d(image, 2) @ w)) for ima
 // CHECK:         contract {{.*}} : f64[12]
 func picking(w, xs) { return sum([(w @ xs[i])[i] * xs[0, i] for i in 0..7]) }
 
+// No block divides a prime count, so the last three iterations are a batch of their own.
+// CHECK-LABEL: func @leaving_some
+// CHECK:       = map {{.*}} < 2 : stack f64[2, 64, 2]
+// CHECK:         contract {{.*}} : f64[64, 2100]
+// CHECK:       contract {{.*}} : f64[3, 2100]
+// CHECK:       = map {{.*}} < 2 : sum f64
+func leaving_some(w, xs) {
+  let pairs = [[sum(sin(w @ xs[i])), xs[i, 0] * i] for i in 0..131]
+  return sum(sin(pairs) * wave([131, 2], 8)) + sum([mean(cos(w @ x)) for x in xs])
+}
+
 func main() {
   print(digest(value_and_grad(rearranging)(wave([12, 9], 1), wave([7, 10], 2), wave([5, 3], 3))))
   print(digest(value_and_grad(pooling)(wave([8, 9], 4), wave([3, 1, 6, 6, 8], 5))))
   print(digest(value_and_grad(picking)(wave([12, 9], 6), wave([7, 9], 7))))
+  print(digest(value_and_grad(leaving_some)(wave([2100, 9], 9), wave([131, 9], 10))))
 }

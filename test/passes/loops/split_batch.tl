@@ -7,6 +7,8 @@
 // CHECK:         tanh {{.*}} : f64[6, 40]
 // CHECK-NOT:   tanh {{.*}} : f64[6, 40]
 // CHECK:     tanh {{.*}} : f64[12, 40]
+// CHECK:     map {{.*}} < 3
+// CHECK:       tanh {{.*}} : f64[5, 40]
 import "../../Inputs/digest.tl"
 
 func apart(inputs) {
@@ -43,6 +45,12 @@ func stalls(w) {
   return total - 1e19
 }
 
+func odd_batch(w) {
+  var h = wave([15, 40], 5)
+  for _ in 0..9 { h = tanh(h @ w) }
+  return sum(h * h)
+}
+
 func main() {
   print(digest(value_and_grad(apart)((wave([42, 40], 1) * 0.2, wave([40], 2), wave([9, 12, 3], 3)))))
   print(digest(value_and_grad(together)(wave([40, 40], 1) * 0.2)))
@@ -50,4 +58,5 @@ func main() {
   for k in 0..9 { append(&xs, wave([12, 40], k)) }
   print(digest(from_list(wave([40, 40], 1) * 0.2, xs)))
   print(stalls(ones([40, 40], dtype: f64)))
+  print(digest(value_and_grad(odd_batch)(wave([40, 40], 1) * 0.2)))
 }

@@ -41,7 +41,7 @@ test-all-sanitized: $(BUILD)/venv/test
 FUZZED_OBJECTS := $(filter-out %/driver/main.o %/driver/fault.o,$(COMPILER_OBJECTS))
 
 $(BUILD)/bin/fuzz-compiler: $(FUZZED_OBJECTS) $(BUILD)/obj/test/fuzz/mutator.o
-$(BUILD)/bin/fuzz-compiler: COMPILER_LIBS += -Wl,--wrap=parse_source
+$(BUILD)/bin/fuzz-compiler: COMPILER_LIBS += -Wl,--wrap=parse_source,--wrap=longjmp
 $(BUILD)/bin/fuzz-%: $(BUILD)/obj/test/fuzz/%.o $(RUNTIME_OBJECTS)
 	@mkdir -p $(@D)
 	$(CC) $(LDFLAGS) -fsanitize=fuzzer -o $@ $^ $(COMPILER_LIBS)

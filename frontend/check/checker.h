@@ -198,9 +198,8 @@ struct Checker {
     Map innermost; /* each name's latest binding */
     Changes trail; /* what each assignment replaced */
 
-    jmp_buf *recovery;
+    jmp_buf *recovery, *outermost_recovery;
     Instance *restart; /* that has turned out to be recursive */
-    bool is_stopped;   /* by a limit */
     bool has_failed;   /* so the IR has holes */
     int64_t steps_left;
 
@@ -241,7 +240,8 @@ _Noreturn void fail_between(Checker *c, const Val *a, const Val *b, const char *
 _Noreturn void fail_limit(Checker *c, const char *format, ...) PRINTF(2); /* ends all checking */
 _Noreturn void unwind(Checker *c);                                        /* after an error that is already reported */
 
-/* Runs `action`. After an error, it restores the checker's state and returns false. */
+/* These run `action`, and return false after an error. The second then restores the checker's state. */
+bool completes(Checker *c, void (*action)(Checker *c, void *context), void *context);
 bool attempt(Checker *c, void (*action)(Checker *c, void *context), void *context);
 
 void nest(Checker *c); /* one level deeper */

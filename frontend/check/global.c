@@ -55,8 +55,6 @@ static void initialise_or_poison(Checker *c, Stmt *stmt)
             add_custom_derivatives(c, c->sites.at[i].op->callee, 2);
         return;
     }
-    if (c->is_stopped)
-        unwind(c);
     Exprs names = {0};
     pattern_names(c, stmt->pattern, &names);
     for (int i = 0; i < names.count; i++)

@@ -32,8 +32,6 @@ static void for_each_function(Checker *c, Check *check)
             move_to(c, &callable->decl->name.loc);
             if (!attempt(c, check, callable))
                 callable->has_failed = true;
-            if (c->is_stopped)
-                unwind(c);
         }
         frame_leave(c);
     }
@@ -240,6 +238,7 @@ typedef struct {
 static void check_all(Checker *c, void *context)
 {
     const Program *program = context;
+    c->outermost_recovery = c->recovery;
     c->unit = val_holding(c, VAL_TUPLE, NULL, 0);
     c->root = load_program(c, program->path, program->text, program->length);
     if (c->has_failed)
@@ -281,7 +280,7 @@ Module *check_program(Diagnostics *diags, const char *path, const char *text, si
     c.variables = c.layouts = c.globals = c.signatures = c.orders = c.removed = empty;
 
     int errors = diag_error_count(diags);
-    attempt(&c, check_all, &(Program){path, text, length});
+    completes(&c, check_all, &(Program){path, text, length});
     arena_free(&arena);
     if (diag_error_count(diags) > errors) {
         module_free(c.module);

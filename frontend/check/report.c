@@ -32,14 +32,14 @@ const char *plural(int64_t count)
 
 /* ---- Reporting ---- */
 
-/* An error inside std/ is at the user's call, so it says which function that is. None is to blame for a limit. */
+/* An error inside std/ is at the user's call, so it says which function that is. */
 static void report_message(Checker *c, const char *message)
 {
     const char *name = NULL;
     for (const Frame *frame = c->frame; frame->caller && frame->is_placeless; frame = frame->caller)
         if (frame->callable && frame->unit->is_std)
             name = frame->callable->name;
-    if (name && !c->is_stopped && !strstr(message, name))
+    if (name && !strstr(message, name))
         message = arena_printf(c->arena, "in '%s': %s", name, message);
     diag_error(c->diags, *c->loc, "%s", message);
 }
@@ -113,8 +113,11 @@ void fail_between(Checker *c, const Val *a, const Val *b, const char *format, ..
 
 void fail_limit(Checker *c, const char *format, ...)
 {
-    c->is_stopped = true;
-    REPORT_ARGUMENTS(c, format);
+    va_list args;
+    va_start(args, format);
+    diag_error(c->diags, *c->loc, "%s", arena_vprintf(c->arena, format, args));
+    va_end(args);
+    c->recovery = c->outermost_recovery;
     give_up(c);
 }
 
@@ -125,7 +128,7 @@ void unwind(Checker *c)
     longjmp(*c->recovery, 1);
 }
 
-static bool completes(Checker *c, void (*action)(Checker *c, void *context), void *context)
+bool completes(Checker *c, void (*action)(Checker *c, void *context), void *context)
 {
     jmp_buf recovery, *outer = c->recovery;
     c->recovery = &recovery;

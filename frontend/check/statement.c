@@ -278,7 +278,7 @@ static Flow run_recovering(Checker *c, const Stmt *stmt, Rest *rest)
     if (c->frame->unit->is_std) {
         run_attempted(c, &attempted);
     } else if (!attempt(c, run_attempted, &attempted)) {
-        if (c->restart || c->is_stopped)
+        if (c->restart)
             unwind(c);
         c->frame->has_failed = true;
         c->frame->loops = loops;

@@ -14,8 +14,8 @@ void add_custom_derivatives(Checker *c, Func *func, int order)
     Instance *instance = map_get(&c->instance_of, func);
     bool is_custom =
         order > 0 && instance && (instance->frame || func->is_extern) && instance->call.callee->callable->derivative;
-    if (is_custom && !func->vjp && !attempt(c, add_custom_derivative, instance) && c->is_stopped)
-        unwind(c);
+    if (is_custom && !func->vjp)
+        attempt(c, add_custom_derivative, instance);
     if (is_custom) {
         add_custom_derivatives(c, func->vjp, order - 1);
         add_custom_derivatives(c, func->pullback, order - 1);

@@ -35,6 +35,7 @@ void pass_wavefront(PassContext *context);
 void pass_split_batch(PassContext *context);
 void pass_merge_reruns(PassContext *context);
 void pass_forward_variables(PassContext *context);
+void pass_choose_products(PassContext *context);
 void pass_sink_products(PassContext *context);
 void pass_serialise_maps(PassContext *context);
 void pass_partition(PassContext *context);

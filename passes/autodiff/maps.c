@@ -7,9 +7,10 @@
 /* Whether one iteration of `map` reads most of an axis, so that a dense adjoint costs no more than the reads did. */
 static bool covers_axis(Builder *b, const Op *map, const Subscript *subscript, Value *x, int axis)
 {
-    enum { FEW = 8 };
+    enum { FEW = 8, SMALL = 256 };
     int64_t size = x->type->sizes[axis];
-    if ((size != UNKNOWN_SIZE && size <= FEW) || subscript_is_whole(b, subscript, x, axis))
+    bool picks_large_row = axis == 0 && value_op(subscript->start, OP_BOUND) && type_element_count(x->type) > SMALL;
+    if ((size != UNKNOWN_SIZE && size <= FEW && !picks_large_row) || subscript_is_whole(b, subscript, x, axis))
         return true;
     const Value *index = subscript->start;
     return !subscript->count && index->kind == VALUE_ARGUMENT && index->index == 0 && index->block != map->regions[0] &&

@@ -35,12 +35,23 @@ static bool holds_only_short_maps(const Op *op, int64_t most)
     return true;
 }
 
+/* As over the rows of a small matrix. It would fill no vector either, while with its inner maps it may run as one. */
+static bool is_short_but_stays(const Op *op, int64_t most)
+{
+    bool stays = false;
+    for (int k = 0; op->code == OP_MAP && k < op->results.count; k++)
+        stays |= type_element_count(op->results.at[k]->type) > most;
+    return stays && known_count(op) != UNKNOWN_SIZE && known_count(op) <= SHORT;
+}
+
 static void unroll_within(Module *module, Block *block, int64_t most, Map *replaced)
 {
     FOR_EACH_OP (op, block) {
         replace_operands(replaced, op);
         int64_t inner_most = most;
-        if (op->code == OP_MAP && known_count(op) > SHORT_IN_NEST && repeater_of(op) &&
+        if (is_short_but_stays(op, most))
+            inner_most = 0;
+        else if (op->code == OP_MAP && known_count(op) > SHORT_IN_NEST && repeater_of(op) &&
             repeater_of(op)->code == OP_MAP && holds_only_short_maps(op, SHORT_IN_NEST))
             inner_most = SHORT_IN_NEST;
         else if (op->regions[0] && op->code != OP_IF && holds_only_short_maps(op, SHORT))

@@ -1,9 +1,11 @@
-/* Batches a straight-line comprehension that holds contractions, op by op, so that its matrix-vector products become
- * matrix products. If its intermediates would then outgrow the cache, it becomes a map over blocks of iterations, and
- * those that are left over make one more batch. */
+/* Chooses the straight-line comprehensions that are better as ops on whole tensors, from the innermost out.
+ *
+ * In one with products, those of matrices and vectors become matrix products. If its intermediates would then outgrow
+ * the cache, it becomes a map over blocks of iterations, and those that are left over make one more batch.
+ *
+ * In a stencil, the reads become slices, whose derivatives are gathers, where those of the reads would be scatters. */
 #include "ir/ownership.h"
-#include "passes/passes.h"
-#include "passes/uses.h"
+#include "passes/loops/batcher.h"
 
 enum {
     LEAST_MATRIX = 64,        /* elements; a smaller one is better in scalar code */
@@ -13,230 +15,30 @@ enum {
     BLOCK_ELEMENTS = 1 << 15, /* in a block's largest intermediate */
     WHOLE_ELEMENTS = 1 << 18, /* below which blocks do not pay */
     MOST_ELEMENTS = 1 << 25,  /* in one batch */
+    MOST_GATHERED = 256,      /* elements of a matrix that is picked by data, and so copied for each iteration */
+    LEAST_CELLS = 16,         /* along an axis of a stencil */
+    MOST_GROWTH = 16,         /* from what a stencil reads to its largest intermediate */
+    MOST_STEPS = 8,           /* back from a value, to see what it depends on */
 };
 
-typedef struct {
-    Builder b;
-    const Op *map;
-    int64_t start;  /* the first iteration */
-    Value *count;   /* of the iterations in one batch */
-    Op *blocks;     /* the map over blocks, or NULL */
-    Map values;     /* to their copies */
-    Map is_batched; /* the copies with a leading axis for the iterations */
-} Batcher;
+/* ---- Products ---- */
 
-static bool is_batched(const Batcher *t, const Value *value)
+/* Past the reshapes with which batching an inner map has named its values. */
+static Value *unnamed(Value *value)
 {
-    return map_get(&t->is_batched, value);
+    while (value_op(value, OP_RESHAPE) && value->op->operands.at[0]->type == value->type)
+        value = value->op->operands.at[0];
+    return value;
 }
 
-/* The shape of a copy, with the iterations' axis whether or not it has that. */
-static Shape batched_shape(Batcher *t, Value *x)
+static bool may_vary(const Op *map, const Value *value, int steps)
 {
-    Shape shape = build_shape(&t->b, x);
-    return with_leading_axis(is_batched(t, x) ? without_axis(shape, 0) : shape, t->count);
-}
-
-/* Gives a copy the whole batched shape, whichever of its leading and other axes it lacks. */
-static Value *spread(Batcher *t, Value *x, const Shape *shape)
-{
-    int64_t axes[MAX_RANK] = {0};
-    for (int axis = 0; axis < x->type->rank; axis++)
-        axes[axis] = axis + !is_batched(t, x);
-    return build_broadcast(&t->b, x, axes, shape);
-}
-
-static Value *batched(Batcher *t, Value *x)
-{
-    Shape shape = batched_shape(t, x);
-    return spread(t, x, &shape);
-}
-
-static Index with_leading_slice(const Batcher *t, Value *start, const Index *rest)
-{
-    Index index = {1, {{start, t->count, 1}}};
-    for (int axis = 0; axis < rest->count; axis++)
-        index.at[index.count++] = rest->at[axis];
-    return index;
-}
-
-static Value *first_iteration(Batcher *t)
-{
-    if (!t->blocks)
-        return const_i64(t->b.module, t->start);
-    return build_binary(&t->b, OP_MUL, t->blocks->regions[0]->args.at[0], t->count);
-}
-
-/* ---- Ops: each takes a copy whose operands are remapped, and gives NULL if it cannot batch that ---- */
-
-static Value *batch_elementwise(Batcher *t, const Op *op)
-{
-    Shape shape = {1, {t->count}};
-    for (int i = 0; i < op->operands.count; i++)
-        if (op->operands.at[i]->type->rank > is_batched(t, op->operands.at[i]))
-            shape = batched_shape(t, op->operands.at[i]);
-    Value *operands[3] = {0};
-    for (int i = 0; i < op->operands.count; i++)
-        operands[i] = op->operands.at[i]->type->rank ? spread(t, op->operands.at[i], &shape) : op->operands.at[i];
-    if (op->code == OP_BOUND && vec_last(&op->operands)->type->rank)
-        return NULL;
-    return rebuild_elementwise(&t->b, op, operands);
-}
-
-/* A block's rows are one row of a reshape, which autodiff knows to be read once. */
-static Value *batch_rows(Batcher *t, const Op *op)
-{
-    Value *x = op->operands.at[0];
-    Index rest = index_within_row(op);
-    if (!t->blocks || x->type->rank == MAX_RANK || x->type->sizes[0] != t->map->operands.at[0]->constant.i ||
-        block_defines(t->b.block, x)) {
-        Index index = with_leading_slice(t, first_iteration(t), &rest);
-        return build_extract(&t->b, x, &index);
-    }
-    Builder outside = builder_before(t->b.module, t->blocks);
-    Value *zero = const_i64(t->b.module, 0);
-    Index blocked = {1, {{zero, build_binary(&outside, OP_MUL, t->blocks->operands.at[0], t->count), 1}}};
-    Value *block = block_for_iteration(t->b.module, t->blocks, build_extract(&outside, x, &blocked), 0);
-    Index index = with_leading_slice(t, zero, &rest);
-    return build_extract(&t->b, block, &index);
-}
-
-/* One batched index, which leads, gathers for all the iterations at once. */
-static Value *batch_extract(Batcher *t, const Op *op, const Value *index)
-{
-    Value *x = op->operands.at[0];
-    Index subscripts = op_index(op);
-    for (int i = 2; i < op->operands.count; i++)
-        if (is_batched(t, op->operands.at[i]))
-            return NULL;
-    if (op->operands.count < 2 || !is_batched(t, op->operands.at[1])) {
-        Index all = with_leading_slice(t, const_i64(t->b.module, 0), &subscripts);
-        return build_extract(&t->b, x, &all);
-    }
-    Index rest = index_within_row(op);
-    if (is_batched(t, x) || subscripts.at[0].count || index_first_tensor(&rest))
-        return NULL;
-    return op->operands.at[1] == index ? batch_rows(t, op) : build_extract(&t->b, x, &subscripts);
-}
-
-static Value *batch_contract(Batcher *t, const Op *op)
-{
-    Letters letters = contract_letters(op);
-    char letter = letters_spare(&letters);
-    for (int part = 0; part < 3; part++)
-        if (part == 2 || is_batched(t, op->operands.at[part]))
-            letters_insert(&letters, part, 0, letter);
-    return build_contract(&t->b, letters_text(t->values.arena, &letters), op->operands.at[0], op->operands.at[1]);
-}
-
-static Value *batch_joined(Batcher *t, const Op *op)
-{
-    Value **parts = op->operands.at;
-    const Type *type = op->results.at[0]->type;
-    Shape column = {2, {t->count, const_i64(t->b.module, 1)}}, shape = {1, {t->count}};
-    for (int i = 0; i < op->operands.count; i++)
-        parts[i] = op->code == OP_CONCAT ? batched(t, parts[i]) : spread(t, parts[i], &column);
-    if (op->code == OP_CONCAT)
-        return build_concat(&t->b, parts, op->operands.count, (int)op->ints.at[0] + 1);
-    for (int axis = 0; axis < type->rank; axis++)
-        shape.sizes[shape.rank++] = const_i64(t->b.module, type->sizes[axis]);
-    return build_reshape(&t->b, build_concat(&t->b, parts, op->operands.count, 1), &shape);
-}
-
-/* Ops of which only operand 0 is batched. */
-static Value *batch_first(Batcher *t, const Op *op)
-{
-    Value *x = op->operands.at[0];
-    Shape shape = {1, {t->count}};
-    for (int i = 1; i < op->operands.count && op_has(op, HAS_SIZES); i++)
-        shape.sizes[shape.rank++] = op->operands.at[i];
-    int64_t axes[MAX_RANK] = {0};
-    switch (op->code) {
-    case OP_BROADCAST:
-    case OP_TRANSPOSE:
-        for (int axis = 0; axis < op->ints.count; axis++)
-            axes[axis + 1] = op->ints.at[axis] < 0 ? -1 : op->ints.at[axis] + 1;
-        return build_broadcast(&t->b, x, axes, &shape);
-    case OP_RESHAPE: return build_reshape(&t->b, x, &shape);
-    case OP_REDUCE: return build_reduce(&t->b, x, (Combiner)op->ints.at[0], reduce_axes(op) << 1);
-    case OP_STOP_GRADIENT: return build_typed(&t->b, op->code, x->type, VALUES(x));
-    default: return NULL;
-    }
-}
-
-static Value *batch_op(Batcher *t, const Op *op, const Value *index)
-{
-    if (op->results.count != 1 || op->results.at[0]->type->rank == MAX_RANK)
-        return NULL;
-    if (op_is_elementwise(op))
-        return batch_elementwise(t, op);
-    if (op->code == OP_EXTRACT)
-        return batch_extract(t, op, index);
-    if (op->code == OP_CONTRACT)
-        return batch_contract(t, op);
-    if (op->code == OP_CONCAT || op->code == OP_TENSOR)
-        return batch_joined(t, op);
-    for (int i = 1; i < op->operands.count; i++)
-        if (is_batched(t, op->operands.at[i]))
-            return NULL;
-    return batch_first(t, op);
-}
-
-/* ---- Maps ---- */
-
-/* A batched value may be a tensor from outside, which other ops use as it is. The simplifier removes this reshape. */
-static Value *fresh_name(Batcher *t, Value *value)
-{
-    Shape shape = build_shape(&t->b, value);
-    Op *reshape = build_op(&t->b, OP_RESHAPE, VALUES(value));
-    for (int axis = 0; axis < shape.rank; axis++)
-        op_add_operand(t->b.module, reshape, shape.sizes[axis]);
-    return finish_inferred(t->b.module, reshape);
-}
-
-static bool batch_body(Batcher *t)
-{
-    const Block *body = t->map->regions[0];
-    Value *start = first_iteration(t), *index = build_binary(&t->b, OP_ADD, build_iota(&t->b, t->count), start);
-    map_put(&t->values, body->args.at[0], index);
-    map_put(&t->is_batched, index, index);
-    for (const Op *op = body->first; op != body->last; op = op->next) {
-        Op copy = *op;
-        copy.operands.at = arena_array(t->values.arena, Value *, op->operands.count);
-        bool varies = false;
-        for (int i = 0; i < op->operands.count; i++) {
-            copy.operands.at[i] = remap(&t->values, op->operands.at[i]);
-            varies |= is_batched(t, copy.operands.at[i]);
-        }
-        t->b.loc = op->loc;
-        if (!varies && !op_effects(op)) {
-            build_clone(&t->b, op, &t->values);
-            continue;
-        }
-        Value *value = varies ? batch_op(t, &copy, index) : NULL;
-        if (!value)
-            return false;
-        value = fresh_name(t, value);
-        map_put(&t->values, op->results.at[0], value);
-        map_put(&t->is_batched, value, value);
-    }
-    return true;
-}
-
-static Value *batch_result(Batcher *t, Builder *after, int k)
-{
-    Value *value = batched(t, remap(&t->values, t->map->regions[0]->last->operands.at[k]));
-    Combiner combiner = (Combiner)t->map->ints.at[k];
-    if (combiner != COMBINE_STACK)
-        value = build_reduce(&t->b, value, combiner, 1);
-    if (!t->blocks)
-        return value;
-    Shape whole = build_shape(after, t->map->results.at[k]), part = whole;
-    if (combiner == COMBINE_STACK) {
-        part.sizes[0] = t->count;
-        whole.sizes[0] = build_binary(after, OP_MUL, t->blocks->operands.at[0], t->count);
-    }
-    return build_reshape(after, map_add_result(t->b.module, t->blocks, combiner, value, &part), &whole);
+    if (!block_defines(map->regions[0], value) || value->kind == VALUE_ARGUMENT)
+        return value == map->regions[0]->args.at[0];
+    bool varies = steps == 0 || value->op->regions[0];
+    for (int i = 0; i < value->op->operands.count && !varies; i++)
+        varies = may_vary(map, value->op->operands.at[i], steps - 1);
+    return varies;
 }
 
 static bool is_worth_tiles(const Op *map, Value *factor)
@@ -250,22 +52,110 @@ static bool is_worth_tiles(const Op *map, Value *factor)
     return elements > (is_shared ? LEAST_SHARED_MATRIX : LEAST_MATRIX);
 }
 
-/* The most elements that one iteration holds in one tensor, or 0 if the map is not worth batching. */
-static int64_t iteration_elements(const Op *map)
+/* Whether a product that is only summed will be one of matrices, which `choose-products` makes a contraction. One
+ * factor must serve all the iterations, and the other must be shared too: by a broadcast, or by the map round this. */
+static bool multiplies_matrices(const Op *map, const Op *product)
 {
-    int64_t most = 1;
-    bool contracts = false;
-    FOR_EACH_OP (op, map->regions[0]) {
-        if (op->regions[0] || op->callee)
-            return 0;
-        int64_t count = op->results.count ? type_element_count(op->results.at[0]->type) : 1;
-        if (count == UNKNOWN_SIZE)
-            return 0;
-        most = count > most && !op_has(op, IS_VIEW) ? count : most;
-        for (int i = 0; i < 2 && op->code == OP_CONTRACT; i++)
-            contracts |= is_worth_tiles(map, op->operands.at[i]);
+    const Op *outer = map->block->parent;
+    for (int side = 0; side < 2; side++) {
+        Value *fixed = unnamed(product->operands.at[side]), *other = unnamed(product->operands.at[1 - side]);
+        if (fixed->type->rank && other->type->rank && !may_vary(map, fixed, MOST_STEPS) && is_worth_tiles(map, fixed) &&
+            (value_op(other, OP_BROADCAST) || (outer && outer->code == OP_MAP && !may_vary(outer, other, MOST_STEPS))))
+            return true;
     }
-    return contracts ? most : 0;
+    return false;
+}
+
+/* The product that an op sums, or NULL. */
+static const Op *summed_product(const Op *op)
+{
+    bool sums = op->code == OP_REDUCE && op->ints.at[0] == COMBINE_SUM;
+    return sums ? value_op(unnamed(op->operands.at[0]), OP_MUL) : NULL;
+}
+
+static bool is_picked_matrix(const Op *map, const Value *factor)
+{
+    const Op *read = value_op(factor, OP_EXTRACT);
+    for (int i = 1; read && i < read->operands.count && type_element_count(factor->type) > MOST_GATHERED; i++)
+        if (value_op(read->operands.at[i], OP_BOUND) && block_defines(map->regions[0], read->operands.at[i]))
+            return true;
+    return false;
+}
+
+static bool has_large_products(const Op *map)
+{
+    bool has = false;
+    FOR_EACH_OP (op, map->regions[0]) {
+        has |= summed_product(op) && multiplies_matrices(map, summed_product(op));
+        for (int i = 0; i < 2 && op->code == OP_CONTRACT; i++) {
+            if (is_picked_matrix(map, op->operands.at[i]))
+                return false;
+            has |= is_worth_tiles(map, op->operands.at[i]);
+        }
+    }
+    return has;
+}
+
+/* ---- Stencils ---- */
+
+/* Whether a subscript is a map's index, perhaps moved by constants, or wrapped round. */
+static bool steps_with(const Op *map, const Value *start)
+{
+    if (value_op(start, OP_MOD) && start->op->operands.at[1] == map->operands.at[0])
+        start = start->op->operands.at[0];
+    for (int step = 0; step < MOST_STEPS && (value_op(start, OP_ADD) || value_op(start, OP_SUB)) &&
+                       value_is_constant(start->op->operands.at[1]);
+         step++)
+        start = start->op->operands.at[0];
+    return start == map->regions[0]->args.at[0];
+}
+
+/* Whether a read has an axis for this map and for each that repeats it, and is off the centre along one. */
+static bool reads_neighbour(const Op *map, const Op *read)
+{
+    const Value *x = read->operands.at[0];
+    Index index = op_index(read);
+    bool is_off_centre = false;
+    for (; map && map->code == OP_MAP && !block_defines(map->regions[0], x); map = map->block->parent) {
+        int axis = 0;
+        while (axis < index.count && (index.at[axis].count || !steps_with(map, index.at[axis].start)))
+            axis++;
+        if (axis == index.count)
+            return false;
+        is_off_centre |= index.at[axis].start->kind != VALUE_ARGUMENT;
+    }
+    return is_off_centre && dtype_is_float(x->type->dtype);
+}
+
+/* Its intermediates must be about the size of what it reads, since they are not cut into blocks. */
+static bool is_stencil(const Op *map, int64_t elements)
+{
+    const Value *count = map->operands.at[0];
+    if (value_is_constant(count) && count->constant.i * elements < LEAST_CELLS)
+        return false;
+    FOR_EACH_OP (op, map->regions[0])
+        if (op->code == OP_EXTRACT && elements / MOST_GROWTH <= type_element_count(op->results.at[0]->type) &&
+            reads_neighbour(map, op))
+            return true;
+    return false;
+}
+
+/* ---- Batches ---- */
+
+/* The most elements that one iteration holds in one tensor, or 0 if that is not known, or the body is not straight. */
+static int64_t iteration_elements(Arena *arena, const Op *map)
+{
+    Map never_stored = {.arena = arena};
+    int64_t most = 1;
+    FOR_EACH_OP_REVERSE (op, map->regions[0]) {
+        int64_t count = op->results.count ? type_element_count(op->results.at[0]->type) : 1;
+        if (op->regions[0] || op->callee || count == UNKNOWN_SIZE)
+            return 0;
+        if (summed_product(op))
+            map_put(&never_stored, summed_product(op), op);
+        most = count > most && !op_has(op, IS_VIEW) && !map_get(&never_stored, op) ? count : most;
+    }
+    return most;
 }
 
 /* It divides the count if it can. It is 0 if the intermediates would be too large. */
@@ -279,23 +169,6 @@ static int64_t choose_block(int64_t count, int64_t elements)
             return block;
     wanted = count < 2 * wanted ? count : wanted;
     return wanted <= MOST_ELEMENTS / elements ? wanted : 0;
-}
-
-/* The results of `blocks` batches of `count` iterations, from `start` on. If it gives NULL, what it built is dead. */
-static Value **batch_range(const PassContext *context, Op *map, int64_t start, int64_t blocks, Value *count)
-{
-    Builder outside = builder_before(context->module, map);
-    Batcher t = {outside, map, start, count, NULL, {.arena = context->scratch}, {.arena = context->scratch}};
-    if (blocks > 1) {
-        t.blocks = build_map(&outside, const_i64(context->module, blocks));
-        t.b = builder_inside(&outside, t.blocks->regions[0]);
-    }
-    if (!batch_body(&t))
-        return NULL;
-    Value **results = arena_array(context->scratch, Value *, map->results.count);
-    for (int k = 0; k < map->results.count; k++)
-        results[k] = batch_result(&t, &outside, k);
-    return results;
 }
 
 static Value **batch_known_count(const PassContext *context, Op *map, int64_t elements)
@@ -317,15 +190,18 @@ static Value **batch_known_count(const PassContext *context, Op *map, int64_t el
 
 static void batch_map(const PassContext *context, Op *map, Map *replaced)
 {
-    int64_t elements = iteration_elements(map);
-    Value *count = map->operands.at[0];
+    int64_t elements = iteration_elements(context->scratch, map);
+    Value *count = map->operands.at[0], **results = NULL;
     bool only_stacks = true;
     for (int k = 0; k < map->results.count; k++)
         only_stacks &= map->ints.at[k] == COMBINE_STACK && map->results.at[k]->type->rank < MAX_RANK;
-    if (!elements || (!value_is_constant(count) && !only_stacks))
+    if (!elements)
         return;
-    Value **results =
-        value_is_constant(count) ? batch_known_count(context, map, elements) : batch_range(context, map, 0, 1, count);
+    bool has_products = has_large_products(map);
+    if (has_products && value_is_constant(count))
+        results = batch_known_count(context, map, elements);
+    else if (has_products ? only_stacks : is_stencil(map, elements))
+        results = batch_range(context, map, 0, 1, count);
     if (results)
         replace_op(replaced, map, results);
 }

@@ -10,6 +10,7 @@ enum {
     LEAST_WORK_PER_ELEMENT = 16, /* of the totals, for two parts */
     WORK_PER_ELEMENT = 128,      /* in each part, for more */
     MOST_PARTS = 64,
+    FEW_PARTS = 4,   /* whose totals may be large, so that threads share the adding of those too */
     LEAST_TRIPS = 4, /* of a part */
     TYPICAL_COUNT = 8,
 };
@@ -104,8 +105,11 @@ void split_scatter(Module *module, Op *whole, Map *replaced)
         map_put(replaced, moved->args.at[k], total);
         loop_set_next(loop, total, moved->last->operands.at[k]);
         Shape shape = build_shape(&b, total);
-        Value *parts = map_add_result(module, map, COMBINE_STACK, loop->results.at[k], &shape);
-        Value *sum = build_totals(&b, type, parts, indices, 0), *initial = whole->operands.at[k];
+        Combiner combiner = count > FEW_PARTS ? COMBINE_SUM : COMBINE_STACK;
+        Value *sum = map_add_result(module, map, combiner, loop->results.at[k], &shape),
+              *initial = whole->operands.at[k];
+        if (combiner == COMBINE_STACK)
+            sum = build_totals(&b, type, sum, indices, 0);
         vec_push(replaced->arena, &results,
                  type->rank ? build_update(&b, OP_ACCUMULATE, initial, sum, &(Index){0})
                             : build_binary(&b, OP_ADD, initial, sum));

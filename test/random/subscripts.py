@@ -55,6 +55,47 @@ class Subscripts(Operands):
         self.do(f"total += weigh({text})")
 
     @rule(3)
+    def workload_neighbours(self) -> None:
+        """A stencil as a comprehension, over the interior or wrapped round, whose reads `batch` turns into slices."""
+        sides = [[5, 18, 300]], [[3, 6, 19], [4, 18, 35]], [[3, 5], [4, 9], [19]]
+        ranges = dict(zip("ijk", self.extents(*sides, hidden=0.15), strict=False))
+        margins = {index: self.random.choice([0, 0, 1, 1]) for index in ranges}
+        axes = list(ranges) if self.chance(0.7) else self.random.sample(list(ranges), len(ranges))
+        short = [known(self.random.choice([2, 3]))] * self.chance(0.3)
+        grid = self.operand(*(ranges[index] for index in axes), *short, viewed=0.2).text
+
+        def near(index: str) -> str:
+            step, size = self.random.randint(-1, 1), ranges[index].text
+            if margins[index]:
+                return self.usually(f"{index} + {step}", f"{step} + {index}", f"{index} - 1:{index} + 2", "1")
+            return self.usually(f"({index} + {step}) % {size}", index, f"({index} - 7) % {size}", f"{index} % 2")
+
+        def read() -> str:
+            subscripts = ", ".join(map(near, axes))
+            return f"mean(sin({grid}[{subscripts}]))" if ":" in subscripts else f"{grid}[{subscripts}]"
+
+        cell = self.formula(*(read() for _ in range(self.random.randint(1, 3))), *["x[2]"] * self.chance(0.3))
+        clauses = ", ".join(f"{k} in {margins[k]}..{size.text} - {margins[k]}" for k, size in ranges.items())
+        self.do(f"total += {self.one_of('weigh', 'weigh', 'mean')}([{cell} for {clauses}])")
+
+    @rule(3)
+    def workload_sums_of_products(self) -> None:
+        """In the spellings between which `choose-products` chooses."""
+        n, m, depth = (self.extent(*self.usually([33, 40], [7], [8]), hidden=0.08) for _ in range(3))
+        a, b = self.operand(n, depth, viewed=0.2).text, self.operand(m, depth, scale=0.2, viewed=0.2).text
+        filters, picks = self.operand(known(3), depth, m, scale=0.1).text, self.positions((n, m), m)
+        spellings = [
+            f"[sum(u * v) for u in {a}, v in {b}]",
+            f"[sum({a}[i:i + 3] * {filters}[:, :, f]) for i in 0..{n.text} - 2, f in 0..{m.text}]",
+            f"[mean({filters}[:, :, f] * {a}[i - 1:i + 2]) for f in 0..{m.text}, i in 1..{n.text} - 1]",
+            f"sum({a}[:, newaxis] * {b}, axis: {self.usually('2', '1', '[0, 2]')})",
+            f"sum(transpose({a})[:, :, newaxis] * transpose({b})[:, newaxis], axis: 0)",
+            f'einsum("nd,nkd->{self.one_of("nk", "kn", "n")}", {a}, {b}[{picks}])',
+            f'einsum("nkd,nk->{self.one_of("nd", "dn", "dkn")}", {b}[{picks}], {a} @ transpose({b}))',
+        ]
+        self.do(f"total += weigh({self.formula(self.one_of(*spellings))})")
+
+    @rule(3)
     def workload_scan(self) -> None:
         """A long loop of scalars, for distribute: some of its work does not depend on earlier trips."""
         trips, bins = self.extent(*self.usually([64, 65, 333, 2500], [63], [1]), hidden=0.3), self.extent(5, 40)

@@ -23,9 +23,14 @@ func rearranging(w, xs, table) {
 func pooling(w, images) { return sum([sum(sin(avg_pool2d(image, 2) @ w)) for image in images]) }
 
 // CHECK-LABEL: func @picking
+// CHECK-NOT:   = map
+// CHECK:       contract {{.*}} : f64[7, 12]
+func picking(w, xs) { return sum([(w @ xs[i])[i * i % 12] * xs[0, i] * w[i, 8 - i] for i in 0..7]) }
+
+// CHECK-LABEL: func @sliding
 // CHECK:       = map
 // CHECK:         contract {{.*}} : f64[12]
-func picking(w, xs) { return sum([(w @ xs[i])[i] * xs[0, i] for i in 0..7]) }
+func sliding(w, xs) { return sum([sum(sin((w @ xs[i])[i:i + 2])) for i in 0..7]) }
 
 // No block divides a prime count, so the last three iterations are a batch of their own.
 // CHECK-LABEL: func @leaving_some
@@ -42,5 +47,6 @@ func main() {
   print(digest(value_and_grad(rearranging)(wave([12, 9], 1), wave([7, 10], 2), wave([5, 3], 3))))
   print(digest(value_and_grad(pooling)(wave([8, 9], 4), wave([3, 1, 6, 6, 8], 5))))
   print(digest(value_and_grad(picking)(wave([12, 9], 6), wave([7, 9], 7))))
+  print(digest(value_and_grad(sliding)(wave([12, 9], 6), wave([7, 9], 7))))
   print(digest(value_and_grad(leaving_some)(wave([2100, 9], 9), wave([131, 9], 10))))
 }

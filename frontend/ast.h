@@ -213,6 +213,7 @@ typedef struct {
     Vec(StructDecl *) structs;
     FuncDecls funcs;
     Stmts globals; /* STMT_LETs */
+    int64_t tokens;
 } SourceFile;
 
 /* Writes what -emit-ast shows. */

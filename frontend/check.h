@@ -10,6 +10,7 @@ typedef struct {
     bool debug;           /* emit a `debug` op wherever a variable is bound or assigned */
     bool checks_nan;      /* see Module */
     bool is_for_gpu;      /* std/ may then choose a parallel algorithm */
+    const char *output;   /* unless NULL, a file that is to be written, and so cannot be imported */
     Interface *interface; /* unless NULL, to be filled in, in the module's arena */
 } CheckOptions;
 

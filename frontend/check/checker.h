@@ -21,8 +21,8 @@ enum {
     MAX_VALUE_PARTS = 1 << 20,
     MAX_IMPORT_DEPTH = 200,
     MAX_DERIVATIVE_ORDER = 12,
-    MAX_STEPS = 1 << 23, /* of work, beyond an allowance for each byte of source; one keeps about 64 bytes */
-    STEPS_PER_SOURCE_BYTE = 64,
+    MAX_STEPS = 6500000, /* of work, beyond an allowance for each token; one keeps up to about 128 bytes */
+    STEPS_PER_TOKEN = 128,
 };
 
 enum { SMALL_NUMBERS = 130 }; /* known integers from -1 on, whose Vals are shared */

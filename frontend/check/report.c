@@ -22,7 +22,8 @@ void spend(Checker *c, int64_t steps)
 {
     c->steps_left -= steps;
     if (c->steps_left < 0)
-        fail_limit(c, "the program expands into too much code to compile");
+        fail_limit(c, "the program expands into too much code: over %d steps, and %d more for each token", MAX_STEPS,
+                   STEPS_PER_TOKEN);
 }
 
 const char *plural(int64_t count)

@@ -73,6 +73,7 @@ Value *tensor_as(Checker *c, const Val *tensor, DType dtype)
     if (!has_elements(tensor))
         return build_convert(&c->b, tensor->wide && (dtype == DT_F64 || !tensor->ir) ? tensor->wide : tensor->ir,
                              dtype);
+    spend(c, tensor->count / 2);
     Value **elements = arena_array(c->arena, Value *, tensor->count + 1);
     for (int i = 0; i < tensor->count; i++)
         elements[i] = tensor_as(c, tensor->items[i], dtype);
@@ -245,9 +246,11 @@ Dims common_dims(Checker *c, Val *const *tensors, int count)
             if (own < 0 || tensors[i]->type->sizes[own] == 1)
                 continue;
             Val *size = size_of(c, tensors[i], own);
-            dims.at[axis] =
-                !source ? size
-                        : same_size(c, dims.at[axis], size, "sizes {} and {} do not broadcast, along axis %d", axis);
+            dims.at[axis] = !source ? size
+                                    : same_size(c, dims.at[axis], size,
+                                                "sizes {} and {} do not broadcast, along axis %d; a 1 stretches only "
+                                                "if it is known at compile time",
+                                                axis);
             if (!dims.at[axis])
                 fail_between(c, source, tensors[i], "the shapes of %s and %s do not broadcast", describe(c, source),
                              describe(c, tensors[i]));
@@ -334,9 +337,11 @@ static Val *gather_elements(Checker *c, Val *const *parts, int count, Mix mix, c
     for (int i = 0; i < count; i++)
         if (!is_scalar(parts[i]) && !has_elements(parts[i]))
             return NULL;
-    for (int i = 0; i < count; i++)
+    for (int i = 0; i < count; i++) {
+        spend(c, parts[i]->count / 4);
         for (int k = 0; k < (is_scalar(parts[i]) ? 1 : parts[i]->count); k++)
             vec_push(c->arena, &elements, convert_to_mix(c, is_scalar(parts[i]) ? parts[i] : parts[i]->items[k], mix));
+    }
     return tensor_from_elements(c, mix, dims, elements.at);
 }
 

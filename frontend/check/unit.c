@@ -160,10 +160,10 @@ static void add_builtin(Checker *c, const char *name, Val *value)
 
 static SourceFile *parse(Checker *c, const char *path, const char *text, size_t length)
 {
-    c->steps_left += (int64_t)length * STEPS_PER_SOURCE_BYTE;
     const char *file = arena_strndup(&c->module->arena, path, strlen(path));
     SourceFile *source = parse_source(c->arena, c->diags, file, text, length);
     c->has_failed |= !source;
+    c->steps_left += source ? source->tokens * STEPS_PER_TOKEN : 0;
     return source ? source : arena_new(c->arena, SourceFile);
 }
 
@@ -254,6 +254,8 @@ static Unit *load_import(Checker *c, const Unit *importer, const Import *import,
     Unit *unit = map_get_string(&c->units, key);
     if (unit)
         return unit;
+    if (c->options.output && strcmp(key, file_key(c, c->options.output)) == 0)
+        REJECT(c, name.loc, "the output '%s' would replace this import", c->options.output);
     size_t length = 0;
     const char *text = depth > MAX_IMPORT_DEPTH ? NULL : file_read(c->arena, path, &length);
     if (text)

@@ -3,7 +3,8 @@
  * differentiate it again. */
 #include "passes/autodiff/autodiff.h"
 
-enum { MOST_ORDER = 16 };
+/* Each order may multiply the code by about four, so none is begun on a module that has grown too much. */
+enum { MOST_ORDER = 16, MOST_OPS = 1 << 18, MOST_GROWTH = 64 };
 
 /* ---- The memo ---- */
 
@@ -166,13 +167,28 @@ static bool has_work(const Module *module)
     return find_derivative(module);
 }
 
+static int64_t count_ops(const Module *module)
+{
+    int64_t count = 0;
+    for (int i = 0; i < module->funcs.count; i++)
+        count += block_op_count(module->funcs.at[i]->body);
+    return count;
+}
+
 void pass_autodiff(PassContext *context)
 {
     Module *module = context->module;
+    int64_t most_ops = MOST_OPS + MOST_GROWTH * count_ops(module);
     for (int order = 0; has_work(module); order++) {
         if (order == MOST_ORDER) {
             diag_error(context->diags, find_derivative(module)->loc, "derivatives are nested more than %d deep",
                        MOST_ORDER);
+            return;
+        }
+        if (count_ops(module) > most_ops && find_derivative(module)) {
+            diag_error(context->diags, find_derivative(module)->loc,
+                       "these nested derivatives make too much code: over %d ops, and %d times the program's own",
+                       MOST_OPS, MOST_GROWTH);
             return;
         }
         if (order > 0)

@@ -18,16 +18,20 @@ func gelu(x, approximate = false) {
   }, x)
 }
 
+// Shifts the greatest element to 0. The shift has its derivative, which gives that element minus the sum of the others':
+// its own would be a difference of nearly equal numbers.
+func _below_peak(t, axis) { return t - __reduce(t, "max", axis, true) }
+
 func softmax(x, axis = -1) {
   return _widely(|t| {
-    let weights = exp(t - _peaks(t, axis))
+    let weights = exp(_below_peak(t, axis))
     return weights * (1 / sum(weights, axis: axis, keepdims: true))
   }, _floats(x))
 }
 
 func log_softmax(x, axis = -1) {
   return _widely(|t| {
-    let shifted = t - _peaks(t, axis)
+    let shifted = _below_peak(t, axis)
     return shifted - log(sum(exp(shifted), axis: axis, keepdims: true))
   }, _floats(x))
 }
@@ -61,7 +65,7 @@ func cross_entropy(logits, labels) {
                        "cross_entropy needs labels of shape {} for logits of shape {}, but they have {}",
                        rows, logits.shape, labels.shape)
   return _widely(|t| {
-    let shifted = t - _peaks(t, -1)
+    let shifted = _below_peak(t, -1)
     // A product with the mask would turn another class's -inf into NaN.
     let picked = sum(_select(one_hot(chosen, t.shape[-1], dtype: bool), shifted, 0), axis: -1)
     return mean(log(sum(exp(shifted), axis: -1)) - picked)

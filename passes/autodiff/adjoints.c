@@ -61,3 +61,50 @@ void adjoint_add(Reverser *r, Builder *b, Value *value, Value *contribution)
         contribution = tangent_add(b, value->type, so_far, contribution);
     adjoint_put(r, b, value, contribution);
 }
+
+static void push_under(Map *map, const void *key, Value *value)
+{
+    Values *values = map_get(map, key);
+    if (!values)
+        map_put(map, key, values = arena_new(map->arena, Values));
+    vec_push(map->arena, values, value);
+}
+
+static void detach_before(Reverser *r, const Op *change, const Values *elements)
+{
+    for (int i = 0; elements && i < elements->count; i++) {
+        const Op *beside = change;
+        while (beside && beside->block != elements->at[i]->op->block)
+            beside = beside->block->parent;
+        if (beside) {
+            map_put_int(&r->detached, elements->at[i], 1);
+            push_under(&r->outliving, beside, elements->at[i]);
+        }
+    }
+}
+
+void detach_outliving_elements(Reverser *r, const Block *body)
+{
+    Map elements = {.arena = r->arena}; /* by list */
+    FOR_EACH_NESTED_OP (op, body) {
+        if (op->code == OP_LIST_GET && list_place(r, op->results.at[0]))
+            push_under(&elements, op->operands.at[0], op->results.at[0]);
+        int changed =
+            op->code == OP_LOOP ? op->operands.count : op->code == OP_LIST_SET || op->code == OP_LIST_TRUNCATE;
+        for (int i = 0; i < changed && elements.count; i++) {
+            detach_before(r, op, map_get(&elements, op->operands.at[i]));
+            map_put(&elements, op->operands.at[i], NULL);
+        }
+    }
+}
+
+void reattach_elements(Reverser *r, Builder *b, const Op *reversed)
+{
+    const Values *elements = map_get(&r->outliving, reversed);
+    for (int i = 0; elements && i < elements->count; i++) {
+        Value *own = map_get(&r->adjoints, elements->at[i]);
+        map_put(&r->adjoints, elements->at[i], NULL);
+        map_put_int(&r->detached, elements->at[i], 0);
+        adjoint_add(r, b, elements->at[i], own);
+    }
+}

@@ -197,8 +197,10 @@ Value *build_share(Builder *b, const Op *reduce, Value *d, bool is_reverse)
     Rule r = {b, d->type->dtype, false};
     unsigned axes = reduce_axes(reduce);
     Value *is_tied = binary(&r, OP_EQ, reduce->operands.at[0], build_unreduce(b, reduce, reduce->results.at[0]));
-    Value *ties = build_reduce(b, build_convert(b, is_tied, r.dtype), COMBINE_SUM, axes);
-    if (is_reverse)
-        return keep_if(&r, is_tied, build_unreduce(b, reduce, binary(&r, OP_DIV, d, ties)));
-    return binary(&r, OP_DIV, build_reduce(b, keep_if(&r, is_tied, d), COMBINE_SUM, axes), ties);
+    DType wide = dtype_is_half(r.dtype) ? DT_F32 : r.dtype; /* in which a count does not overflow */
+    Value *ties = build_reduce(b, build_convert(b, is_tied, wide), COMBINE_SUM, axes);
+    Value *total = build_convert(b, is_reverse ? d : keep_if(&r, is_tied, d), wide);
+    total = is_reverse ? total : build_reduce(b, total, COMBINE_SUM, axes);
+    Value *share = build_convert(b, binary(&r, OP_DIV, total, ties), r.dtype);
+    return is_reverse ? keep_if(&r, is_tied, build_unreduce(b, reduce, share)) : share;
 }

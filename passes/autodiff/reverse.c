@@ -136,6 +136,25 @@ static void label_adjoints(const Reverser *r, const Values *values)
     }
 }
 
+static void reverse_if_needed(Reverser *r, Builder *b, Op *op)
+{
+    bool has_adjoint = false;
+    for (int i = 0; i < op->results.count; i++)
+        has_adjoint |= map_get(&r->adjoints, op->results.at[i]) != NULL;
+    if (!has_adjoint)
+        return;
+    if (op->code == OP_LOOP)
+        reverse_loop(r, b, op);
+    else if (op->code == OP_MAP)
+        reverse_map(r, b, op);
+    else if (op->regions[0])
+        reverse_branch(r, b, op);
+    else if (op->code == OP_CALL)
+        reverse_call(r, b, op);
+    else
+        reverse_op(r, b, op);
+}
+
 void reverse_ops(Reverser *r, Builder *b, Op *last, const Op *stop)
 {
     Loc outer = b->loc;
@@ -144,22 +163,8 @@ void reverse_ops(Reverser *r, Builder *b, Op *last, const Op *stop)
         if (op->code == OP_DEBUG)
             reverse_debug(r, b, op);
         label_adjoints(r, &op->results);
-        bool has_adjoint = false;
-        for (int i = 0; i < op->results.count; i++)
-            has_adjoint |= map_get(&r->adjoints, op->results.at[i]) != NULL;
-        if (!has_adjoint)
-            continue;
-
-        if (op->code == OP_LOOP)
-            reverse_loop(r, b, op);
-        else if (op->code == OP_MAP)
-            reverse_map(r, b, op);
-        else if (op->regions[0])
-            reverse_branch(r, b, op);
-        else if (op->code == OP_CALL)
-            reverse_call(r, b, op);
-        else
-            reverse_op(r, b, op);
+        reverse_if_needed(r, b, op);
+        reattach_elements(r, b, op);
     }
     if (last && !stop) /* hoisting can leave the body of a map empty */
         label_adjoints(r, &last->block->args);
@@ -231,7 +236,8 @@ const Reverse *generate_reverse(Autodiff *ad, const Request *request)
     Map empty = {.arena = ad->arena}, active = activity_find(ad, request, reverse->vjp);
     vec_push(&ad->module->arena, &reverse->vjp->results, type_record(ad->module));
 
-    Reverser r = {ad, ad->module, ad->arena, request->is_masked, request->is_root, active, empty, empty, empty};
+    Reverser r = {ad, ad->module, ad->arena, request->is_masked, request->is_root, active, empty, empty, empty, empty};
+    detach_outliving_elements(&r, reverse->vjp->body);
     /* A product may be fused into a sum in one copy and not in another, and then a maximum would equal no element. */
     FOR_EACH_NESTED_OP (op, reverse->vjp->body)
         if (op->code == OP_REDUCE && op->ints.at[0] >= COMBINE_MAX)

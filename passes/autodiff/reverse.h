@@ -13,9 +13,10 @@ typedef struct {
     Arena *arena;
     bool is_masked, is_root;
     Map active;
-    Map adjoints; /* so far; a value without one has the adjoint zero */
-    Map detached; /* list elements that keep adjoints of their own for now */
-    Map compared; /* the values whose very bits the reverse relies on, which are never computed again */
+    Map adjoints;  /* so far; a value without one has the adjoint zero */
+    Map detached;  /* list elements that keep adjoints of their own for now */
+    Map outliving; /* by op, the elements that are detached until it has been reversed */
+    Map compared;  /* the values whose very bits the reverse relies on, which are never computed again */
 } Reverser;
 
 /* ---- adjoints.c ----
@@ -28,6 +29,10 @@ void adjoint_add(Reverser *r, Builder *b, Value *value, Value *contribution);
 /* The adjoint so far, made explicit, so that a part of it can be updated and the whole be put back. */
 Value *adjoint_get(Reverser *r, Builder *b, Value *value);
 void adjoint_put(Reverser *r, Builder *b, Value *value, Value *adjoint); /* NULL for zero */
+/* A list has no adjoint before the op that changes it has been reversed, and to make one for an element's sake would
+ * take time in proportion to its index. So an element that was read before such an op is detached until then. */
+void detach_outliving_elements(Reverser *r, const Block *body);
+void reattach_elements(Reverser *r, Builder *b, const Op *reversed);
 
 /* ---- The rules ---- */
 

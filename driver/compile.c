@@ -122,6 +122,7 @@ static bool read_source(Job *job)
     begin_step(job, "check");
     Action action = job->options->action;
     CheckOptions options = {.debug = job->options->debug, .checks_nan = job->options->check_nan};
+    options.output = job->options->output;
     options.is_for_gpu = job->options->device != DEVICE_CPU;
     job->interface.allocates_results = job->options->allocate_results;
     if (action == ACTION_OBJECT || action == ACTION_EMIT_DXIL || action_needs_exports(action))
@@ -186,7 +187,7 @@ static bool run_passes(Job *job)
         return true;
     /* The exports of a manifest have no host. */
     Goal goal = goal_of(options);
-    if (options->device != DEVICE_CPU && goal == GOAL_CODE && job->interface.exports.count == 0)
+    if (goal == GOAL_CODE && job->interface.exports.count == 0)
         job->accelerator = accelerator_new(&job->arena, job->diags, options, job->module);
 
     Arena scratch = {0};

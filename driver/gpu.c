@@ -137,10 +137,18 @@ static const Kernel *compile_launch(Accelerator *accelerator, const Op *op)
 Accelerator *accelerator_new(Arena *arena, Diagnostics *diags, const Options *options, const Module *module)
 {
     Gpu *gpu = arena_new(arena, Gpu);
-    bool is_cuda = options->device == DEVICE_CUDA;
-    const char *opener = is_cuda ? "rt_cuda_open" : options->action == ACTION_RUN ? "rt_dxil_open" : "rt_d3d12_open";
-    GpuTarget *target = is_cuda ? ptx_target_new(arena) : shader_target(arena, diags, options, module);
-    *gpu = (Gpu){{opener, find_obstacle, compile_launch}, arena, diags, target};
+    *gpu = (Gpu){{NULL, find_obstacle, compile_launch}, arena, diags, NULL};
+    switch (options->device) {
+    case DEVICE_CPU: return NULL;
+    case DEVICE_DXIL:
+        gpu->accelerator.opener = options->action == ACTION_RUN ? "rt_dxil_open" : "rt_d3d12_open";
+        gpu->target = shader_target(arena, diags, options, module);
+        break;
+    case DEVICE_CUDA:
+        gpu->accelerator.opener = "rt_cuda_open";
+        gpu->target = ptx_target_new(arena);
+        break;
+    }
     return &gpu->accelerator;
 }
 

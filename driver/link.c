@@ -5,6 +5,7 @@
 
 #include <errno.h>
 #include <libgen.h>
+#include <signal.h>
 #include <spawn.h>
 #include <stdlib.h>
 #include <string.h>
@@ -87,6 +88,8 @@ static bool run_command(const Link *link, Strings *command)
     while (waitpid(child, &status, 0) < 0)
         if (errno != EINTR)
             return fail(link, "wait for", command->at[0], errno);
+    if (WIFSIGNALED(status) && WTERMSIG(status) == SIGINT) /* our own Ctrl-C may still be on its way */
+        raise(SIGINT);
     if (status != 0)
         diag_error(link->diags, (Loc){0}, "'%s' could not link the program", command->at[0]);
     return status == 0;

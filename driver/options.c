@@ -178,7 +178,7 @@ static void read_threads(Reader *reader, const char *text)
 
 static void read_device(Reader *reader, const char *name)
 {
-    for (DeviceKind device = DEVICE_CPU; device <= DEVICE_CUDA; device++) {
+    for (DeviceKind device = DEVICE_CPU; device < sizeof device_names / sizeof *device_names; device++) {
         if (strcmp(name, device_names[device]) == 0) {
             reader->options->device = device;
             return;

@@ -431,6 +431,25 @@ static void plan_region(Planner *p, const Op *op, const Block *block)
     bind_all(p, &op->results, &block->last->operands, 0);
 }
 
+static bool fails_assert(const Block *block)
+{
+    FOR_EACH_OP (op, block)
+        if (op->code == OP_FAIL_ASSERT)
+            return true;
+    return false;
+}
+
+static void plan_if(Planner *p, const Op *op)
+{
+    Expression condition = symbol_of(p, op->operands.at[0]).scalar;
+    bool is_assert = fails_assert(op->regions[1]);
+    if (is_assert && !condition)
+        fail(p, "an 'assert' on data or on floats needs the host");
+    else if (is_assert)
+        require(p, condition, "assertion failed", NULL, 0);
+    plan_region(p, op, op->regions[is_assert || fixed_value(p, op->operands.at[0]) ? 0 : 1]);
+}
+
 static void plan_call(Planner *p, const Op *op)
 {
     if (op->callee->is_extern || op->callee->is_recursive)
@@ -571,7 +590,7 @@ static void plan_op(Planner *p, const Op *op)
     case OP_SEND: map_put_bytes(&p->sent, op->ints.at, sizeof *op->ints.at, op->operands.at[0]); break;
     case OP_RECV: bind(p, result, symbol_of(p, map_get_bytes(&p->sent, op->ints.at, sizeof *op->ints.at))); break;
     case OP_CALL: plan_call(p, op); break;
-    case OP_IF: plan_region(p, op, op->regions[fixed_value(p, op->operands.at[0]) ? 0 : 1]); break;
+    case OP_IF: plan_if(p, op); break;
     case OP_LOOP: (is_serial_kernel(p, op) ? dispatch : plan_loop)(p, op); break;
     case OP_PACK: plan_pack(p, op); break;
     case OP_UNPACK: plan_unpack(p, op); break;

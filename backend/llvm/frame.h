@@ -35,6 +35,7 @@ struct Frame {
     bool vectorises;    /* its innermost maps */
     bool in_kernel;     /* work is already spread over threads, or too small to be */
     bool is_hoisting;   /* ops run ahead of others that precede them, so none may take the memory of another */
+    int rare_branches;  /* of the elementary functions that have been written out */
     int64_t stack_left; /* bytes, for temporary arrays */
     LLVMValueRef scratch;
     int64_t scratch_bytes;

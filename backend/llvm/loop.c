@@ -75,7 +75,9 @@ static void outline_loop(Emitter *e, const Op *loop)
 void emit_loop_op(Emitter *e, const Op *loop)
 {
     const Block *body = loop->regions[0];
-    bool is_timed = !e->frame->in_kernel && (!e->optimise || !loop->block->parent);
+    enum { LONG_WORK = 1 << 15 }; /* beside which reading the clock costs nothing */
+    bool is_timed = e->program->options->profile && !e->frame->in_kernel &&
+                    (!e->optimise || !loop->block->parent || guess_op_work(e->program, loop).guess >= LONG_WORK);
     LLVMValueRef entered = is_timed ? profile_enter(e, loop, NULL) : NULL;
     bool could_gain = e->program->options->optimise && !e->optimise && !e->frame->in_kernel;
     if (could_gain && is_scalar_bound(e->program, body) && is_optimisable(body) &&

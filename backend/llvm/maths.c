@@ -3,6 +3,8 @@
  * agree. The others call libm for each lane. docs/numerics.md has the error bounds. */
 #include "backend/llvm/maths.h"
 
+#include "backend/llvm/frame.h"
+
 #include <math.h>
 
 /* ---- The two formats ---- */
@@ -600,8 +602,11 @@ LLVMValueRef emit_maths(Emitter *e, Opcode code, DType dtype, const LLVMValueRef
     if (e->optimise && dtype == DT_F64 && (code == OP_EXP || code == OP_LOG) && is_in_sequence(e->op))
         return call_libm(&m, code, operands);
 
-    /* A call is quicker to compile, but it spills every vector register. Only pow is long enough to hide that. */
-    if (e->optimise && code != OP_POW)
+    /* A call is quicker to compile, but it spills every vector register. Only pow is long enough to hide that.
+     * LLVM's register allocator is quadratic in the rare branches of a function. */
+    enum { MOST_INLINE = 48 };
+    bool branches = code == OP_SIN || code == OP_COS;
+    if (e->optimise && code != OP_POW && (!branches || e->frame->rare_branches++ < MOST_INLINE))
         return emit_inline(&m, code, operands);
     return call_shared(&m, "maths", write_function, code, operands);
 }

@@ -25,3 +25,8 @@ export func long(x: f32[n]) -> f32[n] {
   for _ in 0..5000 { y = y - sum(y) } // expected-error {{it takes more than 4096 dispatches}}
   return y
 }
+
+export func scaled(x: f32[n], k: f32) -> f32[n] {
+  assert(k > 0) // expected-error {{an 'assert' on data or on floats needs the host}}
+  return x * k
+}

@@ -14,6 +14,7 @@
 // RUN:   | FileCheck %s --check-prefix=INDEX
 // RUN: not %t.run %t add '{"x": {"shape": [1], "data": [1]}, "y": {"shape": [2], "data": [7, 8]}}' 2>&1 \
 // RUN:   | FileCheck %s --check-prefix=SIZE
+// RUN: not %t.run %t doubled '{"x": {"shape": [1], "data": [1]}}' 2>&1 | FileCheck %s --check-prefix=ASSERT
 import nn
 
 export func gradient(w: f32[k, h], v: f32[h, 2], x: f32[n, k], y: i64[n], rate: f32) -> (f32, f32[k, h], f32[h, 2]) {
@@ -56,6 +57,11 @@ export func pick(x: f32[n], at: i64[m]) -> f32[m] { return x[at] }
 
 // SIZE: manifest.tl:[[@LINE+1]]:{{.*}} error:
 export func add(x: f32[n], y: f32[n]) -> f32[n] { return x + y }
+
+export func doubled(x: f32[n]) -> f32[n] {
+  assert(n > 1, "too short") // ASSERT: manifest.tl:[[@LINE]]:{{.*}} assertion failed
+  return 2 * x
+}
 
 func main() {
   let w = [[0.5, -1, 0.25], [1, 0.5, -0.75]]

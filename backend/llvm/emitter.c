@@ -233,15 +233,14 @@ static LLVMValueRef to_stored(Emitter *e, DType dtype, LLVMValueRef value)
     return dtype == DT_BOOL ? LLVMBuildZExt(e->builder, value, llvm_type_like(e->i8, value), "") : value;
 }
 
-/* How many lanes a constant mask of the first few has, or else 0. Before AVX-512, a masked store is slow, and what it
- * wrote is slow to load, so these are better accessed as a shorter vector. */
+/* How many lanes a constant mask of the first few has, if they are better accessed as a shorter vector, or else 0. What
+ * a masked store wrote is slow to load. AVX-512's is quick itself, so there it beats a vector of three pieces. */
 static int known_first_lanes(Emitter *e, LLVMValueRef mask)
 {
     enum { AVX512_BYTES = 64 };
-    bool may_gain = mask && LLVMIsConstant(mask) && e->target->vector_bytes < AVX512_BYTES;
-    for (int count = 1; may_gain && count < llvm_lanes(mask); count++)
+    for (int count = 1; mask && LLVMIsConstant(mask) && count < llvm_lanes(mask); count++)
         if (mask == emit_first_lanes(e, llvm_i64(e, count), llvm_lanes(mask)))
-            return count;
+            return e->target->vector_bytes < AVX512_BYTES || __builtin_popcount(count) <= 2 ? count : 0;
     return 0;
 }
 

@@ -296,6 +296,12 @@ void emit_scatter(Emitter *e, DType dtype, LLVMValueRef value, LLVMValueRef addr
     emit_masked(e, "llvm.masked.scatter", dtype, 1, (LLVMValueRef[]){to_stored(e, dtype, value), addresses, mask});
 }
 
+void emit_prefetch(Emitter *e, LLVMValueRef address)
+{
+    LLVMValueRef to_read = llvm_i32(e, 0), to_every_level = llvm_i32(e, 3), as_data = llvm_i32(e, 1);
+    emit_intrinsic(e, "llvm.prefetch", ARGS(address, to_read, to_every_level, as_data));
+}
+
 LLVMValueRef emit_first_lanes(Emitter *e, LLVMValueRef count, int lanes)
 {
     LLVMValueRef limit = emit_splat(e, LLVMBuildTrunc(e->builder, count, e->i32, ""), lanes);

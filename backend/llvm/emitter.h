@@ -94,6 +94,8 @@ void emit_store(Emitter *e, DType dtype, LLVMValueRef value, LLVMValueRef addres
 /* The same with an address in each lane. */
 LLVMValueRef emit_gather(Emitter *e, DType dtype, LLVMValueRef addresses);
 void emit_scatter(Emitter *e, DType dtype, LLVMValueRef value, LLVMValueRef addresses, LLVMValueRef mask);
+/* Any address will do, even one past the end of a tensor. */
+void emit_prefetch(Emitter *e, LLVMValueRef address);
 /* The mask of the lanes below the i64 `count`, which is in 0..2**31. */
 LLVMValueRef emit_first_lanes(Emitter *e, LLVMValueRef count, int lanes);
 

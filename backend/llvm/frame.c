@@ -17,6 +17,7 @@ void frame_begin(Emitter *e, bool repeats)
         .sinks = empty,
         .emitted_early = empty,
         .absorbed = empty,
+        .prefetches = empty,
         .repeats = repeats,
         .vectorises = e->optimise,
         .stack_left = STACK_BYTES_FOR_ARRAYS,

@@ -31,6 +31,7 @@ struct Frame {
     Map sinks;          /* for the arrays that are to be made where they are going */
     Map emitted_early;  /* ops */
     Map absorbed;       /* the updates whose value, and the releases whose memory, a new array has taken over */
+    Map prefetches;     /* for inner maps, the rows that they fetch */
     bool repeats;       /* the code here may run many times */
     bool vectorises;    /* its innermost maps */
     bool in_kernel;     /* work is already spread over threads, or too small to be */

@@ -7,6 +7,7 @@
 #include "backend/llvm/layout.h"
 #include "backend/llvm/ops.h"
 #include "backend/llvm/placement.h"
+#include "backend/llvm/prefetch.h"
 #include "backend/llvm/vector/loop.h"
 
 enum {
@@ -105,7 +106,9 @@ static void emit_plain_loop(Emitter *e, const Op *map, const Range *range, const
         if (combiner_of(map, k) == COMBINE_STACK)
             steps[k].tensor = tensor_row(e, &sinks[k].tensor, index);
     e->frame->repeats |= range->most > 1;
+    plan_prefetches(e, map, index, sinks);
     emit_ops_into(e, map->regions[0], yields);
+    forget_prefetches(e, map);
     e->frame->repeats = repeated;
     emit_end_for(e, &loop);
 

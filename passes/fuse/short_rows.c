@@ -52,7 +52,7 @@ static void unroll_within(Module *module, Block *block, int64_t most, Map *repla
         if (is_short_but_stays(op, most))
             inner_most = 0;
         else if (op->code == OP_MAP && known_count(op) > SHORT_IN_NEST && repeater_of(op) &&
-            repeater_of(op)->code == OP_MAP && holds_only_short_maps(op, SHORT_IN_NEST))
+                 repeater_of(op)->code == OP_MAP && holds_only_short_maps(op, SHORT_IN_NEST))
             inner_most = SHORT_IN_NEST;
         else if (op->regions[0] && op->code != OP_IF && holds_only_short_maps(op, SHORT))
             inner_most = most > SHORT ? most : SHORT;

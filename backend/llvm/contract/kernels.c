@@ -104,12 +104,6 @@ static void add_element(Emitter *e, const Kernel *kernel, LLVMValueRef sum, LLVM
     LLVMBuildStore(e->builder, emit_plus(e, kernel->dtype, old, emit_read(e, sum)), sum);
 }
 
-static void prefetch(Emitter *e, LLVMValueRef address)
-{
-    LLVMValueRef to_read = llvm_i32(e, 0), to_every_level = llvm_i32(e, 3), as_data = llvm_i32(e, 1);
-    emit_intrinsic(e, "llvm.prefetch", ARGS(address, to_read, to_every_level, as_data));
-}
-
 static CountedLoop repeat(Emitter *e, LLVMValueRef count)
 {
     return emit_for(e, llvm_i64(e, 0), count, llvm_i64(e, 1));
@@ -399,7 +393,7 @@ static void write_copy_pack(Emitter *e, const void *argument)
     LLVMValueRef panel = emit_mul(e, vector.index, pack.to_vector);
     for (int i = 0; i < ROWS_COPIED; i++) {
         LLVMValueRef columns = load(e, kernel, at_byte(e, from[i], offset));
-        prefetch(e, at_byte(e, from[i], ahead));
+        emit_prefetch(e, at_byte(e, from[i], ahead));
         emit_store(e, kernel->dtype, columns, at_byte(e, to[i], panel), NULL);
     }
     emit_end_for(e, &vector);
@@ -463,7 +457,7 @@ static void write_transposed_pack(Emitter *e, const void *argument)
     for (int i = 0; i < side; i++)
         vectors[i] = load_pieces(e, kernel->dtype, side, at_byte(e, from, times(e, pack.stride, i)), offsets, pieces);
     for (int i = 0; i < kernel->lanes; i++) /* the next vector's columns */
-        prefetch(e, at_byte(e, at_byte(e, from, times(e, pack.stride, kernel->lanes + i)), offsets[0]));
+        emit_prefetch(e, at_byte(e, at_byte(e, from, times(e, pack.stride, kernel->lanes + i)), offsets[0]));
     transpose_squares(e, vectors, side);
     LLVMValueRef row = at_index(e, to, term, pack.to_step);
     for (int i = 0; i < side; i++)

@@ -6,6 +6,7 @@
 #include "backend/llvm/copy.h"
 #include "backend/llvm/elementwise.h"
 #include "backend/llvm/ops.h"
+#include "backend/llvm/prefetch.h"
 #include "backend/llvm/vector/interior.h"
 #include "backend/llvm/vector/lane_arrays.h"
 #include "backend/llvm/vector/lanes.h"
@@ -105,6 +106,8 @@ static void emit_loop_of_trips(Emitter *e, const VectorLoop *v, LLVMValueRef fro
     CountedLoop loop = emit_for(e, from, to, llvm_i64(e, lanes));
     LLVMValueRef index = emit_add(e, v->range->start, loop.index);
 
+    if (trips == TRIPS_MAIN)
+        emit_prefetches(e, plan->map, index, lanes);
     e->frame->lanes = lanes;
     e->frame->mask = trips == TRIPS_MASKED ? emit_first_lanes(e, emit_sub(e, to, loop.index), lanes) : NULL;
     bind_item(e, body->args.at[0], (Item){.value = index, .step = lanes > 1 ? llvm_i64(e, 1) : NULL});

@@ -1,4 +1,4 @@
-"""Eager runs the library's fused LSTM, which computes the same cell. torch.compile gets the hand-written one."""
+"""Eager runs the library's fused LSTM, which computes the same cell. torch.compile gets the one that is spelled out."""
 
 import torch
 import torch.nn.functional as F

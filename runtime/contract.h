@@ -93,8 +93,13 @@ typedef struct {
 void rt_contract(const RtSite *site, const RtAxis *axes, int32_t kept, int32_t summed, const void *a, const void *b,
                  void *c, bool add, const RtContractKernels *kernels);
 
-/* A bit for each kernel that rt_contract may call for these axes, so that the compiler can leave the others out. */
-uint32_t rt_contract_needs(const RtAxis *axes, int32_t kept, int32_t summed, const RtContractKernels *kernels);
+typedef struct {
+    uint32_t kernels; /* a bit for each that may be called */
+    double cycles;    /* roughly, on one thread */
+} RtContractNeeds;
+
+/* What rt_contract would take for these axes, so that the compiler can choose its vectors and leave kernels out. */
+RtContractNeeds rt_contract_needs(const RtAxis *axes, int32_t kept, int32_t summed, const RtContractKernels *kernels);
 
 /* A contraction that the compiler has unrolled along all but one axis of `c`, for a range of that axis. */
 typedef void RtContractLoop(const void *a, const void *b, void *c, int64_t start, int64_t end);

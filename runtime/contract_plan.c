@@ -473,13 +473,15 @@ static uint32_t kernels_of(const ContractPlan *plan, const RtContractKernels *ke
     return needs;
 }
 
-uint32_t rt_contract_needs(const RtAxis *axes, int32_t kept, int32_t summed, const RtContractKernels *kernels)
+RtContractNeeds rt_contract_needs(const RtAxis *axes, int32_t kept, int32_t summed, const RtContractKernels *kernels)
 {
     ContractPlans plans;
-    uint32_t needs = 0;
+    RtContractNeeds needs = {0};
 
     rt_plan_contraction(&plans, axes, kept, summed, kernels, 1);
-    for (int i = 0; i < plans.count; i++)
-        needs |= kernels_of(&plans.at[i], kernels);
+    for (int i = 0; i < plans.count; i++) {
+        needs.kernels |= kernels_of(&plans.at[i], kernels);
+        needs.cycles += plans.at[i].cycles;
+    }
     return needs;
 }

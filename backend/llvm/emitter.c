@@ -260,11 +260,27 @@ static LLVMValueRef with_lanes(Emitter *e, LLVMValueRef value, int lanes)
                                   "");
 }
 
+/* LLVM would load a vector of 12 lanes as one of 8 and four scalars, so this takes a power of two at a time. */
+static LLVMValueRef load_in_pieces(Emitter *e, DType dtype, int count, LLVMValueRef address, int lanes)
+{
+    int head = 1 << (31 - __builtin_clz(count));
+    LLVMValueRef first = with_lanes(e, emit_load(e, dtype, head, address, NULL), lanes);
+    if (head == count)
+        return first;
+
+    LLVMValueRef rest =
+        load_in_pieces(e, dtype, count - head, emit_offset(e, dtype, address, llvm_i64(e, head)), lanes);
+    LLVMValueRef *picks = arena_array(e->arena, LLVMValueRef, lanes);
+    for (int lane = 0; lane < lanes; lane++)
+        picks[lane] = llvm_i32(e, lane < head ? lane : lanes + lane - head);
+    return LLVMBuildShuffleVector(e->builder, first, rest, LLVMConstVector(picks, lanes), "");
+}
+
 LLVMValueRef emit_load(Emitter *e, DType dtype, int lanes, LLVMValueRef address, LLVMValueRef mask)
 {
     int few = known_first_lanes(e, mask);
     if (few)
-        return with_lanes(e, emit_load(e, dtype, few, address, NULL), lanes);
+        return load_in_pieces(e, dtype, few, address, lanes);
     LLVMTypeRef type = stored_type(e, dtype, lanes);
     if (!mask)
         return from_stored(e, dtype, aligned_access(e, dtype, LLVMBuildLoad2(e->builder, type, address, "")));

@@ -1,5 +1,5 @@
 /* Emits one contraction. Unless it is small, it is a table of its axes and a call of rt_contract, which plans it when
- * it runs, so known and unknown sizes are equally quick. Known ones only tell which kernels need compiling. */
+ * it runs, so known and unknown sizes are equally quick. Known ones only tell which kernels to compile. */
 #include "backend/llvm/contract/contract.h"
 
 #include "backend/llvm/contract/kernels.h"
@@ -79,6 +79,31 @@ static LLVMValueRef emit_axes(Emitter *e, const Axes *axes, bool is_constant)
     return table;
 }
 
+/* Narrower vectors spare a short row its copies. Their kernels take time to compile, so they must gain enough. */
+static LLVMValueRef emit_best_kernels(Emitter *e, const KnownContraction *known)
+{
+    enum { NARROWEST_BYTES = 16, LEAST_GAIN = 100 /* cycles */ };
+    int narrowest = e->program->options->optimise ? NARROWEST_BYTES : e->target->vector_bytes;
+    RtContractKernels best = {0};
+    RtContractNeeds least = {0};
+
+    for (int bytes = e->target->vector_bytes; bytes >= narrowest; bytes /= 2) {
+        RtContractKernels sizes = contract_kernel_sizes(e->target, known->dtype, bytes);
+        RtContractNeeds needs = rt_contract_needs(known->axes, known->kept, known->count - known->kept, &sizes);
+        if (!best.lanes || needs.cycles + LEAST_GAIN < 0.8 * least.cycles) {
+            best = sizes;
+            least = needs;
+        }
+    }
+    return emit_contract_kernels(e, known->dtype, &best, least.kernels);
+}
+
+static LLVMValueRef emit_all_kernels(Emitter *e, DType dtype)
+{
+    RtContractKernels sizes = contract_kernel_sizes(e->target, dtype, e->target->vector_bytes);
+    return emit_contract_kernels(e, dtype, &sizes, (1U << RT_KERNEL_COUNT) - 1);
+}
+
 void emit_contract(Emitter *e, const char *letters, const Strided *a, const Strided *b, const Strided *result, bool add)
 {
     const LLVMValueRef data[RT_TENSORS] = {a->data, b->data, result->data};
@@ -94,11 +119,9 @@ void emit_contract(Emitter *e, const char *letters, const Strided *a, const Stri
     if (e->program->options->optimise && knows_strides && emit_small_contraction(e, &known, data, first_size))
         return;
 
-    RtContractKernels sizes = contract_kernel_sizes(e->target, known.dtype);
     int summed = known.count - known.kept;
     bool is_known = knows_sizes && knows_strides;
-    uint32_t needs = is_known ? rt_contract_needs(known.axes, known.kept, summed, &sizes) : (1U << RT_KERNEL_COUNT) - 1;
-    LLVMValueRef kernels = emit_contract_kernels(e, known.dtype, needs);
+    LLVMValueRef kernels = is_known ? emit_best_kernels(e, &known) : emit_all_kernels(e, known.dtype);
     LLVMValueRef site = emit_site(e);
     LLVMValueRef table = emit_axes(e, &axes, is_known);
 

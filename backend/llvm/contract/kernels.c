@@ -471,7 +471,7 @@ static void write_transposed_pack(Emitter *e, const void *argument)
 
 static LLVMValueRef kernel_function(Emitter *e, const char *job, FunctionWriter *write, Kernel kernel)
 {
-    const char *name = arena_printf(e->arena, "contract.%s.%s", dtype_name(kernel.dtype), job);
+    const char *name = arena_printf(e->arena, "contract.%sx%d.%s", dtype_name(kernel.dtype), kernel.lanes, job);
     LLVMTypeRef type = LLVMFunctionType(e->void_type, &e->ptr, 1, false);
 
     return emit_shared_function(e, name, type, write, &kernel);
@@ -509,34 +509,33 @@ static LLVMValueRef emit_kernel(Emitter *e, DType dtype, const RtContractKernels
     }
 }
 
-RtContractKernels contract_kernel_sizes(const Target *target, DType dtype)
+RtContractKernels contract_kernel_sizes(const Target *target, DType dtype, int vector_bytes)
 {
     return (RtContractKernels){
         .element_bytes = dtype_bytes(dtype),
-        .lanes = target->vector_bytes / dtype_bytes(dtype),
+        .lanes = vector_bytes / dtype_bytes(dtype),
         /* Six rows of sums, one row of `b` and an element of `a` must fit the registers. */
         .widest = target->vector_registers >= 32 ? 4 : 2,
     };
 }
 
-LLVMValueRef emit_contract_kernels(Emitter *e, DType dtype, uint32_t needs)
+LLVMValueRef emit_contract_kernels(Emitter *e, DType dtype, const RtContractKernels *sizes, uint32_t needs)
 {
-    const char *name = arena_printf(e->arena, "contract.%s.kernels.%x", dtype_name(dtype), needs);
+    const char *name = arena_printf(e->arena, "contract.%sx%d.kernels.%x", dtype_name(dtype), (int)sizes->lanes, needs);
     LLVMValueRef table = LLVMGetNamedGlobal(e->module, name);
     if (table)
         return table;
 
-    RtContractKernels sizes = contract_kernel_sizes(e->target, dtype);
     LLVMTypeRef element = llvm_type(e, dtype, 1);
-    LLVMValueRef fields[sizeof sizes / sizeof(int64_t)];
+    LLVMValueRef fields[sizeof *sizes / sizeof(int64_t)];
     int count = 0;
 
-    fields[count++] = llvm_i64(e, sizes.element_bytes);
-    fields[count++] = llvm_i64(e, sizes.lanes);
-    fields[count++] = llvm_i64(e, sizes.widest);
+    fields[count++] = llvm_i64(e, sizes->element_bytes);
+    fields[count++] = llvm_i64(e, sizes->lanes);
+    fields[count++] = llvm_i64(e, sizes->widest);
     fields[count++] = emit_constant_data(e, dtype_is_float(dtype) ? llvm_float(element, 1) : llvm_int(element, 1));
     for (int id = 0; id < RT_KERNEL_COUNT; id++)
-        fields[count++] = needs & 1U << id ? emit_kernel(e, dtype, &sizes, id) : LLVMConstNull(e->ptr);
+        fields[count++] = needs & 1U << id ? emit_kernel(e, dtype, sizes, id) : LLVMConstNull(e->ptr);
 
     table = emit_constant_data(e, LLVMConstStructInContext(e->context, fields, count, false));
     LLVMSetValueName2(table, name, strlen(name));

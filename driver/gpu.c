@@ -86,8 +86,7 @@ void emit_shaders(Arena *arena, Diagnostics *diags, const Options *options, cons
     ShaderSet set = {.arena = arena, .diags = diags, .target = shader_target(arena, diags, options, module)};
     json_t *functions = json_array();
     bool has_entry = false;
-    for (int i = 0; i < interface->exports.count; i++) {
-        const Export *export = interface->exports.at[i];
+    FOR_EACH (export, interface->exports) {
         if (options->entry && strcmp(options->entry, export->name) != 0)
             continue;
         has_entry = true;

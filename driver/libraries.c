@@ -30,8 +30,7 @@ static const char *find_library(Arena *arena, const Strings *folders, const char
 bool find_externs(Map *addresses, Diagnostics *diags, const Options *options, const Module *module)
 {
     Vec(void *) handles = {0};
-    for (int i = 0; i < options->libraries.count; i++) {
-        const char *name = options->libraries.at[i];
+    FOR_EACH (name, options->libraries) {
         if (is_part_of_libc(name))
             continue;
         void *handle = dlopen(find_library(addresses->arena, &options->library_folders, name), RTLD_LAZY | RTLD_GLOBAL);
@@ -44,8 +43,7 @@ bool find_externs(Map *addresses, Diagnostics *diags, const Options *options, co
     /* This leads to libc too, but not to the rest of the compiler's process, which an executable would lack. */
     vec_push(addresses->arena, &handles, dlopen(LIBM_SO, RTLD_LAZY));
 
-    for (int i = 0; i < module->funcs.count; i++) {
-        const Func *func = module->funcs.at[i];
+    FOR_EACH (func, module->funcs) {
         if (!func->is_extern)
             continue;
         void *address = NULL;

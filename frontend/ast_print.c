@@ -156,8 +156,7 @@ static void print_params(Printer *printer, const char *word, Params params)
 static void print_funcs(Printer *printer, FuncDecls funcs)
 {
     printer->depth++;
-    for (int i = 0; i < funcs.count; i++) {
-        const FuncDecl *func = funcs.at[i];
+    FOR_EACH (func, funcs) {
         start_line(printer, "func ");
         fputs(func->name.text, printer->out);
         print_flag(printer, func->is_extern, "extern");
@@ -187,8 +186,7 @@ void ast_print(FILE *out, const SourceFile *source)
         else
             fputs(import->name.text, out);
     }
-    for (int i = 0; i < source->structs.count; i++) {
-        const StructDecl *decl = source->structs.at[i];
+    FOR_EACH (decl, source->structs) {
         start_line(&printer, "struct ");
         fputs(decl->name.text, out);
         print_params(&printer, "field", decl->fields);

@@ -139,8 +139,7 @@ Value *remap(const Map *values, Value *value)
 
 static void clone_block(Builder *b, const Block *block, Map *values)
 {
-    for (int i = 0; i < block->args.count; i++) {
-        const Value *arg = block->args.at[i];
+    FOR_EACH (arg, block->args) {
         Value *copy = block_add_arg(b->module, b->block, arg->type);
         copy->name = arg->name;
         copy->labels = arg->labels;

@@ -203,6 +203,17 @@ bool op_is_inside(const Op *op, const Block *block)
     return block_encloses(block, op->block);
 }
 
+bool op_repeats(const Op *op)
+{
+    return op && (op->code == OP_LOOP || op->code == OP_MAP);
+}
+
+bool op_is_repeated(const Op *op)
+{
+    const Op *parent = op->block->parent;
+    return parent && (op_repeats(parent) || op_is_repeated(parent));
+}
+
 Index op_index(const Op *op)
 {
     Index index = {.count = op->ints.count};
@@ -222,6 +233,12 @@ Value *index_first_tensor(const Index *index)
         if (index->at[axis].start->type->rank > 0)
             return index->at[axis].start;
     return NULL;
+}
+
+bool op_has_index_tensor(const Op *op)
+{
+    Index index = op_has(op, HAS_SUBSCRIPTS) ? op_index(op) : (Index){0};
+    return index_first_tensor(&index) != NULL;
 }
 
 unsigned reduce_axes(const Op *reduce)
@@ -294,8 +311,7 @@ Values op_captures(Arena *arena, const Op *op)
         FOR_EACH_NESTED_OP (user, op->regions[r]) {
             if (!user->prev)
                 map_put(&seen, user->block, user);
-            for (int i = 0; i < user->operands.count; i++) {
-                Value *value = user->operands.at[i];
+            FOR_EACH (value, user->operands) {
                 if (value_is_constant(value) || map_get(&seen, value) || map_get(&seen, value_block(value)))
                     continue;
                 map_put(&seen, value, value);

@@ -144,6 +144,8 @@ Value *op_hand_over_result(Module *module, Op *op, int index, const Type *type, 
 bool op_has(const Op *op, uint32_t traits); /* any of them */
 bool op_is_elementwise(const Op *op);
 bool op_is_inside(const Op *op, const Block *block); /* at any depth */
+bool op_repeats(const Op *op);                       /* whether it is a loop or a map; it may be NULL */
+bool op_is_repeated(const Op *op);                   /* whether it is inside one */
 
 /* The type that the operands and attributes give result `index`, or NULL where the op states its own. Needs a
  * well-formed op. Where two operands should agree in a size and do not, the first wins. */
@@ -171,6 +173,7 @@ typedef struct {
 Index op_index(const Op *op);
 const Type *op_selected_type(Module *module, const Op *op); /* by its subscripts */
 Value *index_first_tensor(const Index *index);              /* NULL unless it gathers */
+bool op_has_index_tensor(const Op *op);                     /* whether it is a gather or a scatter */
 
 /* The axes that a reduce removes, as bits. */
 unsigned reduce_axes(const Op *reduce);

@@ -9,8 +9,7 @@ Values kernel_inputs(Arena *arena, const Op *op)
     Map seen = {.arena = arena};
     for (int i = 0; i < inputs.count; i++)
         map_put(&seen, inputs.at[i], op);
-    for (int i = 0; i < op->operands.count; i++) {
-        Value *operand = op->operands.at[i];
+    FOR_EACH (operand, op->operands) {
         if (!value_is_constant(operand) && !map_get(&seen, operand))
             vec_push(arena, &inputs, operand);
         map_put(&seen, operand, op);

@@ -78,8 +78,7 @@ void module_prune(Module *module)
             reach(&reached, module->funcs.at[i]);
 
     int kept = 0;
-    for (int i = 0; i < module->funcs.count; i++) {
-        Func *func = module->funcs.at[i];
+    FOR_EACH (func, module->funcs) {
         if (map_get(&reached, func))
             module->funcs.at[kept++] = func;
         else

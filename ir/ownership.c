@@ -17,10 +17,7 @@ bool op_is_view(const Op *op)
 {
     if (!op_has(op, IS_VIEW) || op->results.at[0]->type->rank == 0)
         return op->code == OP_UNBOX;
-    if (op->code != OP_EXTRACT)
-        return true;
-    Index index = op_index(op);
-    return !index_first_tensor(&index);
+    return !op_has_index_tensor(op);
 }
 
 Value *view_base(Value *value)

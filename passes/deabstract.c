@@ -5,8 +5,8 @@
  * functions that remain, so that no op is copied more often than it appears in the output. */
 #include "ir/labels.h"
 #include "passes/passes.h"
+#include "passes/rewrite.h"
 #include "passes/split.h"
-#include "passes/uses.h"
 
 enum {
     TINY = 24,    /* ops; no dearer than the call */
@@ -45,8 +45,7 @@ static Map choose_functions(const PassContext *context)
             if (op->code == OP_CALL)
                 map_put_int(&calls, op->callee, map_get_int(&calls, op->callee) + 1);
 
-    for (int i = 0; i < module->funcs.count; i++) {
-        const Func *func = module->funcs.at[i];
+    FOR_EACH (func, module->funcs) {
         if (inlined_size(func, &chosen, &sizes) > MOST_FUNCTION_OPS)
             keep_large_callees(func, &chosen, &sizes);
         int64_t size = inlined_size(func, &chosen, &sizes);

@@ -2,7 +2,7 @@
  * its training loop, say, when they are kept in a list. The analysis is optimistic: it assumes that what a loop carries
  * keeps what it started with, and weakens that until it holds. The result is for speed alone. */
 #include "passes/passes.h"
-#include "passes/uses.h"
+#include "passes/rewrite.h"
 
 /* What is known of a value is a stand-in: a constant that it equals, or a value of the type that it has. A list that
  * is empty so far has `none`. A value without a stand-in has not been reached. */
@@ -187,8 +187,7 @@ static void write_down_func(const Learner *l, Func *func)
 /* Not every call of these is in sight, or a custom derivative answers for them, or they may never return. */
 static void find_opaque(Learner *l)
 {
-    for (int i = 0; i < l->module->funcs.count; i++) {
-        const Func *func = l->module->funcs.at[i];
+    FOR_EACH (func, l->module->funcs) {
         if (module_keeps(l->module, func) || func->is_extern || func->vjp || func->is_recursive)
             map_put(&l->opaque, func, func);
         if (func->vjp) {

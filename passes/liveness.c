@@ -11,7 +11,7 @@ void liveness_add_value(Liveness *liveness, Value *value)
     vec_push(liveness->live.arena, &liveness->pending, value);
 }
 
-void liveness_add_op(Liveness *liveness, const Op *op)
+static void add_op(Liveness *liveness, const Op *op)
 {
     for (; op && !map_get(&liveness->live, op); op = op->block->parent) {
         map_put(&liveness->live, op, op);
@@ -50,7 +50,7 @@ void liveness_solve(Liveness *liveness)
         const Op *op = value->kind == VALUE_RESULT ? value->op : value->block->parent;
         if (!op)
             continue;
-        liveness_add_op(liveness, op);
+        add_op(liveness, op);
         if (op->regions[0] && (value->kind == VALUE_RESULT || op->code == OP_LOOP))
             add_region_result(liveness, op, value->index);
     }
@@ -74,7 +74,7 @@ static void keep_live_sizes(const Map *live, Op *map)
     map->operands.count = to;
 }
 
-static bool keep_live_results(const Map *live, Op *op)
+static void keep_live_results(const Map *live, Op *op)
 {
     if (op->code == OP_MAP)
         keep_live_sizes(live, op);
@@ -101,7 +101,6 @@ static bool keep_live_results(const Map *live, Op *op)
         op->ints.count = kept;
     if (op->code == OP_LOOP)
         op->operands.count = op->regions[0]->args.count = kept;
-    return kept < count;
 }
 
 /* Parameters, trips and indices stay whether or not they are used. */
@@ -126,20 +125,17 @@ static void keep_debug(Map *live, const Op *debug)
         map_put(live, debug, debug);
 }
 
-static bool sweep(const Map *live, Block *block)
+static void sweep(const Map *live, Block *block)
 {
-    bool changed = false;
     FOR_EACH_OP (op, block) {
         if (op->code != OP_YIELD && !map_get(live, op)) {
             op_remove(op);
-            changed = true;
         } else if (op->regions[0]) {
-            changed |= keep_live_results(live, op);
+            keep_live_results(live, op);
             for (int r = 0; r < 2 && op->regions[r]; r++)
-                changed |= sweep(live, op->regions[r]);
+                sweep(live, op->regions[r]);
         }
     }
-    return changed;
 }
 
 /* A rewrite may find an element without its index, as it does in `ones([n])[i]`, and the index must be in range even
@@ -150,23 +146,23 @@ static bool add_bounds(Liveness *liveness, const Block *block)
     FOR_EACH_OP (op, block) {
         bool is_live = map_get(&liveness->live, op);
         if (op->code == OP_BOUND && !op->in_derivative && !is_live) {
-            liveness_add_op(liveness, op);
+            add_op(liveness, op);
             added = true;
         }
-        for (int r = 0; r < 2 && op->regions[r] && (is_live || (op->code != OP_LOOP && op->code != OP_MAP)); r++)
+        for (int r = 0; r < 2 && op->regions[r] && (is_live || !op_repeats(op)); r++)
             added |= add_bounds(liveness, op->regions[r]);
     }
     return added;
 }
 
-bool remove_dead_code(Func *func)
+void remove_dead_code(Func *func)
 {
     Arena arena = {0};
     Liveness liveness = {.live.arena = &arena};
-    liveness_add_op(&liveness, func->body->last);
+    add_op(&liveness, func->body->last);
     FOR_EACH_NESTED_OP (op, func->body)
         if (!op->regions[0] && op_effects(op) & ~(MAY_FAIL | FX_ALLOCATES | FX_READS_VAR))
-            liveness_add_op(&liveness, op);
+            add_op(&liveness, op);
     do
         liveness_solve(&liveness);
     while (add_bounds(&liveness, func->body));
@@ -174,7 +170,6 @@ bool remove_dead_code(Func *func)
         if (op->code == OP_DEBUG)
             keep_debug(&liveness.live, op);
 
-    bool changed = sweep(&liveness.live, func->body);
+    sweep(&liveness.live, func->body);
     arena_free(&arena);
-    return changed;
 }

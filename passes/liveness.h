@@ -10,9 +10,8 @@ typedef struct {
 } Liveness;
 
 void liveness_add_value(Liveness *liveness, Value *value);
-void liveness_add_op(Liveness *liveness, const Op *op);
 /* Completes `live` from what was added. */
 void liveness_solve(Liveness *liveness);
 
 /* Deletes the ops, and the results of region ops, that neither the function's results nor its effects depend on. */
-bool remove_dead_code(Func *func);
+void remove_dead_code(Func *func);

@@ -192,15 +192,14 @@ const Pass *pass_find(const char *name)
 
 static bool run_if_it_applies(PassContext *context, const Pass *pass, const PassHooks *hooks)
 {
-    if (hooks && hooks->before)
-        hooks->before(hooks->data, pass);
+    hooks->before(hooks->data, pass);
     Arena scratch = {0};
     context->scratch = &scratch;
     if (!(pass->refuses & kinds_of(context->module)))
         pass->run(context);
     context->scratch = NULL;
     arena_free(&scratch);
-    return !diag_error_count(context->diags) && (!hooks || !hooks->after || hooks->after(hooks->data, pass));
+    return !diag_error_count(context->diags) && hooks->after(hooks->data, pass);
 }
 
 bool pass_run(PassContext *context, const Pass *pass, const PassHooks *hooks)

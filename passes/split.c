@@ -3,7 +3,7 @@
  * keeps the cost of compiling in proportion to the program. */
 #include "passes/split.h"
 
-#include "passes/uses.h"
+#include "passes/rewrite.h"
 
 enum { MOST_DEPTH = 64, PIECE_DEPTH = 8 };
 
@@ -52,8 +52,7 @@ static Op *make_piece(Splitter *s, Op *first, Op *end)
     while (call->next != end) {
         Op *op = call->next;
         op_move(op, piece->body, NULL);
-        for (int i = 0; i < op->results.count; i++) {
-            Value *result = op->results.at[i];
+        FOR_EACH (result, op->results) {
             if (!map_get(&s->used, result))
                 continue;
             vec_push(s->arena, &results, result);

@@ -1,4 +1,4 @@
-/* Questions about uses. The IR keeps no use lists: a pass counts what it needs, and replaces values in one sweep. */
+/* Questions about uses. The IR keeps no use lists: a pass counts what it needs. */
 #pragma once
 
 #include "ir/builder.h"
@@ -24,24 +24,8 @@ bool func_may_update(Arena *arena, const Func *func, int parameter);
 /* Adds `step` to a value's count for each use that it has in the block, at any depth. */
 void count_uses(Map *uses, const Block *block, int step);
 
-/* Follows a chain of replacements to its end. */
-Value *replacement(const Map *replaced, Value *value);
-void replace_operands(const Map *replaced, Op *op);
-void replace_in_block(const Map *replaced, Block *block);
-/* Records `values` as the replacements of an op's results, and removes the op. They inherit the name and labels that
- * they lack. */
-void replace_op(Map *replaced, Op *op, Value *const *values);
-
-/* The frame of most passes: `rewrite` goes over each function's body, the replacements that it records are applied, and
- * the module is simplified. Returns whether there were any. */
-typedef void Rewrite(PassContext *context, Block *block, Map *replaced);
-bool rewrite_functions(PassContext *context, Rewrite *rewrite);
-
 /* Whether a reshape of known sizes makes one axis of the first two, and keeps the others. */
 bool joins_leading_axes(const Type *from, const Type *to);
-
-/* Cuts an axis of known size into equal blocks, before a map over those, and reads its own at the start of the map. */
-Value *block_for_iteration(Module *module, Op *map, Value *x, int axis);
 
 /* The scalar that a tensor repeats, or NULL. */
 Value *filled_with(const Value *value);
@@ -55,13 +39,4 @@ bool map_feeds_update(const Op *map);
 
 bool holds_loop(const Op *map); /* directly in its body */
 
-/* Moves a block's ops, other than its yield, to the cursor. */
-void move_ops(Builder *to, Block *from);
-
 int block_op_count(const Block *block); /* at any depth */
-
-/* These two give a counted loop a second version, for when `size` is at least `least`, which must be positive and imply
- * that the loop has trips. Build that version, a loop that carries the same values, at the cursor that the first gives.
- */
-Builder begin_long_version(Module *module, Op *loop, Value *size, int64_t least);
-void end_long_version(Builder *b, Op *loop, const Op *version, Map *replaced);

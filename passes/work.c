@@ -27,5 +27,5 @@ double op_work(const Op *op, double typical)
     for (int r = 0; r < 2 && op->regions[r]; r++)
         FOR_EACH_OP (inner, op->regions[r])
             each += op_work(inner, typical);
-    return op->code == OP_MAP || op->code == OP_LOOP ? count_of(op, typical) * each : each;
+    return op_repeats(op) ? count_of(op, typical) * each : each;
 }

@@ -64,24 +64,16 @@ int rt_run(void (*body)(void *context), void *context, const RtRunOptions *optio
     return status;
 }
 
-typedef struct {
-    void (*init)(void), (*entry)(void);
-} Executable;
-
-static void run_executable(void *context)
+static void run_entry(void *entry)
 {
-    const Executable *executable = context;
-
-    if (executable->init)
-        executable->init();
-    executable->entry();
+    (*(void (**)(void))entry)();
 }
 
-int rt_main(void (*init)(void), void (*entry)(void), int argc, char **argv, int32_t threads, bool stats)
+int rt_main(void (*entry)(void), int argc, char **argv, int32_t threads, bool stats)
 {
     RtRunOptions options = {argc > 0 ? argc - 1 : 0, argv + 1, threads, stats};
 
-    return rt_run(run_executable, &(Executable){init, entry}, &options);
+    return rt_run(run_entry, (void *)&entry, &options);
 }
 
 void rt_at_success(void (*finish)(void))

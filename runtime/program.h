@@ -16,8 +16,8 @@ typedef struct {
  * output and frees the named variables. Returns the exit status: 0, or 1 after printing a run-time error. */
 int rt_run(void (*body)(void *context), void *context, const RtRunOptions *options);
 
-/* The same as an executable's `main`, with that function's own argc and argv. `init` may be NULL. */
-int rt_main(void (*init)(void), void (*entry)(void), int argc, char **argv, int32_t threads, bool stats);
+/* The same as an executable's `main`, with that function's own argc and argv. */
+int rt_main(void (*entry)(void), int argc, char **argv, int32_t threads, bool stats);
 
 /* Has the run call `finish` after `body`, unless that fails. There is room for one. */
 void rt_at_success(void (*finish)(void));

@@ -367,8 +367,7 @@ void ptx_target_print(const GpuTarget *target, FILE *out)
     static const char addresses[] = ".address_size 64\n"; /* ends the directives that open a module */
     const PtxTarget *p = (const PtxTarget *)target;
     fprintf(out, ".version 7.0\n.target %s\n%s", PROCESSOR, addresses);
-    for (int i = 0; i < p->texts.count; i++) {
-        const char *text = p->texts.at[i];
+    FOR_EACH (text, p->texts) {
         fprintf(out, "\n%.*s%s", (int)strcspn(text, "\n"), text, strstr(text, addresses) + strlen(addresses));
     }
 }

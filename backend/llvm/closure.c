@@ -46,8 +46,7 @@ static int64_t find_needs(Emitter *e, const Op *op, Map *needs)
     FOR_EACH_NESTED_OP (inner, op->regions[0]) {
         if (inner->code == OP_RETAIN || inner->code == OP_CALL || inner->code == OP_IS_NONE)
             common = NEEDS_OBJECT;
-        for (int k = 0; k < inner->operands.count; k++) {
-            const Value *operand = inner->operands.at[k];
+        FOR_EACH (operand, inner->operands) {
             if (type_is_array(operand->type))
                 map_put_int(needs, operand, map_get_int(needs, operand) | needs_of_use(e, inner));
         }
@@ -77,8 +76,7 @@ void closure_add_inputs(Emitter *e, Closure *closure, const Op *op)
 
     for (int k = 0; op->code != OP_MAP && k < op->operands.count; k++)
         vec_push(e->arena, &inputs, op->operands.at[k]);
-    for (int k = 0; k < inputs.count; k++) {
-        Value *input = inputs.at[k];
+    FOR_EACH (input, inputs) {
         if (value_is_constant(input) || map_get(&seen, input))
             continue;
         map_put(&seen, input, input);
@@ -130,8 +128,7 @@ static void write_pointer(KeyWriter *writer, const void *pointer)
 static void write_uses(KeyWriter *writer, const Values *values)
 {
     write_number(writer, values->count);
-    for (int k = 0; k < values->count; k++) {
-        const Value *value = values->at[k];
+    FOR_EACH (value, *values) {
         write_number(writer, value_is_constant(value) ? (intptr_t)value : -number_of(&writer->values, value));
     }
 }

@@ -160,8 +160,7 @@ static LLVMValueRef next_parameter(Emitter *e, const Func *func, LLVMTypeRef typ
 static void bind_parameters(Emitter *e, const Func *func)
 {
     unsigned next = 0;
-    for (int k = 0; k < func->body->args.count; k++) {
-        const Value *parameter = func->body->args.at[k];
+    FOR_EACH (parameter, func->body->args) {
         LLVMValueRef value = next_parameter(e, func, value_type(e, parameter->type), &next), sizes[MAX_RANK];
         LLVMValueRef data = has_data_parameter(parameter) ? next_parameter(e, func, e->ptr, &next) : NULL;
         for (int axis = 0; axis < parameter->type->rank; axis++)
@@ -208,14 +207,6 @@ static void emit_function(Program *program, const Func *func, bool repeats)
     end_function(&e);
 }
 
-static bool is_in_loop(const Op *op)
-{
-    for (const Op *parent = op->block->parent; parent; parent = parent->block->parent)
-        if (parent->code != OP_IF)
-            return true;
-    return false;
-}
-
 /* How often each function runs, up to FEW_RUNS. Callers come after their callees. */
 static Map count_runs(Program *program)
 {
@@ -228,7 +219,7 @@ static Map count_runs(Program *program)
         map_put_int(&runs, func, own);
         FOR_EACH_NESTED_OP (op, func->body)
             if (op->code == OP_CALL)
-                map_put_int(&runs, op->callee, map_get_int(&runs, op->callee) + (is_in_loop(op) ? FEW_RUNS : own));
+                map_put_int(&runs, op->callee, map_get_int(&runs, op->callee) + (op_is_repeated(op) ? FEW_RUNS : own));
     }
     return runs;
 }
@@ -274,14 +265,13 @@ static void emit_c_main(Program *program)
     Emitter e = begin_entry_point(program, "main", main_type);
     restrict_to_baseline(&e);
     LLVMValueRef args[] = {
-        LLVMConstNull(e.ptr),
         declare_function(&e, CODEGEN_ENTRY, entry_type(&e)),
         LLVMGetParam(e.function, 0),
         LLVMGetParam(e.function, 1),
         llvm_i32(&e, program->options->threads),
         llvm_int(e.i1, program->options->count_stats),
     };
-    LLVMBuildRet(e.builder, emit_runtime_call(&e, "rt_main", e.i32, args, 6));
+    LLVMBuildRet(e.builder, emit_runtime_call(&e, "rt_main", e.i32, args, 5));
     end_function(&e);
 }
 

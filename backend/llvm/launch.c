@@ -151,9 +151,8 @@ static bool may_run_on(const Op *op)
 {
     if (op->regions[0])
         FOR_EACH_NESTED_OP (inner, op->regions[0])
-            if ((inner->code == OP_LOOP || inner->code == OP_MAP) &&
-                (block_defines(op->regions[0], inner->operands.at[0]) ||
-                 (inner->code == OP_LOOP && !loop_is_counted(inner))))
+            if (op_repeats(inner) && (block_defines(op->regions[0], inner->operands.at[0]) ||
+                                      (inner->code == OP_LOOP && !loop_is_counted(inner))))
                 return true;
     return false;
 }

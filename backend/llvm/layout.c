@@ -124,8 +124,7 @@ int best_input_axis(Emitter *e, const Op *map, const Value *array)
     Item item = item_of(e, array);
     int best = NO_AXIS;
     bool pays = false;
-    for (int k = 0; k < users->count; k++) {
-        const Op *user = users->at[k];
+    FOR_EACH (user, *users) {
         int axis = op_is_inside(user, map->regions[0]) ? crossed_axis(user, map) : NO_AXIS;
         if (axis == NO_AXIS)
             continue;

@@ -5,11 +5,11 @@
 #include "backend/llvm/layout.h"
 #include "backend/llvm/ops.h"
 #include "ir/ownership.h"
+#include "runtime/contract.h"
 
 enum {
     MOST_STACK_BYTES = 16 << 10, /* for one array */
     ALIASING_BYTES = 1 << 10,
-    CACHE_LINE_BYTES = 64,
     MOST_OPS_AHEAD = 64, /* how far to look for what becomes of a result */
     MOST_STEPS = 64,     /* along a chain of views and updates */
 };
@@ -17,8 +17,7 @@ enum {
 void note_users(Program *program, const Block *block)
 {
     FOR_EACH_NESTED_OP (op, block) {
-        for (int k = 0; k < op->operands.count; k++) {
-            const Value *operand = op->operands.at[k];
+        FOR_EACH (operand, op->operands) {
             if (!type_is_array(operand->type) || value_is_constant(operand))
                 continue;
             Ops *users = map_get(&program->users, operand);
@@ -218,8 +217,7 @@ static const Sink *absorbing_update(Emitter *e, const Value *result)
 static bool is_used_in(const Emitter *e, const Value *value, const Block *block)
 {
     Ops users = users_of(e, value);
-    for (int k = 0; k < users.count; k++) {
-        const Op *user = users.at[k];
+    FOR_EACH (user, users) {
         if (op_is_inside(user, block) || (op_is_view(user) && is_used_in(e, user->results.at[0], block)))
             return true;
     }
@@ -242,8 +240,7 @@ static bool reads_before_writing(const Emitter *e, const Value *result, const Va
         return false;
     const Block *body = map->regions[0];
     Ops users = users_of(e, input);
-    for (int k = 0; k < users.count; k++) {
-        const Op *user = users.at[k];
+    FOR_EACH (user, users) {
         if (!op_is_inside(user, body)) {
             if (op_is_view(user) && is_used_in(e, user->results.at[0], body))
                 return false;
@@ -311,7 +308,7 @@ static bool take_stack(Emitter *e, Strided *tensor)
         return false;
     e->frame->stack_left -= count * bytes;
     /* Rows whose length is a power of two would otherwise all compete for the same sets of the cache. */
-    int64_t padding = count * bytes % ALIASING_BYTES == 0 ? CACHE_LINE_BYTES / bytes : 0;
+    int64_t padding = count * bytes % ALIASING_BYTES == 0 ? CACHE_LINE / bytes : 0;
     tensor->data = emit_stack_array(e, tensor->dtype, count + padding);
     return true;
 }

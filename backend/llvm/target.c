@@ -78,7 +78,6 @@ static const char *describe_x86(Target *target, Arena *arena, bool is_host)
     target->vector_bytes = level <= 2 ? 16 : 32 << (level - 3);
     target->vector_registers = level == 4 ? 32 : 16;
     target->has_fma = target->has_masks = level >= 3;
-    target->has_rounding = level >= 2;
     return NULL;
 }
 
@@ -128,7 +127,7 @@ const char *target_describe(Target *target, Arena *arena, const char *triple, co
         return describe_x86(target, arena, is_native);
     target->vector_bytes = 16;
     target->vector_registers = 32;
-    target->has_fma = target->has_rounding = true;
+    target->has_fma = true;
     return NULL;
 }
 

@@ -17,7 +17,6 @@ typedef struct {
     int vector_registers; /* 16 or 32 */
     bool has_fma;         /* llvm.fmuladd is one instruction, and rounds once */
     bool has_masks;       /* masked loads and stores of 32 and 64 bits are single instructions */
-    bool has_rounding;    /* so are floor, ceil and roundeven */
     uint64_t needs;       /* of runtime/processor.h's features */
 } Target;
 

@@ -12,8 +12,7 @@ static Callable *closure_callable(Checker *c, const Expr *expr)
     *callable = (Callable){.closure = expr, .unit = c->frame->unit};
     callable->name = name ? name : arena_printf(c->arena, "%s.closure", maker->name);
 
-    for (int i = 0; i < expr->items.count; i++) {
-        const Expr *pattern = expr->items.at[i];
+    FOR_EACH (pattern, expr->items) {
         Param param = {.name = {pattern->kind == EXPR_NAME ? pattern->text : "_", pattern->loc}};
         vec_push(c->arena, &callable->params, param);
     }

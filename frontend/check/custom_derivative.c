@@ -64,8 +64,7 @@ static Val *add_result_tangent(Checker *c, Val *result)
 {
     Types types = leaf_types(c, result);
     Values leaves = {0};
-    for (int i = 0; i < types.count; i++) {
-        const Type *type = types.at[i];
+    FOR_EACH (type, types) {
         vec_push(c->arena, &leaves,
                  type_is_differentiable(type) ? block_add_arg(c->module, c->b.block, type)
                                               : const_none(c->module, type));

@@ -66,8 +66,7 @@ void initialise_globals(Checker *c)
     Func *init = func_new(c->module, "init.globals", (Loc){0});
     c->module->init = init;
     Context outer = context_enter(c, init);
-    for (int i = 0; i < c->load_order.count; i++) {
-        Unit *unit = c->load_order.at[i];
+    FOR_EACH (unit, c->load_order) {
         if (unit->is_std)
             continue;
         frame_enter(c, unit, NULL);

@@ -16,8 +16,7 @@ static Val *eval_bound(Checker *c, const Expr *bound)
 Ats eval_subscripts(Checker *c, const Expr *index)
 {
     Ats ats = {0};
-    for (int i = 0; i < index->items.count; i++) {
-        const Expr *subscript = index->items.at[i];
+    FOR_EACH (subscript, index->items) {
         At at = {.kind = AT_ELLIPSIS};
         if (subscript->kind == EXPR_SLICE) {
             at = (At){.kind = AT_SLICE, .start = eval_bound(c, subscript->from)};

@@ -57,8 +57,7 @@ static void bind_pattern(Walk *w, const Expr *pattern, bool is_let)
     pattern_names(w->c, pattern, &names);
     bool is_tuple = pattern->kind == EXPR_TUPLE;
     int first = w->scope.count;
-    for (int i = 0; i < names.count; i++) {
-        const Expr *name = names.at[i];
+    FOR_EACH (name, names) {
         const Local *other = map_get_string(&w->innermost, name->text);
         if (w->warns && other && other->index >= first)
             diag_error(w->c->diags, name->loc, "this pattern binds '%s' twice", name->text);

@@ -24,11 +24,9 @@ static void drop_removed(Checker *c)
 /* Runs a check on each function, in a frame of its file's names and at its own name. */
 static void for_each_function(Checker *c, Check *check)
 {
-    for (int i = 0; i < c->load_order.count; i++) {
-        Unit *unit = c->load_order.at[i];
+    FOR_EACH (unit, c->load_order) {
         frame_enter(c, unit, NULL)->is_outermost = true;
-        for (int k = 0; k < unit->functions.count; k++) {
-            Callable *callable = unit->functions.at[k];
+        FOR_EACH (callable, unit->functions) {
             move_to(c, &callable->decl->name.loc);
             if (!attempt(c, check, callable))
                 callable->has_failed = true;

@@ -102,8 +102,7 @@ static void declare_struct(Checker *c, Unit *unit, const StructDecl *decl)
     type->structure = structure;
     add_symbol(c, unit, decl->name, type);
 
-    for (int i = 0; i < decl->methods.count; i++) {
-        const FuncDecl *method = decl->methods.at[i];
+    FOR_EACH (method, decl->methods) {
         const Callable *other = map_get_string(&structure->methods, method->name.text);
         intptr_t field = (intptr_t)map_get_string(&structure->fields, method->name.text);
         if (other || field)
@@ -124,8 +123,7 @@ static void declare_source(Checker *c, Unit *unit, const SourceFile *source)
     unit->source = source;
     for (int i = 0; i < source->structs.count; i++)
         declare_struct(c, unit, source->structs.at[i]);
-    for (int i = 0; i < source->funcs.count; i++) {
-        const FuncDecl *decl = source->funcs.at[i];
+    FOR_EACH (decl, source->funcs) {
         add_symbol(c, unit, decl->name, function_val(c, declare_function(c, unit, decl, decl->name.text), NULL, 0));
     }
     for (int i = 0; i < source->globals.count; i++) {

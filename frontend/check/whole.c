@@ -141,8 +141,7 @@ void check_whole_program(Checker *c)
         else
             check_derivative(c, site, &depths);
     }
-    for (int i = 0; i < c->all_instances.count; i++) {
-        const Instance *instance = c->all_instances.at[i];
+    FOR_EACH (instance, c->all_instances) {
         if (instance->func->is_checkpoint)
             forbid_effects(c, instance->func->body, FX_RANDOM,
                            "a @checkpoint function runs twice, and can have no effect other than random numbers",

@@ -253,8 +253,7 @@ void pass_check_activity(PassContext *context)
 {
     Module *module = context->module;
     Autodiff ad = {module, context->diags, context->scratch, .summaries.arena = context->scratch};
-    for (int i = 0; i < module->funcs.count; i++) {
-        Func *func = module->funcs.at[i];
+    FOR_EACH (func, module->funcs) {
         if (func->is_differentiable)
             activity_check(&ad, whole_derivative(&ad, func));
         FOR_EACH_NESTED_OP (op, func->body)

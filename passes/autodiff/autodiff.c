@@ -3,6 +3,8 @@
  * differentiate it again. */
 #include "passes/autodiff/autodiff.h"
 
+#include "passes/rewrite.h"
+
 /* Each order may multiply the code by about four, so none is begun on a module that has grown too much. */
 enum { MOST_ORDER = 16, MOST_OPS = 1 << 18, MOST_GROWTH = 64 };
 
@@ -93,8 +95,7 @@ static Map find_unready(const Autodiff *ad)
     Map unready = {.arena = ad->arena};
     for (uint32_t known = UINT32_MAX; known != unready.count;) {
         known = unready.count;
-        for (int i = 0; i < ad->module->funcs.count; i++) {
-            const Func *func = ad->module->funcs.at[i];
+        FOR_EACH (func, ad->module->funcs) {
             FOR_EACH_NESTED_OP (op, func->body)
                 if (!func->vjp && op->callee && (takes_derivative(op) || map_get(&unready, op->callee)))
                     map_put(&unready, func, func);
@@ -122,8 +123,7 @@ static void run_round(const PassContext *context)
     Map unready = find_unready(&ad);
 
     /* Copies of custom derivatives join the module as it goes, and their ops pair up with those of the originals. */
-    for (int i = 0; i < module->funcs.count; i++) {
-        Func *func = module->funcs.at[i];
+    FOR_EACH (func, module->funcs) {
         if (func->is_differentiable && !map_get(&unready, func)) {
             generate(&ad, whole_derivative(&ad, func));
             func->is_differentiable = false;
@@ -143,8 +143,7 @@ static void run_round(const PassContext *context)
 static void finish(const PassContext *context)
 {
     Module *module = context->module;
-    for (int i = 0; i < module->funcs.count; i++) {
-        Func *func = module->funcs.at[i];
+    FOR_EACH (func, module->funcs) {
         func->vjp = func->pullback = NULL;
         Map replaced = {.arena = context->scratch};
         Vec(Op *) stops = {0};

@@ -64,8 +64,7 @@ static Value *elementwise_tangent(const Forward *f, Builder *b, const Op *op)
 static Value *linear_tangent(const Forward *f, Builder *b, const Op *op)
 {
     Map operands = {.arena = f->ad->arena};
-    for (int i = 0; i < op->operands.count; i++) {
-        Value *x = op->operands.at[i];
+    FOR_EACH (x, op->operands) {
         if (!type_is_differentiable(x->type))
             continue;
         bool may_be_gap = op->code == OP_LIST_SET && !map_get(&f->tangents, x);

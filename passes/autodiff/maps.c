@@ -3,6 +3,7 @@
  * It is a map itself if every active tensor is read by rows (x[i], whose adjoints are stacked) or densely (whose
  * adjoints are summed). Anything else is a true scatter, and makes it a loop over accumulators. */
 #include "passes/autodiff/reverse.h"
+#include "passes/rewrite.h"
 
 /* Whether one iteration of `map` reads most of an axis, so that a dense adjoint costs no more than the reads did. */
 static bool covers_axis(Builder *b, const Op *map, const Subscript *subscript, Value *x, int axis)
@@ -35,8 +36,7 @@ static bool is_scatter(const Reverser *r, const Op *map)
     FOR_EACH_NESTED_OP (op, map->regions[0]) {
         if (op->callee && op->callee->derivative_effects & FX_ORDERED)
             return true;
-        for (int i = 0; i < op->operands.count; i++) {
-            Value *x = op->operands.at[i];
+        FOR_EACH (x, op->operands) {
             if (!is_active(r, x) || type_is_scalar(x->type) || block_defines(map->regions[0], x))
                 continue;
             if (!type_is_array(x->type) || op->callee)
@@ -237,8 +237,7 @@ static void capture_widely(Module *module, Arena *arena, Op *map)
     Values captures = op_captures(arena, map);
     Map narrowed = {.arena = arena};
     Builder inside = builder_before(module, map->regions[0]->first);
-    for (int i = 0; i < captures.count; i++) {
-        Value *x = captures.at[i];
+    FOR_EACH (x, captures) {
         if (type_is_scalar(x->type) && dtype_is_float(x->type->dtype) && x->type->dtype != DT_F64)
             map_put(&narrowed, x, build_convert(&inside, build_convert(&outside, x, DT_F64), x->type->dtype));
     }

@@ -63,8 +63,7 @@ static void reverse_concat(Reverser *r, Builder *b, const Op *op, Value *d)
 {
     int axis = (int)op->ints.at[0];
     Value *offset = const_i64(r->module, 0);
-    for (int i = 0; i < op->operands.count; i++) {
-        Value *part = op->operands.at[i];
+    FOR_EACH (part, op->operands) {
         Index index = index_on_axis(b, d, axis, (Subscript){offset, build_dim(b, part, axis), 1});
         if (is_active(r, part))
             adjoint_add(r, b, part, build_extract(b, d, &index));

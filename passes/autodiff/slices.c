@@ -3,6 +3,7 @@
  */
 #include "ir/ownership.h"
 #include "passes/autodiff/reverse.h"
+#include "passes/rewrite.h"
 
 enum {
     LEAST_ELEMENTS = 64,

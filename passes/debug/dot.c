@@ -98,8 +98,7 @@ static void take(Drawing *d, const Values *values, int node)
 
 static bool holds_data(const Drawing *d, const Values *values)
 {
-    for (int i = 0; i < values->count; i++) {
-        const Value *value = values->at[i];
+    FOR_EACH (value, *values) {
         bool is_bulky = type_is_placed(value->type) && !type_is_scalar(value->type);
         if (is_bulky || value->device != HOST || source_of(d, value))
             return true;

@@ -21,8 +21,7 @@ static void label_values(const PassContext *context, const Func *func)
             vec_push(context->scratch, &ops, op);
         }
     }
-    for (int i = 0; i < ops.count; i++) {
-        Op *op = ops.at[i];
+    FOR_EACH (op, ops) {
         Value *value = op->operands.at[0];
         Label label = debug_label(op);
         label.is_reassigned = map_get_string(&assignments, debug_variable_key(context->scratch, op)) != op;

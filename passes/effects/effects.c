@@ -60,20 +60,12 @@ static Resource *named_variable(Effects *effects, const Value *name)
     return resource;
 }
 
-static bool is_repeated(const Op *op)
-{
-    for (const Op *outer = op->block->parent; outer; outer = outer->block->parent)
-        if (outer->code == OP_LOOP || outer->code == OP_MAP)
-            return true;
-    return false;
-}
-
 /* The variable that `op` makes: itself, or through the callee's local resource `inner`. */
 static Resource *fresh_variable(Effects *effects, const Op *op, const Resource *inner)
 {
     Resource *resource = keyed_resource(effects, RESOURCE_VARIABLE, op, (int64_t)(intptr_t)inner);
     resource->is_local = true;
-    resource->is_single = !is_repeated(op) && (!inner || inner->is_single);
+    resource->is_single = !op_is_repeated(op) && (!inner || inner->is_single);
     return resource;
 }
 
@@ -207,8 +199,7 @@ static bool trace_handles(Effects *effects, const Func *func)
 
 static void describe_parameters(Effects *effects, const Func *func)
 {
-    for (int i = 0; i < func->body->args.count; i++) {
-        const Value *parameter = func->body->args.at[i];
+    FOR_EACH (parameter, func->body->args) {
         if (!is_handle(parameter))
             continue;
 
@@ -344,8 +335,7 @@ static void describe_function(Effects *effects, const Func *func)
 
 static void bind_all_parameters(Effects *effects, const Module *module)
 {
-    for (int i = 0; i < module->funcs.count; i++) {
-        const Func *func = module->funcs.at[i];
+    FOR_EACH (func, module->funcs) {
         if (func->is_recursive || func_is_root(module, func))
             bind_parameters(effects, func, NULL);
         bind_parameters(effects, func->vjp, NULL);

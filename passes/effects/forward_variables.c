@@ -6,7 +6,7 @@
 #include "ir/builder.h"
 #include "passes/effects/effects.h"
 #include "passes/passes.h"
-#include "passes/uses.h"
+#include "passes/rewrite.h"
 
 /* A variable held `value` at `time`, which is of use in the rest of `block`. */
 typedef struct Fact {
@@ -64,8 +64,7 @@ static int64_t last_write(const Forwarder *f, const Targets *targets)
 {
     int64_t last = map_get_int(&f->written, &f->all);
 
-    for (int i = 0; i < targets->count; i++) {
-        const Resource *resource = targets->at[i];
+    FOR_EACH (resource, *targets) {
         int64_t time = map_get_int(&f->written, resource->kind == RESOURCE_VARIABLE ? (const void *)resource : &f->any);
         last = time > last ? time : last;
     }
@@ -162,7 +161,7 @@ static void forward_block(Forwarder *f, const Block *block);
 
 static void forward_regions(Forwarder *f, Op *op)
 {
-    bool repeats = op->code == OP_LOOP || op->code == OP_MAP;
+    bool repeats = op_repeats(op);
 
     if (repeats) {
         note_writes(f, op);

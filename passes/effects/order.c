@@ -102,8 +102,7 @@ static void add_direct_edges(Arena *arena, const Nodes *nodes, int first)
 
         if (position < first + WINDOW && node->last_follower > last)
             last = node->last_follower;
-        for (int i = 0; i < node->conflicts.count; i++) {
-            const Node *earlier = node->conflicts.at[i];
+        FOR_EACH (earlier, node->conflicts) {
             int bit = earlier->position - first;
             implied |= bit >= 0 ? earlier->follows : 0;
             conflicts |= bit >= 0 && bit < WINDOW ? UINT64_C(1) << bit : 0;
@@ -191,8 +190,7 @@ void pass_print_effects(PassContext *context)
     const Module *module = context->module;
     Printer printer = {context, effects_analyse(context->module, context->scratch), {.arena = context->scratch}};
 
-    for (int i = 0; i < module->funcs.count; i++) {
-        const Func *func = module->funcs.at[i];
+    FOR_EACH (func, module->funcs) {
         if (func->is_extern)
             continue;
 

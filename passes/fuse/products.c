@@ -1,7 +1,7 @@
 /* A sum of products has two spellings. A contraction runs in register tiles, which pays if it reads its operands many
  * times. A multiplication and a sum fuse with their neighbours, which pays if those are gathers and scatters. This runs
  * after autodiff, whose rules for the two differ where a `where` masks them. */
-#include "passes/uses.h"
+#include "passes/rewrite.h"
 
 enum {
     LEAST_SIDE = 8,           /* of a matrix product */
@@ -72,18 +72,13 @@ static Value *as_contraction(Builder *b, const Op *sum)
 
 /* ---- From a contraction ---- */
 
-static bool has_index_tensor(const Op *op)
-{
-    Index index = op_has(op, HAS_SUBSCRIPTS) ? op_index(op) : (Index){0};
-    return index_first_tensor(&index) != NULL;
-}
-
 /* The operand (0 or 1) or the result (2) that has every letter, and is gathered or scattered; or -1. */
 static int indexed_part(const Map *scattered, const Op *op)
 {
     for (int part = 0; part < 3 && contract_products(op) >= LEAST_PRODUCTS; part++) {
         const Value *x = part < 2 ? op->operands.at[part] : op->results.at[0];
-        bool is_indexed = part < 2 ? value_op(x, OP_EXTRACT) && has_index_tensor(x->op) : map_get(scattered, x) != NULL;
+        bool is_indexed =
+            part < 2 ? value_op(x, OP_EXTRACT) && op_has_index_tensor(x->op) : map_get(scattered, x) != NULL;
         if (is_indexed && (double)type_element_count(x->type) == contract_products(op))
             return part;
     }
@@ -121,7 +116,7 @@ static void choose_in(PassContext *context, Block *block, Map *replaced)
     FOR_EACH_OP_REVERSE (op, block) {
         for (int r = 0; r < 2 && op->regions[r]; r++)
             choose_in(context, op->regions[r], replaced);
-        if (op_has(op, UPDATES) && has_index_tensor(op))
+        if (op_has(op, UPDATES) && op_has_index_tensor(op))
             map_put(&scattered, op->operands.at[1], op);
         Builder b = builder_before(context->module, op);
         Value *value = op->code == OP_REDUCE ? as_contraction(&b, op) : NULL;

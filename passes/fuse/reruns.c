@@ -1,6 +1,7 @@
 /* The reverse of a map runs its body again. Once the two maps are merged, a loop in that body stands there twice, one
  * copy with tapes and one perhaps with other results. This makes one loop of them. */
 #include "passes/fuse/steps.h"
+#include "passes/rewrite.h"
 
 #include <string.h>
 

@@ -3,6 +3,7 @@
  * it walks contiguous. */
 #include "passes/lower/element.h"
 #include "passes/passes.h"
+#include "passes/rewrite.h"
 
 enum {
     SHORT = 4,          /* always unrolled */
@@ -19,8 +20,8 @@ static int64_t known_count(const Op *op)
 static Op *repeater_of(const Op *op)
 {
     Op *parent = op->block->parent;
-    bool repeats = parent && (parent->code == OP_MAP || parent->code == OP_LOOP);
-    return repeats && (known_count(parent) == UNKNOWN_SIZE || known_count(parent) >= LEAST_REPEATS) ? parent : NULL;
+    return op_repeats(parent) && (known_count(parent) == UNKNOWN_SIZE || known_count(parent) >= LEAST_REPEATS) ? parent
+                                                                                                               : NULL;
 }
 
 static bool holds_only_short_maps(const Op *op, int64_t most)

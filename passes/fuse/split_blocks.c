@@ -1,6 +1,7 @@
 /* Turns a product of a tall matrix with small weights, or the sum of such weights' adjoint, into a map over blocks of
  * the rows. strip_mine.c then cuts the maps round it into the same blocks. */
 #include "passes/fuse/steps.h"
+#include "passes/rewrite.h"
 
 enum {
     LEAST_BLOCK = 6, /* rows */

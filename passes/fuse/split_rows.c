@@ -3,6 +3,7 @@
  * or block of rows goes through a whole chain of ops on one core while it is in that core's cache. */
 #include "passes/fuse/steps.h"
 #include "passes/passes.h"
+#include "passes/rewrite.h"
 
 enum {
     LEAST_SLICES = 4,

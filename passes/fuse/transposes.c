@@ -17,8 +17,7 @@ static Op *outermost_repeater(const Op *op, const Value *matrix)
 {
     Op *repeater = NULL;
     double repeats = 1;
-    for (Op *parent = op->block->parent;
-         parent && (parent->code == OP_LOOP || parent->code == OP_MAP) && !block_defines(parent->regions[0], matrix);
+    for (Op *parent = op->block->parent; op_repeats(parent) && !block_defines(parent->regions[0], matrix);
          parent = parent->block->parent) {
         repeater = parent;
         repeats *=

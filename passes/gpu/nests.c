@@ -35,7 +35,7 @@ static const Op *perfectly_nested(const Op *root, const Op *map)
         if (yield->operands.at[k] != inner->results.at[k])
             return NULL;
     for (const Op *op = inner->prev; op; op = op->prev)
-        if (op->code == OP_CONTRACT || op->code == OP_MAP || op->code == OP_LOOP || writes_memory(op))
+        if (op->code == OP_CONTRACT || op_repeats(op) || writes_memory(op))
             return NULL;
     return inner;
 }

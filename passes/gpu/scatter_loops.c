@@ -5,6 +5,7 @@
 #include "passes/gpu/nests.h"
 #include "passes/lower/element.h"
 #include "passes/passes.h"
+#include "passes/rewrite.h"
 
 enum { LEAST_WORK = 256 }; /* a loop with less is not worth its launches */
 

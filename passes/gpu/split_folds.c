@@ -6,6 +6,7 @@
 #include "passes/gpu/nests.h"
 #include "passes/lower/element.h"
 #include "passes/passes.h"
+#include "passes/rewrite.h"
 
 #include <math.h>
 

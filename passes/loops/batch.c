@@ -6,6 +6,7 @@
  * In a stencil, the reads become slices, whose derivatives are gathers, where those of the reads would be scatters. */
 #include "ir/ownership.h"
 #include "passes/loops/batcher.h"
+#include "passes/rewrite.h"
 
 enum {
     LEAST_MATRIX = 64,        /* elements; a smaller one is better in scalar code */

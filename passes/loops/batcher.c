@@ -1,6 +1,8 @@
 /* Copies the straight-line body of a map, op by op, with a leading axis for the iterations. */
 #include "passes/loops/batcher.h"
 
+#include "passes/rewrite.h"
+
 typedef struct {
     Builder b;
     const Op *map;

@@ -2,7 +2,7 @@
  * This moves it to a map, which has vectors and threads, and leaves the loop to take the terms in their order. The two
  * take turns on blocks of trips, so that the terms stay in the cache. */
 #include "passes/passes.h"
-#include "passes/uses.h"
+#include "passes/rewrite.h"
 #include "passes/work.h"
 
 enum {
@@ -82,8 +82,7 @@ static bool pays(Distribution *d)
             continue;
         }
         Values inputs = op_inputs(d->arena, op);
-        for (int i = 0; i < inputs.count; i++) {
-            Value *input = inputs.at[i];
+        FOR_EACH (input, inputs) {
             if (is_free(d, input) && !follows_trip(d, input) && !map_get(&seen, input)) {
                 map_put(&seen, input, input);
                 vec_push(d->arena, &d->terms, input);

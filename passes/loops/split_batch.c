@@ -2,7 +2,7 @@
  * threads. If the batch's rows never meet, this makes it a map over parts of the batch, each with a loop of its own.
  * Sums over the batch are recorded for each trip, and the original loop is left to do the arithmetic on them. */
 #include "passes/passes.h"
-#include "passes/uses.h"
+#include "passes/rewrite.h"
 
 enum {
     LEAST_ROWS = 4, /* of a part */

@@ -2,6 +2,7 @@
  * subscripts become constants, so tiny tensors become scalars, and a derivative makes no tape for each run. */
 #include "passes/lower/element.h"
 #include "passes/passes.h"
+#include "passes/rewrite.h"
 #include "passes/work.h"
 
 enum {
@@ -61,16 +62,10 @@ static void unroll(Module *module, Op *loop, Map *replaced)
     replace_op(replaced, loop, carried.at);
 }
 
-static bool is_repeated(const Op *op)
-{
-    const Op *parent = op->block->parent;
-    return parent && (parent->code == OP_LOOP || parent->code == OP_MAP || is_repeated(parent));
-}
-
 static void unroll_in(PassContext *context, Block *block, Map *replaced)
 {
     FOR_EACH_OP (op, block) {
-        if (op->code == OP_LOOP && is_repeated(op) && unrolled_ops(op, op) <= MOST_OPS &&
+        if (op->code == OP_LOOP && op_is_repeated(op) && unrolled_ops(op, op) <= MOST_OPS &&
             computes_only_tiny(op->regions[0]))
             unroll(context->module, op, replaced);
         else

@@ -1,7 +1,7 @@
 /* Two nested loops that fill a table from the cells before, as dynamic programming does, wait on each cell in turn. The
  * cells of an anti-diagonal are independent, so this makes them one loop over diagonals, whose ops are on vectors. */
 #include "passes/passes.h"
-#include "passes/uses.h"
+#include "passes/rewrite.h"
 
 enum { LEAST_TRIPS = 24, FARTHEST = 1 << 20 };
 

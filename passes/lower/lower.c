@@ -7,6 +7,7 @@
 #include "passes/lower/producers.h"
 #include "passes/lower/steps.h"
 #include "passes/passes.h"
+#include "passes/rewrite.h"
 
 typedef enum { NOT_NEEDED, NEEDED_AS_VIEW, NEEDED_IN_ROWS } Need;
 
@@ -207,12 +208,6 @@ static bool adds_contraction_to_carried(const Lowering *l, const Op *op)
            term->type->rank > 0 && map_get(&l->producers.consumers, term) == op;
 }
 
-static bool is_scatter(const Op *update)
-{
-    Index index = op_index(update);
-    return index_first_tensor(&index) != NULL;
-}
-
 /* The lowered form of an op's result, or NULL if the op stays. */
 static Value *lower_op(Lowering *l, const Op *op, Need need)
 {
@@ -221,7 +216,7 @@ static Value *lower_op(Lowering *l, const Op *op, Need need)
     Value *result = op->results.at[0];
     producers_begin(&l->producers, op, false);
 
-    if (op_has(op, UPDATES) && l->keeps_scatters && is_scatter(op))
+    if (op_has(op, UPDATES) && l->keeps_scatters && op_has_index_tensor(op))
         return NULL;
     if (op_has(op, UPDATES) && !update_is_wholesale(op))
         return lower_update(l, &nest, &b);
@@ -308,8 +303,7 @@ void pass_lower(PassContext *context)
         return;
     module_summarise(module);
     module->is_lowered = true;
-    for (int i = 0; i < module->funcs.count; i++) {
-        Func *func = module->funcs.at[i];
+    FOR_EACH (func, module->funcs) {
         Arena arena = {0};
         widen_arithmetic(module, func);
         if (context->optimise && context->device != DEVICE_CPU)
@@ -331,14 +325,13 @@ void pass_lower(PassContext *context)
 void pass_lower_scatters(PassContext *context)
 {
     Module *module = context->module;
-    for (int i = 0; i < module->funcs.count; i++) {
-        Func *func = module->funcs.at[i];
+    FOR_EACH (func, module->funcs) {
         Map empty = {.arena = context->scratch};
         Lowering l = {module, producers_of(context->scratch, func), empty, empty, false};
         Vec(Op *) scatters = {0};
         FOR_EACH_NESTED_OP (op, func->body)
             if ((op->code == OP_INSERT || op->code == OP_ACCUMULATE) && op->results.at[0]->device == HOST &&
-                is_scatter(op))
+                op_has_index_tensor(op))
                 vec_push(context->scratch, &scatters, op);
         for (int k = 0; k < scatters.count; k++)
             replace_op(&l.replaced, scatters.at[k], (Value *[]){lower_op(&l, scatters.at[k], NEEDED_IN_ROWS)});

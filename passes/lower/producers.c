@@ -113,8 +113,7 @@ static void find_consumers(Producers *p, const Block *block)
         const Op *consumer = op_is_elementwise(op) ? map_get(&p->consumers, op->results.at[0]) : NULL;
         if (!consumer || consumer == &several || !op_is_elementwise(consumer) || consumer->block != block)
             consumer = op;
-        for (int i = 0; i < op->operands.count; i++) {
-            const Value *operand = op->operands.at[i];
+        FOR_EACH (operand, op->operands) {
             if (!type_is_array(operand->type))
                 continue;
             const Op *other = map_get(&p->consumers, operand);

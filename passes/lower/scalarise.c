@@ -3,6 +3,7 @@
  * autodiff, so that tapes hold scalars too. */
 #include "passes/lower/element.h"
 #include "passes/passes.h"
+#include "passes/rewrite.h"
 
 #include <string.h>
 
@@ -314,7 +315,7 @@ bool computes_only_tiny(const Block *block)
 static void scalarise_block(Scalariser *s, Block *block)
 {
     int64_t outer_most = s->most;
-    bool repeats = block->parent && (block->parent->code == OP_LOOP || block->parent->code == OP_MAP);
+    bool repeats = op_repeats(block->parent);
     if (repeats && s->most < TINY_IN_LOOP && computes_only_tiny(block))
         s->most = TINY_IN_LOOP;
 

@@ -1,6 +1,7 @@
 /* The reverse of a gather, or of a comprehension that gathers, is a loop whose trips share nothing but the totals that
  * they add to. Where those are small beside the work, this cuts it into parts with totals of their own, for threads. */
 #include "passes/lower/steps.h"
+#include "passes/rewrite.h"
 #include "passes/work.h"
 
 #include <math.h>

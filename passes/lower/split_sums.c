@@ -1,6 +1,7 @@
 /* A contraction with a small result and a long sum would occupy little of a GPU. This cuts its sum into a batch of
  * pieces, and then adds those, in an order that only the sizes decide. */
 #include "passes/lower/steps.h"
+#include "passes/rewrite.h"
 
 enum {
     ENOUGH_ELEMENTS = 1 << 19, /* of all the pieces' results */

@@ -2,7 +2,7 @@
  * which loops, calls and lists then carry like any other. A launch reads it through an `unbox` just before it, and a
  * `tensor` just after a launch is the box of a scalar that it gives. */
 #include "passes/partition/partition.h"
-#include "passes/uses.h"
+#include "passes/rewrite.h"
 
 enum { LONGEST_RUN = 32 }; /* of ops in one kernel, each of whose operands may be a buffer */
 
@@ -92,8 +92,7 @@ static void box_launch(Boxer *x, Op *op)
     if (op->regions[0])
         replace_in_block(&scalars, op->regions[0]);
 
-    for (int i = 0; i < op->results.count; i++) {
-        Value *result = op->results.at[i];
+    FOR_EACH (result, op->results) {
         if (result->device != HOST && type_is_scalar(result->type))
             map_put(&x->stand_ins, result, build_box(&after, result, result->device));
     }

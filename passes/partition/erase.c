@@ -1,6 +1,6 @@
 /* Undoes partitioning for the CPU, whose memory is the host's: the ops stand as they did before, but for `on`. */
 #include "passes/partition/partition.h"
-#include "passes/uses.h"
+#include "passes/rewrite.h"
 
 typedef struct {
     Module *module;
@@ -82,8 +82,7 @@ void pass_erase_transfers(PassContext *context)
                 map_put_int(&e.call_counts, op->callee, map_get_int(&e.call_counts, op->callee) + 1);
 
     int kept = 0;
-    for (int i = 0; i < module->funcs.count; i++) {
-        Func *func = module->funcs.at[i];
+    FOR_EACH (func, module->funcs) {
         if (func->copy_of || is_inlined(&e, func)) {
             map_put_string(&module->func_names, func->name, NULL);
             continue;

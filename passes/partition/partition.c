@@ -1,7 +1,7 @@
 /* Divides a program between the host and the devices. For the CPU no step reorders or rewrites an op, so erase.c can
  * undo it all. */
 #include "passes/partition/partition.h"
-#include "passes/uses.h"
+#include "passes/rewrite.h"
 
 void op_replace_with_body(Op *op, Block *body, Map *replacements)
 {

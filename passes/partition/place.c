@@ -171,7 +171,7 @@ static bool is_fetched_for(const Value *value, const Op *user)
         return false;
 
     for (const Block *block = user->block; block != value->op->block; block = block->parent->block)
-        if (block->parent->code == OP_LOOP || block->parent->code == OP_MAP)
+        if (op_repeats(block->parent))
             return false;
     return true;
 }
@@ -421,12 +421,10 @@ static void spread(Placer *placer)
 
 static void write_down(Placer *placer)
 {
-    for (int i = 0; i < placer->values.count; i++) {
-        Value *value = placer->values.at[i];
+    FOR_EACH (value, placer->values) {
         value->device = type_is_placed(value->type) ? leaves_of(placer, value)->device : HOST;
     }
-    for (int i = 0; i < placer->packs.count; i++) {
-        const Op *pack = placer->packs.at[i];
+    FOR_EACH (pack, placer->packs) {
         int *devices = arena_array(placer->p->arena, int, pack->operands.count);
         for (int k = 0; k < pack->operands.count; k++)
             devices[k] = content(placer, pack->results.at[0], k)->device;

@@ -2,7 +2,7 @@
  * stacks and folds is then tensor work like any other, and stays on the device. */
 #include "ir/scalar.h"
 #include "passes/partition/partition.h"
-#include "passes/uses.h"
+#include "passes/rewrite.h"
 
 /* Scalars are stacked even if they are to be folded, so that their sum is blocked. Returns the result. */
 static Value *collect(Builder *after, Op *loop, const Op *map, int k)

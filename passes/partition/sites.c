@@ -129,8 +129,7 @@ void partition_survey(Partition *p)
 {
     for (bool again = true; again;) {
         again = false;
-        for (int i = 0; i < p->module->funcs.count; i++) {
-            const Func *func = p->module->funcs.at[i];
+        FOR_EACH (func, p->module->funcs) {
             Work before = work_of(p, func->body);
             again |= survey_block(p, func->body) != before && func->is_recursive;
         }

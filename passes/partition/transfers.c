@@ -105,7 +105,7 @@ static Need locate(Op *user, int operand)
 
     for (const Block *block = user->block; block != home; block = block->parent->block) {
         Op *outer = block->parent;
-        if (outer->code == OP_LOOP || outer->code == OP_MAP)
+        if (op_repeats(outer))
             need.loop = need.before = outer;
         else if (outer->code == OP_ON && need.before->block == block)
             need.before = outer; /* so that the copy outlives the region */

@@ -1,4 +1,5 @@
 /* Simplifies `if`, `loop` and `map`: those that need no region, and results that need no op. */
+#include "passes/rewrite.h"
 #include "passes/simplify/simplifier.h"
 
 static void replace_by_block(Simplifier *s, Op *op, Block *block)
@@ -162,8 +163,7 @@ static void sink_text_in(Map *users, const Func *func, Block *block)
         Block *user = branch && branch != op ? map_get(users, op->results.at[0]) : NULL;
         if (user && user->parent == branch)
             op_move(op, user, user->first);
-        for (int i = 0; i < op->operands.count; i++) {
-            const Value *operand = op->operands.at[i];
+        FOR_EACH (operand, op->operands) {
             if (operand->type->kind != TYPE_STRING)
                 continue;
             const Block *other = map_get(users, operand);

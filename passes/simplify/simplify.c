@@ -2,6 +2,7 @@
  * ops out of loops, and merges equal ones. Dead code goes after each. */
 #include "passes/liveness.h"
 #include "passes/passes.h"
+#include "passes/rewrite.h"
 #include "passes/simplify/simplifier.h"
 
 #include <string.h>
@@ -75,7 +76,7 @@ static bool is_blank(const Op *op)
 static bool is_invariant(const Op *op)
 {
     const Op *parent = op->block->parent;
-    if (!parent || (parent->code != OP_LOOP && parent->code != OP_MAP))
+    if (!op_repeats(parent))
         return false;
     for (int i = 0; i < op->operands.count; i++)
         if (value_block(op->operands.at[i]) == op->block)

@@ -2,6 +2,8 @@
  * Where the elements do not fill the last vector, it moves back to overlap the one before. */
 #include "backend/llvm/contract/kernels.h"
 
+#include "backend/llvm/elementwise.h"
+
 #include <llvm-c/DebugInfo.h>
 #include <string.h>
 
@@ -26,11 +28,6 @@ LLVMValueRef emit_multiply_add(Emitter *e, DType dtype, LLVMValueRef x, LLVMValu
     if (dtype_is_float(dtype))
         return emit_intrinsic(e, "llvm.fmuladd", ARGS(x, y, sum));
     return LLVMBuildAdd(e->builder, LLVMBuildMul(e->builder, x, y, ""), sum, "");
-}
-
-LLVMValueRef emit_plus(Emitter *e, DType dtype, LLVMValueRef x, LLVMValueRef y)
-{
-    return dtype_is_float(dtype) ? LLVMBuildFAdd(e->builder, x, y, "") : LLVMBuildAdd(e->builder, x, y, "");
 }
 
 LLVMValueRef emit_sum_of_lanes(Emitter *e, DType dtype, LLVMValueRef x)
@@ -101,7 +98,7 @@ static void add_product(Emitter *e, const Kernel *kernel, LLVMValueRef sum, LLVM
 static void add_element(Emitter *e, const Kernel *kernel, LLVMValueRef sum, LLVMValueRef address)
 {
     LLVMValueRef old = load(e, kernel, address);
-    LLVMBuildStore(e->builder, emit_plus(e, kernel->dtype, old, emit_read(e, sum)), sum);
+    LLVMBuildStore(e->builder, emit_elementwise(e, OP_ADD, kernel->dtype, old, emit_read(e, sum)), sum);
 }
 
 static CountedLoop repeat(Emitter *e, LLVMValueRef count)
@@ -319,7 +316,7 @@ static LLVMValueRef sum_dot(Emitter *e, const Kernel *kernel, const Dot *dot)
         sums[chain] = emit_read(e, sums[chain]);
     for (int half = DOT_CHAINS / 2; half >= 1; half /= 2) {
         for (int chain = 0; chain < half; chain++)
-            sums[chain] = emit_plus(e, kernel->dtype, sums[chain], sums[chain + half]);
+            sums[chain] = emit_elementwise(e, OP_ADD, kernel->dtype, sums[chain], sums[chain + half]);
     }
     return kernel->along_sum ? emit_sum_of_lanes(e, kernel->dtype, sums[0]) : sums[0];
 }

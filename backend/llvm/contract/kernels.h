@@ -13,7 +13,5 @@ LLVMValueRef emit_contract_kernels(Emitter *e, DType dtype, const RtContractKern
 
 /* x * y + sum, for floats or integers. */
 LLVMValueRef emit_multiply_add(Emitter *e, DType dtype, LLVMValueRef x, LLVMValueRef y, LLVMValueRef sum);
-/* x + y, likewise. */
-LLVMValueRef emit_plus(Emitter *e, DType dtype, LLVMValueRef x, LLVMValueRef y);
 /* The sum of a vector's lanes, as a tree. */
 LLVMValueRef emit_sum_of_lanes(Emitter *e, DType dtype, LLVMValueRef x);

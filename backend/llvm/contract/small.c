@@ -2,6 +2,7 @@
 #include "backend/llvm/contract/small.h"
 
 #include "backend/llvm/contract/kernels.h"
+#include "backend/llvm/elementwise.h"
 
 #include <assert.h>
 #include <inttypes.h>
@@ -175,7 +176,7 @@ static void unroll_result(Emitter *e, const Unrolled *u, int axis, Place place)
     if (u->across >= c->kept)
         sums = emit_sum_of_lanes(e, c->dtype, sums);
     if (c->add)
-        sums = emit_plus(e, c->dtype, load_lanes(e, u, place, RT_C, llvm_lanes(sums)), sums);
+        sums = emit_elementwise(e, OP_ADD, c->dtype, load_lanes(e, u, place, RT_C, llvm_lanes(sums)), sums);
     store_lanes(e, u, place, sums);
 }
 

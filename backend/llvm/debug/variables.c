@@ -195,8 +195,7 @@ static bool follows_labels(const Emitter *e)
  * in an object nor on the stack may be adding itself to another. */
 static void show_labels(Emitter *e, const Values *values, bool is_current)
 {
-    for (int k = 0; k < values->count; k++) {
-        Value *value = values->at[k];
+    FOR_EACH (value, *values) {
         const Item *item = value->labels ? map_get(&e->frame->items, value) : NULL;
         if (!item || value->type->kind != TYPE_TENSOR)
             continue;

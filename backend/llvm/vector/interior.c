@@ -47,8 +47,7 @@ Interior emit_interior(Emitter *e, const Ops *conditions)
 {
     LLVMValueRef zero = llvm_i64(e, 0), farthest = llvm_i64(e, INT32_MAX);
     Interior interior = {zero, farthest};
-    for (int k = 0; k < conditions->count; k++) {
-        const Op *op = conditions->at[k];
+    FOR_EACH (op, *conditions) {
         bool is_end = is_index(op->operands.at[0], op->block->parent);
         LLVMValueRef bound = LLVMBuildSExt(e->builder, value_of(e, op->operands.at[is_end]), e->i64, "");
         bound = emit_add(e, emit_min(e, bound, farthest), llvm_i64(e, is_end == (op->code == OP_LE)));

@@ -111,8 +111,7 @@ static void emit_loop_of_trips(Emitter *e, const VectorLoop *v, LLVMValueRef fro
     e->frame->lanes = lanes;
     e->frame->mask = trips == TRIPS_MASKED ? emit_first_lanes(e, emit_sub(e, to, loop.index), lanes) : NULL;
     bind_item(e, body->args.at[0], (Item){.value = index, .step = lanes > 1 ? llvm_i64(e, 1) : NULL});
-    for (int k = 0; k < plan->inside.count; k++) {
-        const Op *op = plan->inside.at[k];
+    FOR_EACH (op, plan->inside) {
         if (trips == TRIPS_MAIN && is_assumed(plan, op))
             bind_value(e, op->results.at[0], llvm_int(e->i1, 1));
         else

@@ -233,8 +233,7 @@ static double array_work(Program *program, const Op *op)
 static bool is_mostly_sequential(const VectorPlan *plan)
 {
     double arrays = 0, loops = 0;
-    for (int k = 0; k < plan->inside.count; k++) {
-        const Op *op = plan->inside.at[k];
+    FOR_EACH (op, plan->inside) {
         arrays += array_work(plan->program, op);
         loops += op->code == OP_LOOP ? guess_op_work(plan->program, op).guess : 0;
     }

@@ -88,11 +88,13 @@ static Strided row_read_at(Emitter *e, const Op *extract, LLVMValueRef at)
 
 void plan_prefetches(Emitter *e, const Op *map, LLVMValueRef index, const Sink *sinks)
 {
+    if (!e->optimise || !e->frame->vectorises)
+        return;
     Ops inner = {0};
     FOR_EACH_OP (op, map->regions[0])
         if (op->code == OP_MAP)
             vec_push(e->arena, &inner, op);
-    if (!e->optimise || !e->frame->vectorises || inner.count == 0)
+    if (inner.count == 0)
         return;
     for (int k = 0; k < inner.count; k++)
         map_put(&e->frame->prefetches, inner.at[k], arena_new(e->arena, Rows));

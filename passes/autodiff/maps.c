@@ -70,6 +70,7 @@ static Values rerun(Reverser *r, Builder *body, const Op *map, Value *index)
         if (op->code == OP_LOOP)
             copy_activity(r, &op->regions[0]->args, &copies);
     }
+    detach_outliving_elements(r, body->block);
     return yielded;
 }
 

@@ -7,6 +7,7 @@ enum {
     LEAST_SIDE = 8,           /* of a matrix product */
     LEAST_PRODUCTS = 1 << 14, /* of either kind */
     TYPICAL_SIZE = 64,
+    MOST_DISTANCE = 64, /* ops between a product and its sum */
 };
 
 /* ---- To a contraction ---- */
@@ -42,7 +43,7 @@ static double extent(const Type *type, unsigned axes)
 /* Whether nothing between two ops of one block may update a tensor, which reading it later would force to be copied. */
 static bool follows_closely(const Op *first, const Op *last)
 {
-    for (int steps = 0; first && steps < TYPICAL_SIZE; first = first->next, steps++)
+    for (int steps = 0; first && steps < MOST_DISTANCE; first = first->next, steps++)
         if (first == last || first->regions[0] || first->callee || op_has(first, UPDATES))
             return first == last;
     return false;
@@ -72,6 +73,16 @@ static Value *as_contraction(Builder *b, const Op *sum)
 
 /* ---- From a contraction ---- */
 
+static bool has_every_letter(const Op *op, int part)
+{
+    Letters letters = contract_letters(op);
+    for (int side = 0; side < 2; side++)
+        for (const char *letter = letters.parts[side]; *letter; letter++)
+            if (letters_axis(&letters, part, *letter) < 0)
+                return false;
+    return true;
+}
+
 /* The operand (0 or 1) or the result (2) that has every letter, and is gathered or scattered; or -1. */
 static int indexed_part(const Map *scattered, const Op *op)
 {
@@ -79,7 +90,7 @@ static int indexed_part(const Map *scattered, const Op *op)
         const Value *x = part < 2 ? op->operands.at[part] : op->results.at[0];
         bool is_indexed =
             part < 2 ? value_op(x, OP_EXTRACT) && op_has_index_tensor(x->op) : map_get(scattered, x) != NULL;
-        if (is_indexed && (double)type_element_count(x->type) == contract_products(op))
+        if (is_indexed && has_every_letter(op, part))
             return part;
     }
     return -1;
@@ -122,8 +133,9 @@ static void choose_in(PassContext *context, Block *block, Map *replaced)
         Value *value = op->code == OP_REDUCE ? as_contraction(&b, op) : NULL;
         bool may_fuse = op->code == OP_CONTRACT && context->device == DEVICE_CPU;
         DType dtype = may_fuse ? op->results.at[0]->type->dtype : DT_BOOL;
-        if ((dtype == DT_F32 || dtype == DT_F64) && indexed_part(&scattered, op) >= 0)
-            value = as_multiplication(&b, op, indexed_part(&scattered, op));
+        int whole = dtype == DT_F32 || dtype == DT_F64 ? indexed_part(&scattered, op) : -1;
+        if (whole >= 0)
+            value = as_multiplication(&b, op, whole);
         if (value)
             replace_op(replaced, op, &value);
     }

@@ -3,7 +3,8 @@
  * In one with products, those of matrices and vectors become matrix products. If its intermediates would then outgrow
  * the cache, it becomes a map over blocks of iterations, and those that are left over make one more batch.
  *
- * In a stencil, the reads become slices, whose derivatives are gathers, where those of the reads would be scatters. */
+ * In a stencil, the reads become slices, whose derivatives are gathers, where those of the reads would be scatters.
+ * One that is only reduced, and has no derivative, stays as it is, since it stores nothing. */
 #include "ir/ownership.h"
 #include "passes/loops/batcher.h"
 #include "passes/rewrite.h"
@@ -180,6 +181,8 @@ static Value **batch_known_count(const PassContext *context, Op *map, int64_t el
     if (!results || count % block == 0)
         return results;
     Value **rest = batch_range(context, map, count - count % block, 1, const_i64(module, count % block));
+    if (!rest)
+        return NULL;
     Builder b = builder_before(module, map);
     for (int k = 0; k < map->results.count; k++) {
         Combiner combiner = (Combiner)map->ints.at[k];
@@ -189,43 +192,57 @@ static Value **batch_known_count(const PassContext *context, Op *map, int64_t el
     return results;
 }
 
-static void batch_map(const PassContext *context, Op *map, Map *replaced)
+static void batch_map(const PassContext *context, Op *map, bool is_differentiated, Map *replaced)
 {
     int64_t elements = iteration_elements(context->scratch, map);
     Value *count = map->operands.at[0], **results = NULL;
     bool only_stacks = true;
-    for (int k = 0; k < map->results.count; k++)
-        only_stacks &= map->ints.at[k] == COMBINE_STACK && map->results.at[k]->type->rank < MAX_RANK;
+    for (int k = 0; k < map->results.count; k++) {
+        only_stacks &= !op_folds(map, k);
+        if (map->results.at[k]->type->rank == MAX_RANK) /* no axis is left for the batch */
+            return;
+    }
     if (!elements)
         return;
     bool has_products = has_large_products(map);
     if (has_products && value_is_constant(count))
         results = batch_known_count(context, map, elements);
-    else if (has_products ? only_stacks : is_stencil(map, elements))
+    else if (has_products ? only_stacks : (only_stacks || is_differentiated) && is_stencil(map, elements))
         results = batch_range(context, map, 0, 1, count);
     if (results)
         replace_op(replaced, map, results);
 }
 
-static void batch_block(const PassContext *context, Block *block, Map *replaced)
+static void batch_block(const PassContext *context, Block *block, bool is_differentiated, Map *replaced)
 {
     FOR_EACH_OP (op, block) {
         replace_operands(replaced, op);
-        if (!op->regions[0])
-            continue;
-        batch_block(context, op->regions[0], replaced);
-        if (op->regions[1])
-            batch_block(context, op->regions[1], replaced);
+        for (int r = 0; r < 2 && op->regions[r]; r++)
+            batch_block(context, op->regions[r], is_differentiated, replaced);
         if (op->code == OP_MAP)
-            batch_map(context, op, replaced);
+            batch_map(context, op, is_differentiated, replaced);
     }
 }
 
+/* Notes the functions that a derivative in this one reaches. */
+static void note_differentiated(Map *differentiated, const Func *func)
+{
+    FOR_EACH_NESTED_OP (op, func->body) {
+        if (op->callee && (op_has(op, IS_DERIVATIVE) || map_get(differentiated, func)) &&
+            !map_get(differentiated, op->callee)) {
+            map_put(differentiated, op->callee, op);
+            note_differentiated(differentiated, op->callee);
+        }
+    }
+}
+
+/* A batch that fails leaves dead ops, so this always simplifies. */
 void pass_batch(PassContext *context)
 {
-    Module *module = context->module;
-    Map replaced = {.arena = context->scratch};
-    for (int i = 0; i < module->funcs.count; i++)
-        batch_block(context, module->funcs.at[i]->body, &replaced);
+    Map differentiated = {.arena = context->scratch}, replaced = differentiated;
+    FOR_EACH (func, context->module->funcs)
+        note_differentiated(&differentiated, func);
+    FOR_EACH (func, context->module->funcs)
+        batch_block(context, func->body, map_get(&differentiated, func), &replaced);
     pass_simplify(context);
 }

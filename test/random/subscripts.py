@@ -91,6 +91,7 @@ class Subscripts(Operands):
             f"sum({a}[:, newaxis] * {b}, axis: {self.usually('2', '1', '[0, 2]')})",
             f"sum(transpose({a})[:, :, newaxis] * transpose({b})[:, newaxis], axis: 0)",
             f'einsum("nd,nkd->{self.one_of("nk", "kn", "n")}", {a}, {b}[{picks}])',
+            f'einsum("nqd,nkd->nqk", {a}[:, newaxis], {b}[{picks}])',
             f'einsum("nkd,nk->{self.one_of("nd", "dn", "dkn")}", {b}[{picks}], {a} @ transpose({b}))',
         ]
         self.do(f"total += weigh({self.formula(self.one_of(*spellings))})")

@@ -29,4 +29,5 @@ func paired(x, n) {
 func main() {
   let n = 60000 + len(args())
   print(grad(popped)(f64(1), n), grad(replaced)(f64(1), n), grad(grad(paired))(f64(1), n))
+  print(grad(|x| sum([popped(x * k, n) for k in 1..3 + len(args())]))(f64(1)))
 }

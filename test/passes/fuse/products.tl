@@ -21,4 +21,9 @@ export func looked_up(table: f64[7, 20], at: i64[100, 9], q: f64[100, 20]) -> f6
 func main() {
   print(digest(convolved(wave([2, 50, 9], 1), wave([3, 9, 13], 2))))
   print(digest(looked_up(wave([7, 20], 3), reshape(arange(900) ** 2 % 7, [100, 9]), wave([100, 20], 4))))
+
+  // A gather has all the elements of these products, and yet lacks a letter.
+  let keys = wave([50, 20, 32], 5)[arange(100) % 50]
+  print(digest(einsum("nqd,nkd->nqk", wave([100, 1, 32], 6), keys)))
+  print(wave([2, 16384], 7)[[1, 0]] @ ones([16384, 1], dtype: f64) > 0)
 }

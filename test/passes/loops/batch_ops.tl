@@ -49,4 +49,8 @@ func main() {
   print(digest(value_and_grad(picking)(wave([12, 9], 6), wave([7, 9], 7))))
   print(digest(value_and_grad(sliding)(wave([12, 9], 6), wave([7, 9], 7))))
   print(digest(value_and_grad(leaving_some)(wave([2100, 9], 9), wave([131, 9], 10))))
+
+  // A result of the greatest rank has no room for an axis of blocks.
+  let (w, xs) = (wave([2100, 9], 11), wave([128, 9], 12))
+  print(digest([reshape(x, [1, 1, 1, 1, 1, 1, 9]) * sum(sin(w @ x)) for x in xs]))
 }

@@ -22,7 +22,12 @@ func wrapped(u) { return sum([sin(u[(i - 1) % 20, j]) * u[i, (j + 23) % 21] * j 
 // CHECK:         = map
 func pairs(x) { return sum([sin(x[i] - x[j - 1]) for i in 1..40, j in 1..40]) }
 
+// With no derivative to gain, a comprehension that is only reduced is not stored.
+// CHECK-LABEL: func @main
+// CHECK:       = map {{.*}} < 19 : sum f64
 func main() {
+  let u = wave([20], 4)
+  print(digest(sum([sum([u[i + 1], u[i], 1] * sin(u[i])) for i in 0..19])))
   print(digest(value_and_grad(interior)(wave([20, 21], 1))))
   print(digest(value_and_grad(wrapped)(wave([20, 21], 2))))
   print(digest(value_and_grad(pairs)(wave([40], 3))))

@@ -7,18 +7,25 @@ let _BLOCK = 16
 let _HIGHEST_ORDER = 12   // of a derivative
 
 // Where the squares leave the type's range, a power of two brings them back without rounding.
-func _length(x) {
+func _rescaling(x) {
   let (limit, factor) = x.dtype == f64 ? (2.0 ** 800, 2.0 ** 600) : (2.0 ** 80, 2.0 ** 90)
   let rough = sum(x * x)
-  let scale = _select(rough > limit, x.dtype(1 / factor), _select(rough < 1 / limit, x.dtype(factor), 1))
+  return _select(rough > limit, x.dtype(1 / factor), _select(rough < 1 / limit, x.dtype(factor), 1))
+}
+
+func _length(x) {
+  let scale = _rescaling(x)
   let scaled = x * scale
   return sqrt(sum(scaled * scaled)) / scale
 }
 
 @derivative(of: _length)
 func _length_vjp(x) {
-  let length = _length(x)
-  return (length, |dy| _select(length == 0, 0, dy) * (x / _select(length == 0, 1, length)))
+  let scale = _rescaling(x)
+  let scaled = x * scale
+  let squares = sum(scaled * scaled)
+  let root = sqrt(_select(squares == 0, 1, squares))
+  return (_select(squares == 0, 0, root) / scale, |dy| _select(squares == 0, 0, dy) * (scaled / root))
 }
 
 func norm(x) { return _widely(_length, _floats(x)) }

@@ -69,10 +69,24 @@ static const char *obstacle(const Analysis *a, const Op *op)
 
 /* ---- Varied values ---- */
 
+/* For the functions of a custom derivative, which are not analysed. */
+static bool holds_where(const Func *func, Map *seen)
+{
+    if (func->is_extern || map_get(seen, func))
+        return false;
+    map_put(seen, func, func);
+    FOR_EACH_NESTED_OP (op, func->body)
+        if (op->code == OP_WHERE || (op->callee && holds_where(op->callee, seen)))
+            return true;
+    return false;
+}
+
 static void analyse_call(Analysis *a, const Op *op)
 {
     const Func *callee = op->callee;
     const Summary *summary = NULL;
+    if (callee->vjp)
+        a->summary->has_where |= holds_where(callee->pullback, &(Map){.arena = a->ad->arena});
     if (!callee->vjp && op->code != OP_PULLBACK) {
         int64_t *flags = arena_array(a->ad->arena, int64_t, callee->body->args.count);
         for (int i = 0; i < callee->body->args.count; i++)

@@ -5,17 +5,19 @@
 #include "passes/autodiff/reverse.h"
 #include "passes/rewrite.h"
 
+enum { FEW = 8 /* rows */, SMALL = 256 /* elements */ };
+
 /* Whether one iteration of `map` reads most of an axis, so that a dense adjoint costs no more than the reads did. */
 static bool covers_axis(Builder *b, const Op *map, const Subscript *subscript, Value *x, int axis)
 {
-    enum { FEW = 8, SMALL = 256 };
     int64_t size = x->type->sizes[axis];
     bool picks_large_row = axis == 0 && value_op(subscript->start, OP_BOUND) && type_element_count(x->type) > SMALL;
     if ((size != UNKNOWN_SIZE && size <= FEW && !picks_large_row) || subscript_is_whole(b, subscript, x, axis))
         return true;
     const Value *index = subscript->start;
     return !subscript->count && index->kind == VALUE_ARGUMENT && index->index == 0 && index->block != map->regions[0] &&
-           block_defines(map->regions[0], index) && index->block->parent->operands.at[0] == build_dim(b, x, axis);
+           block_defines(map->regions[0], index) && index->block->parent->operands.at[0] == build_dim(b, x, axis) &&
+           (index->block->parent->code == OP_MAP || loop_is_counted(index->block->parent));
 }
 
 /* Whether an op reads x[i], and x is sure to have a row for every i. A guard in a branch or loop that may never run
@@ -30,9 +32,29 @@ static bool reads_own_row(const Op *op, const Block *body)
     return true;
 }
 
+/* Whether a large tensor that is read by rows is also taken whole, but in a branch that few iterations may enter. */
+static bool seldom_reads_all_rows(const Reverser *r, const Op *map)
+{
+    const Block *body = map->regions[0];
+    Map by_rows = {.arena = r->arena};
+    FOR_EACH_NESTED_OP (op, body) {
+        int64_t count = op->code == OP_EXTRACT ? type_element_count(op->operands.at[0]->type) : 0;
+        if ((count == UNKNOWN_SIZE || count > SMALL) && reads_own_row(op, body) && is_active(r, op->operands.at[0]))
+            map_put(&by_rows, op->operands.at[0], op);
+    }
+    FOR_EACH_NESTED_OP (op, body)
+        FOR_EACH (x, op->operands)
+            if (op->block->parent->code == OP_IF && op->code != OP_EXTRACT && op->code != OP_DIM &&
+                map_get(&by_rows, x) && !block_defines(body, x))
+                return true;
+    return false;
+}
+
 static bool is_scatter(const Reverser *r, const Op *map)
 {
     Builder b = builder_before(r->module, (Op *)map);
+    if (seldom_reads_all_rows(r, map))
+        return true;
     FOR_EACH_NESTED_OP (op, map->regions[0]) {
         if (op->callee && op->callee->derivative_effects & FX_ORDERED)
             return true;

@@ -34,8 +34,11 @@ static Value *times(const Rule *r, Value *d, Value *factor)
 
 static Value *over(const Rule *r, Value *d, Value *divisor)
 {
-    return r->is_masked ? binary(r, OP_SCALE, d, binary(r, OP_DIV, number(r, 1), divisor))
-                        : binary(r, OP_DIV, d, divisor);
+    if (!r->is_masked)
+        return binary(r, OP_DIV, d, divisor);
+    Value *is_regular = binary(r, OP_LT, number(r, 0), unary(r, OP_ABS, divisor));
+    Value *counts = binary(r, OP_OR, is_regular, binary(r, OP_NE, d, number(r, 0)));
+    return binary(r, OP_DIV, d, build_elementwise(r->b, OP_WHERE, VALUES(counts, divisor, number(r, 1))));
 }
 
 static Value *keep_if(const Rule *r, Value *condition, Value *d)
@@ -143,7 +146,9 @@ static Value *unary_partial(const Rule *r, Opcode code, Value *x, Value *z, Valu
 
 static Value *binary_partial(const Rule *r, const Op *op, int operand, Value *d)
 {
-    Value *x = op->operands.at[0], *y = op->operands.at[1], *z = op->results.at[0];
+    Value *x = build_convert(r->b, op->operands.at[0], r->dtype);
+    Value *y = build_convert(r->b, op->operands.at[1], r->dtype);
+    Value *z = build_convert(r->b, op->results.at[0], r->dtype);
     Value *own = operand ? y : x, *other = operand ? x : y;
     switch (op->code) {
     case OP_ADD: return d;
@@ -179,7 +184,11 @@ Value *build_partial(Builder *b, const Op *op, int operand, Value *d, bool is_ma
     }
     if (op->operands.count == 1)
         return unary_partial(&r, op->code, op->operands.at[0], op->results.at[0], d);
-    return binary_partial(&r, op, operand, d);
+    /* These take several steps, and one of those may leave the range of 16 bits, or lose an exponent's parity. */
+    if (dtype_is_half(r.dtype) && (op->code == OP_DIV || op->code == OP_MOD || op->code == OP_POW))
+        r.dtype = DT_F32;
+    Value *partial = binary_partial(&r, op, operand, build_convert(b, d, r.dtype));
+    return partial ? build_convert(b, partial, d->type->dtype) : NULL;
 }
 
 Value *build_unreduce(Builder *b, const Op *reduce, Value *x)

@@ -10,6 +10,7 @@ typedef struct {
     const Block *loop; /* the body of the innermost loop round the forward block, or NULL */
     Map needed;
     Map brought; /* forward value to reverse value */
+    Map adopted; /* values from outside an arm, which it saves as its own */
 } Bringer;
 
 enum { MOST_DEPTH = 6 }; /* of a chain of ops that is computed again */
@@ -144,13 +145,17 @@ static bool is_solid(const Value *value, int depth)
            is_solid(loop->regions[0]->last->operands.at[value->index], depth - 1);
 }
 
-/* Copying it costs less than keeping memory of its own would. */
-static bool is_tiny(const Value *value)
+/* Copying so few elements costs less than keeping memory of their own would. */
+static bool is_few(const Type *type)
 {
     enum { TINY = 128 };
+    return type_is_array(type) && type_element_count(type) > 0 && type_element_count(type) <= TINY;
+}
+
+static bool is_tiny(const Value *value)
+{
     const Type *type = value->type;
-    int64_t count = type_is_array(type) ? type_element_count(type) : 0;
-    return type_is_scalar(type) || (count > 0 && count <= TINY && type->rank < MAX_RANK && is_solid(value, MOST_DEPTH));
+    return type_is_scalar(type) || (is_few(type) && type->rank < MAX_RANK && is_solid(value, MOST_DEPTH));
 }
 
 /* A counted loop's tiny values fill a tensor that is made before it, and anything else a list. */
@@ -198,9 +203,10 @@ static Value *save(const Bringer *t, Builder *reverse, Value *value)
 
 static Value *bring(Bringer *t, Builder *reverse, Value *value)
 {
-    if (value_block(value) != t->pair->forward || map_get(&t->brought, value))
+    bool is_adopted = map_get(&t->adopted, value);
+    if ((value_block(value) != t->pair->forward && !is_adopted) || map_get(&t->brought, value))
         return remap(&t->brought, value);
-    if (should_compute_again(t, value)) {
+    if (!is_adopted && should_compute_again(t, value)) {
         for (int i = 0; i < value->op->operands.count; i++)
             bring(t, reverse, value->op->operands.at[i]);
         Op *again = build_clone(reverse, value->op, &t->brought);
@@ -220,10 +226,24 @@ static void bring_operands(Bringer *t, Builder *reverse, Op *op)
         op->operands.at[i] = bring(t, reverse, op->operands.at[i]);
 }
 
+/* A tensor that may be updated later must not be kept, and so copied, for the sake of an arm that is not taken. */
+static void adopt_changing_tensors(Bringer *t)
+{
+    const Block *arm = t->pair->forward;
+    FOR_EACH_NESTED_OP (op, arm) {
+        FOR_EACH (x, op->operands) {
+            bool repeats = t->loop ? block_defines(t->loop, x) : !t->r->is_root;
+            if (type_is_array(x->type) && !block_defines(arm, x) && repeats && !is_few(x->type) &&
+                !may_keep_whole(x, t->r->is_root))
+                map_put(&t->adopted, x, op);
+        }
+    }
+}
+
 void bring_primals(const Reverser *r, const BlockPair *pair)
 {
     Arena arena = {0};
-    Bringer t = {r, pair, pair->forward, {.arena = &arena}, {.arena = &arena}};
+    Bringer t = {r, pair, pair->forward, {.arena = &arena}, {.arena = &arena}, {.arena = &arena}};
     while (t.loop->parent && t.loop->parent->code != OP_LOOP)
         t.loop = t.loop->parent->block;
     if (!t.loop->parent)
@@ -237,6 +257,8 @@ void bring_primals(const Reverser *r, const BlockPair *pair)
         if (op_is_view(op) && map_get(&t.needed, op->results.at[0]) && should_compute_again(&t, op->results.at[0]))
             map_put(&t.needed, op->operands.at[0], op);
     prefer_sources(&t);
+    if (pair->forward->parent && pair->forward->parent->code == OP_IF)
+        adopt_changing_tensors(&t);
 
     FOR_EACH_OP (op, pair->reverse) {
         Builder before = builder_before(r->module, op);

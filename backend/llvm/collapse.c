@@ -75,6 +75,9 @@ void collapse_nest(Emitter *e, Task *task)
          task->op->code == OP_MAP && (inner = sole_inner_map(task->op)) && can_collapse(e, task, inner);) {
         LLVMValueRef zero = llvm_i64(e, 0);
         bind_value(e, task->op->regions[0]->args.at[0], zero);
+        FOR_EACH_NESTED_OP (op, inner->regions[0])
+            if (uses_of(op, inner->regions[0]->args.at[0]))
+                vec_push(e->arena, &task->overrun, op->operands.at[0]);
         task->op = inner;
         task->iterations = emit_mul(e, task->iterations, value_of(e, inner->operands.at[0]));
         for (int k = 0; k < inner->results.count; k++) {

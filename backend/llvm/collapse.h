@@ -8,6 +8,7 @@ typedef struct {
     const Op *op;
     LLVMValueRef iterations; /* of a map, in place of its own count */
     Sink *sinks;             /* one for each result */
+    Values overrun;          /* inputs that a collapsed index reads past an axis of, whose layout must stay */
 } Task;
 
 /* While the task's map only yields what a map inside it makes, and memory allows it, that one takes over. */

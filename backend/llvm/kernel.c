@@ -38,8 +38,8 @@ static void emit_serially(Emitter *e, const Task *task)
 
 static Task new_task(Emitter *e, const Op *op, const Sink *sinks)
 {
-    Task task = {op, op->code == OP_MAP ? value_of(e, op->operands.at[0]) : NULL,
-                 arena_array(e->arena, Sink, op->results.count)};
+    Task task = {.op = op, .sinks = arena_array(e->arena, Sink, op->results.count)};
+    task.iterations = op->code == OP_MAP ? value_of(e, op->operands.at[0]) : NULL;
     memcpy(task.sinks, sinks, op->results.count * sizeof *sinks);
     return task;
 }
@@ -227,6 +227,14 @@ static void launch_kernel(Emitter *e, const Task *task, Work work)
     }
 }
 
+static bool may_be_reordered(const Task *task, const Value *input)
+{
+    FOR_EACH (overrun, task->overrun)
+        if (overrun == input)
+            return false;
+    return type_is_array(input->type);
+}
+
 /* Launches a map with its own copies of the inputs that it would read many times with a stride. */
 static void launch_with_best_layouts(Emitter *e, const Task *task, Work work)
 {
@@ -235,7 +243,7 @@ static void launch_with_best_layouts(Emitter *e, const Task *task, Work work)
     Item *originals = arena_array(e->arena, Item, inputs.count);
 
     for (int k = 0; k < inputs.count; k++) {
-        int axis = type_is_array(inputs.at[k]->type) ? best_input_axis(e, task->op, inputs.at[k]) : -1;
+        int axis = may_be_reordered(task, inputs.at[k]) ? best_input_axis(e, task->op, inputs.at[k]) : -1;
         if (axis < 0)
             continue;
         originals[k] = item_of(e, inputs.at[k]);

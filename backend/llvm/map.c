@@ -25,8 +25,8 @@ Range whole_range(Emitter *e, LLVMValueRef count)
 {
     int64_t known;
     if (llvm_is_known(count, &known) && known > 0)
-        return (Range){llvm_i64(e, 0), count, known, known};
-    return (Range){llvm_i64(e, 0), count, INT64_MAX, 1};
+        return (Range){llvm_i64(e, 0), count, known, known, 0};
+    return (Range){llvm_i64(e, 0), count, INT64_MAX, 1, 0};
 }
 
 Range part_of_range(Emitter *e, const Range *range, LLVMValueRef offset, LLVMValueRef size, int64_t size_multiple)
@@ -37,6 +37,7 @@ Range part_of_range(Emitter *e, const Range *range, LLVMValueRef offset, LLVMVal
         part.most = known < part.most ? known : part.most;
         size_multiple = known;
     }
+    part.alignment = greatest_common_divisor(range->alignment, size_multiple);
     part.multiple = greatest_common_divisor(range->multiple, size_multiple);
     part.length =
         part.multiple == part.most ? llvm_i64(e, part.most) : emit_min(e, size, emit_sub(e, range->length, offset));

@@ -3,11 +3,12 @@
 
 #include "backend/llvm/frame.h"
 
-/* Some iterations of a map. They start at a multiple of the lanes of its vector loop, if it has one. */
+/* Some iterations of a map. */
 typedef struct {
     LLVMValueRef start, length;
-    int64_t most;     /* a bound on the length, or INT64_MAX */
-    int64_t multiple; /* a factor of it */
+    int64_t most;      /* a bound on the length, or INT64_MAX */
+    int64_t multiple;  /* a factor of it */
+    int64_t alignment; /* a factor of the start, or 0 if that is 0; the lanes of a vector loop must divide it */
 } Range;
 
 Range whole_range(Emitter *e, LLVMValueRef count);

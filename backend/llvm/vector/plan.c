@@ -294,7 +294,7 @@ static int choose_unrolling(Emitter *e, const VectorPlan *plan, const Range *ran
         if (unrolling == 2 ? waits : plan->has_costly_op && range->most >= LEAST_LONG_ROW && range->most < INT64_MAX)
             most_work = MOST_WAITING_WORK * unrolling;
         bool adds_tail = range->multiple % plan->lanes == 0 && range->multiple % wide != 0;
-        bool fits = wide <= range->most && wide * widest <= MOST_SHUFFLED_LANES &&
+        bool fits = wide <= range->most && range->alignment % wide == 0 && wide * widest <= MOST_SHUFFLED_LANES &&
                     unrolling * folds <= e->target->vector_registers / 2;
         if (unrolling * work <= most_work && fits && !adds_tail)
             return unrolling;

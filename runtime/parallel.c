@@ -221,10 +221,14 @@ static int32_t gather_team(int32_t wanted)
     if (pool.started + 1 >= wanted)
         return wanted;
 
-    sigset_t all, before; /* signals are for the threads of whoever embeds us */
+    sigset_t all, before; /* signals are for the threads of whoever embeds us, but for a thread's own faults */
     pthread_t thread;
 
     sigfillset(&all);
+    sigdelset(&all, SIGSEGV);
+    sigdelset(&all, SIGBUS);
+    sigdelset(&all, SIGILL);
+    sigdelset(&all, SIGFPE);
     pthread_sigmask(SIG_SETMASK, &all, &before);
     for (; pool.started + 1 < wanted; pool.started++) {
         if (rt_thread_start(&thread, thread_count, serve, &pool.threads[pool.started + 1]) != 0)

@@ -32,7 +32,8 @@ static char tall_letter(const Op *op)
         if (types[part]->rank != 2 || type_element_count(types[part]) <= 0 ||
             type_element_count(types[part]) > INT32_MAX)
             return 0;
-    for (int weights = 0; weights < 3; weights++) {
+    int choices = dtype_is_half(types[0]->dtype) ? 2 : 3; /* each part of a sum would be rounded to 16 bits */
+    for (int weights = 0; weights < choices; weights++) {
         int first = (weights + 1) % 3, second = (weights + 2) % 3;
         char letter = letters.parts[first][0];
         int64_t rows = types[first]->sizes[0], count = type_element_count(types[weights]);

@@ -5,6 +5,7 @@
  * Each nest is rebuilt with its stacked axes outside its folded ones, where the schedule spreads them over the grid. */
 #include "passes/gpu/nests.h"
 #include "passes/lower/element.h"
+#include "passes/partition/partition.h"
 #include "passes/passes.h"
 #include "passes/rewrite.h"
 
@@ -25,15 +26,30 @@ enum {
 typedef struct {
     Module *module;
     Arena *arena;
+    Accelerator *accelerator;
     Map replaced;
 } Splitter;
 
 /* ---- Maps that both stack and fold are computed twice, once for each ---- */
 
+static bool is_mixed(const Op *map)
+{
+    return map_stack_count(map) > 0 && map_stack_count(map) < map->results.count;
+}
+
+/* The host rounds differently, so an extreme that the device found might equal none of the host's elements. */
+static bool would_part_from_extreme(const Splitter *s, const Op *map)
+{
+    Partition p = {.module = s->module, .arena = s->arena, .accelerator = s->accelerator};
+    for (int k = 0; k < map->results.count && s->accelerator; k++)
+        if (map->ints.at[k] >= COMBINE_MAX && dtype_is_float(map->results.at[k]->type->dtype))
+            return kernel_obstacle(&p, map) != NULL;
+    return false;
+}
+
 static void separate(Splitter *s, Op *map)
 {
-    if (map_stack_count(map) == 0 || map_stack_count(map) == map->results.count ||
-        op_work(map, SMALL_KERNEL) < SMALL_KERNEL)
+    if (!is_mixed(map) || op_work(map, SMALL_KERNEL) < SMALL_KERNEL || would_part_from_extreme(s, map))
         return;
     Builder b = builder_before(s->module, map);
     Op *copies[2];
@@ -277,7 +293,7 @@ static void visit_kernels(Splitter *s, const Block *block, void (*visit)(Splitte
 
 static void rewrite_kernels(PassContext *context, void (*visit)(Splitter *s, Op *map))
 {
-    Splitter s = {context->module, context->scratch, {.arena = context->scratch}};
+    Splitter s = {context->module, context->scratch, context->accelerator, {.arena = context->scratch}};
     for (int i = 0; i < s.module->funcs.count; i++) {
         visit_kernels(&s, s.module->funcs.at[i]->body, visit);
         replace_in_block(&s.replaced, s.module->funcs.at[i]->body);

@@ -177,6 +177,9 @@ static Value **batch_known_count(const PassContext *context, Op *map, int64_t el
 {
     Module *module = context->module;
     int64_t count = map->operands.at[0]->constant.i, block = choose_block(count, elements);
+    for (int k = 0; k < map->results.count && block < count; k++)
+        if (map->ints.at[k] == COMBINE_SUM && dtype_is_half(map->results.at[k]->type->dtype))
+            return NULL; /* each block's sum would be rounded to 16 bits */
     Value **results = block > 0 ? batch_range(context, map, 0, count / block, const_i64(module, block)) : NULL;
     if (!results || count % block == 0)
         return results;

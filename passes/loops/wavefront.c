@@ -89,8 +89,20 @@ static bool has_independent_diagonals(const Nest *nest)
 
 /* ---- The nest's form ---- */
 
+/* Scalarisation leaves the extreme of a few scalars as it is, for the sake of its derivative at ties. */
+static bool is_extreme_of_scalars(const Op *op)
+{
+    return op->code == OP_REDUCE && op->ints.at[0] >= COMBINE_MAX && value_op(op->operands.at[0], OP_TENSOR) &&
+           type_is_scalar(op->results.at[0]->type) && dtype_is_float(op->results.at[0]->type->dtype);
+}
+
 static bool is_on_scalars(const Nest *nest, const Op *op)
 {
+    if (op->code == OP_TENSOR || is_extreme_of_scalars(op))
+        return true;
+    FOR_EACH (x, op->operands)
+        if (value_op(x, OP_TENSOR) && block_defines(nest->outer->regions[0], x))
+            return false;
     if (op->code == OP_EXTRACT) /* but not from a table as it was before this row */
         return type_is_scalar(op->results.at[0]->type) && value_block(op->operands.at[0]) != nest->outer->regions[0];
     if (op->code == OP_INSERT || op->code == OP_ACCUMULATE) {
@@ -139,6 +151,27 @@ static bool is_table_filling(const Nest *nest)
 
 /* ---- Diagonals ---- */
 
+/* The extreme as a constant, less the mean of its differences from the terms that tie for it. Those are 0, and give
+ * each an equal share of the derivative. An infinite extreme is just the mean of such terms. */
+static Value *build_extreme(Builder *b, const Op *reduce, const Map *values)
+{
+    const Values *terms = &reduce->operands.at[0]->op->operands;
+    DType dtype = reduce->results.at[0]->type->dtype;
+    Value *zero = const_number(b->module, dtype, 0), *peak = remap(values, terms->at[0]), *gaps = zero, *ties = zero;
+    for (int i = 1; i < terms->count; i++)
+        peak = build_binary(b, combiner_opcode((Combiner)reduce->ints.at[0]), peak, remap(values, terms->at[i]));
+    peak = build_typed(b, OP_STOP_GRADIENT, peak->type, VALUES(peak));
+
+    Value *is_finite = build_binary(b, OP_EQ, build_binary(b, OP_SUB, peak, peak), zero);
+    Value *base = build_select(b, is_finite, peak, zero);
+    FOR_EACH (term, *terms) {
+        Value *x = remap(values, term), *is_tied = build_binary(b, OP_EQ, x, peak);
+        gaps = build_binary(b, OP_ADD, gaps, build_select(b, is_tied, build_binary(b, OP_SUB, base, x), zero));
+        ties = build_binary(b, OP_ADD, ties, build_convert(b, is_tied, dtype));
+    }
+    return build_binary(b, OP_SUB, base, build_binary(b, OP_DIV, gaps, ties));
+}
+
 /* A scalar op on operands of which some have become vectors. */
 static Value *build_on_diagonal(Builder *b, const Op *op, const Map *values)
 {
@@ -153,6 +186,7 @@ static Value *build_on_diagonal(Builder *b, const Op *op, const Map *values)
     case OP_EXTRACT: return build_extract(b, operands[0], &index);
     case OP_INSERT:
     case OP_ACCUMULATE: return build_update(b, op->code, operands[0], operands[1], &index);
+    case OP_REDUCE: return build_extreme(b, op, values);
     case OP_DIM: return build_dim(b, operands[0], (int)op->ints.at[0]);
     case OP_STOP_GRADIENT: return build_typed(b, op->code, operands[0]->type, operands, 1);
     default: return rebuild_elementwise(b, op, operands);
@@ -184,7 +218,7 @@ static Op *build_skewed(PassContext *context, Builder b, const Nest *nest)
     for (int k = 1; k < cells->args.count; k++)
         map_put(&values, cells->args.at[k], remap(&values, nest->inner->operands.at[k]));
     FOR_EACH_NESTED_OP (op, rows)
-        if (op != nest->inner && op->code != OP_YIELD)
+        if (op != nest->inner && op->code != OP_YIELD && op->code != OP_TENSOR)
             map_put(&values, op->results.at[0], build_on_diagonal(&body, op, &values));
     for (int k = 1; k < cells->args.count; k++)
         loop_set_next(loop, remap(&values, cells->args.at[k]), remap(&values, cells->last->operands.at[k]));

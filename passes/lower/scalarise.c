@@ -71,10 +71,28 @@ static void fold_into(Builder *b, Value **total, Combiner combiner, Value *item)
     *total = *total ? build_binary(b, combiner_opcode(combiner), *total, item) : item;
 }
 
+static bool is_held_constant(const Value *x)
+{
+    for (int i = 0; value_op(x, OP_TENSOR) && i < x->op->operands.count; i++)
+        if (!is_held_constant(x->op->operands.at[i]))
+            return false;
+    return value_is_constant(x) || value_op(x, OP_TENSOR) || value_op(x, OP_STOP_GRADIENT);
+}
+
+/* Three or more ties share a derivative equally, which they would not along a chain of pairs. */
+static bool may_share_among_ties(const Op *reduce)
+{
+    const Value *x = reduce->operands.at[0];
+    return reduce->ints.at[0] >= COMBINE_MAX && dtype_is_float(x->type->dtype) && !is_held_constant(x) &&
+           type_element_count(x->type) > 2 * type_element_count(reduce->results.at[0]->type);
+}
+
 static bool expand_reduce(const Scalariser *s, Builder *b, const Op *op, Value **out)
 {
     Value *x = op->operands.at[0];
     if (!is_within(x->type, s->most) || dtype_is_half(x->type->dtype))
+        return false;
+    if (s->module->stage == STAGE_SOURCE && may_share_among_ties(op))
         return false;
     for (int64_t i = 0; i < type_element_count(x->type); i++) {
         Value *indices[MAX_RANK] = {0}, *kept[MAX_RANK] = {0};

@@ -52,17 +52,26 @@ static void end_block_at(Simplifier *s, const Op *guard)
         yield->operands.at[i] = const_none(s->module, yield->operands.at[i]->type);
 }
 
+/* A fact about a value from outside a loop may decide a guard that would have kept an invariant op inside it. */
+static void learn_in_scope(Simplifier *s, const Block *block, const Value *value, Value *equal)
+{
+    Scope *scope = map_get(&s->open, block);
+    scope->has_invariant_guard |= !value_is_constant(value) && value != equal && value_block(value) != block;
+    learn(s, block, value, equal);
+}
+
 static void learn_from_guard(Simplifier *s, const Block *block, Value *condition)
 {
     const Op *equality = value_op(condition, OP_EQ);
     if (equality && equality->operands.at[0]->type->dtype == DT_I64) {
         Value *x = simplified(s, equality->operands.at[0]), *y = simplified(s, equality->operands.at[1]);
-        if (value_is_constant(y) || (value_op(x, OP_DIM) && !value_op(y, OP_DIM)))
-            learn(s, block, x, y);
-        else
-            learn(s, block, y, x);
+        bool x_varies = value_block(x) == block, y_varies = value_block(y) == block;
+        bool replaces_x = value_is_constant(y) || (value_op(x, OP_DIM) && !value_op(y, OP_DIM));
+        if (op_repeats(block->parent) && x_varies != y_varies)
+            replaces_x = x_varies;
+        learn_in_scope(s, block, replaces_x ? x : y, replaces_x ? y : x);
     }
-    learn(s, block, condition, const_bool(s->module, true));
+    learn_in_scope(s, block, condition, const_bool(s->module, true));
 }
 
 /* ---- Hoisting and merging ---- */

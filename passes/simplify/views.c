@@ -113,9 +113,10 @@ static Value *extract_of_extract(Builder *b, const Op *inner, const Index *outer
         if (!slice->count)
             continue;
         Subscript subscript = outer->at[next++];
+        if (__builtin_mul_overflow(subscript.step, slice->step, &subscript.step))
+            subscript.step = 1; /* it takes one element at most */
         Value *offset = build_binary(b, OP_MUL, subscript.start, const_i64(b->module, slice->step));
-        *slice = (Subscript){build_binary(b, OP_ADD, offset, slice->start), subscript.count,
-                             (int64_t)((uint64_t)subscript.step * (uint64_t)slice->step)};
+        *slice = (Subscript){build_binary(b, OP_ADD, offset, slice->start), subscript.count, subscript.step};
     }
     while (next < outer->count)
         index.at[index.count++] = outer->at[next++];

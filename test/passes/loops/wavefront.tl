@@ -66,6 +66,17 @@ func scattered(start) {
   return sum(table)
 }
 
+// Three cells that tie share the derivative equally, and an infinite or NaN one stays so.
+// CHECK-LABEL: func @tied
+// CHECK:       tanh {{.*}} : f64[?]
+func tied(start) {
+  var table = start
+  for i in 1..30 {
+    for j in 1..30 { table[i, j] = max([table[i - 1, j], table[i, j - 1], table[i - 1, j - 1]]) + 0 * tanh(start[i, j]) }
+  }
+  return table[29, 29]
+}
+
 func main() {
   for sizes in [[0, 40], [30, 0], [1, 1], [5, 40], [24, 40], [33, 25]] {
     print(digest(value_and_grad(warp)(wave([sizes[0]], 1), wave([sizes[1]], 2))))
@@ -74,4 +85,10 @@ func main() {
   print(digest(value_and_grad(relax_backwards)(wave([30, 30], 4))))
   print(digest(value_and_grad(offset)(wave([30, 30], 5), 2 + len(args()))))
   print(digest(value_and_grad(scattered)(wave([30, 30], 6))))
+  for corner in [f64(1), inf, nan] {
+    var level = ones([30, 30], dtype: f64)
+    level[0, :2] = corner
+    let (peak, shares) = value_and_grad(tied)(level)
+    print(peak, digest(shares))
+  }
 }

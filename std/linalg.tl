@@ -206,7 +206,11 @@ func _eliminate(a) {
 
 func _determinant(a) {
   let (lu, _, parity) = _factor(a)
-  return a.dtype(parity * prod(f64(diag(lu))) + 0)   // adding 0 clears the sign of a zero
+  let pivots = f64(diag(lu))
+  var product = prod(pivots)
+  // It may have left the range only on its way.
+  if product == 0 || !is_finite(product) { product = prod(sign(pivots)) * exp(sum(log(abs(pivots)))) }
+  return a.dtype(parity * product + 0)   // adding 0 clears the sign of a zero
 }
 
 // Whether the inverse is accurate, going by the pivots.

@@ -3,13 +3,16 @@
 // The comparison is false for NaN, which therefore passes.
 func relu(x) { return _select(x <= 0, 0, x) }
 
-func silu(x) { return _widely(|t| t * sigmoid(t), x) }
+// `f(x)`, where integers count as f32.
+func _activate(f, x) { return _widely(f, __is_float(x) ? x : f32(x)) }
+
+func silu(x) { return _activate(|t| t * sigmoid(t), x) }
 
 // Each side is the whole function, written so that exp cannot overflow. `max` and `abs` would put a kink at 0.
-func softplus(x) { return _widely(|t| _select(t > 0, t, 0) + log1p(exp(_select(t > 0, -t, t))), x) }
+func softplus(x) { return _activate(|t| _select(t > 0, t, 0) + log1p(exp(_select(t > 0, -t, t))), x) }
 
 func gelu(x, approximate = false) {
-  return _widely(|t| {
+  return _activate(|t| {
     if !approximate { return 0.5 * t * __op("erfc", t * -sqrt(0.5)) }
     // (1 + tanh(u)) / 2 is sigmoid(2 * u), which keeps its small values. It has saturated long before the square's cap.
     let square = t * t

@@ -271,8 +271,8 @@ static void add_inout(Checker *c, Evaluated *evaluated, const Name *label, Place
     for (int i = 0; i < evaluated->places.count; i++) {
         if (places_overlap(c, &evaluated->places.at[i], &place)) {
             move_to(c, &place.root->loc);
-            fail(c, "two '&' arguments of this call name '%s'",
-                 place.root->kind == EXPR_NAME ? place.root->text : "value");
+            const Expr *named = place.root->kind == EXPR_FIELD ? place.root->base : place.root;
+            fail(c, "two '&' arguments of this call name '%s'", named->kind == EXPR_NAME ? named->text : "value");
         }
     }
     vec_push(c->arena, &evaluated->places, place);

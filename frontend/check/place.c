@@ -29,7 +29,7 @@ void place_add_field(Checker *c, Place *place, const Expr *field)
     if (strcmp(field->text, "value") == 0) {
         Val *holder = place_read(c, place);
         if (holder->kind == VAL_VARIABLE) {
-            *place = (Place){.root = field, .variable = holder};
+            *place = (Place){.root = field, .symbol = place->steps.count ? NULL : place->symbol, .variable = holder};
             return;
         }
     }

@@ -4,11 +4,13 @@
 
 typedef struct {
     bool has_loose, has_typed;
+    bool has_users_function; /* which must not run once for each width */
     DType dtype;
 } Floats;
 
 static void find_floats(const Val *val, Floats *floats)
 {
+    floats->has_users_function |= val->kind == VAL_FUNCTION && !val->callable->unit->is_std;
     floats->has_loose |= is_float(val) && val->typing == LOOSE;
     if ((is_float(val) && val->typing == TYPED) || (val->kind == VAL_DTYPE && dtype_is_float(val->dtype))) {
         floats->has_typed = true;
@@ -54,7 +56,7 @@ Val *call_standard(Checker *c, Call *call)
         find_floats(call->args[i].val, &floats);
     bool is_opaque = callable->derivative || (callable->decl && callable->decl->is_checkpoint);
 
-    if (callable->unit == c->builtins && callable->decl && floats.has_loose) {
+    if (callable->unit == c->builtins && callable->decl && floats.has_loose && !floats.has_users_function) {
         if (!floats.has_typed) {
             Val *narrow = expand_in(c, call, DT_F32);
             return pair_widths(c, narrow, expand_in(c, call, DT_F64));

@@ -179,6 +179,19 @@ static void emit_blocks(Emitter *e, const Op *map, const VectorPlan *plan, const
     emit_end_for(e, &blocks);
 }
 
+/* A value that has an item is taken to be in sight, which those of a map's other version are not. */
+static void forget_items(Emitter *e, const Block *block)
+{
+    FOR_EACH (argument, block->args)
+        map_put(&e->frame->items, argument, NULL);
+    FOR_EACH_OP (op, block) {
+        FOR_EACH (result, op->results)
+            map_put(&e->frame->items, result, NULL);
+        for (int r = 0; r < 2 && op->regions[r]; r++)
+            forget_items(e, op->regions[r]);
+    }
+}
+
 void emit_map(Emitter *e, const Op *map, const Range *range, const Sink *sinks)
 {
     VectorPlan *plan = e->frame->vectorises ? plan_vector_loop(e, map, range) : NULL;
@@ -190,6 +203,7 @@ void emit_map(Emitter *e, const Op *map, const Range *range, const Sink *sinks)
     Conditional choice = emit_if(e, suits);
     emit_blocks(e, map, plan, range, sinks);
     emit_else(e, &choice);
+    forget_items(e, map->regions[0]);
     emit_blocks(e, map, NULL, range, sinks);
     emit_end_if(e, &choice);
 }

@@ -111,6 +111,16 @@ static bool is_made_in(const Value *value, const Block *block)
     return value->kind == VALUE_RESULT && value->op->block == block;
 }
 
+/* Whether a guard lies between two ops of a block. What comes after it may rely on it, and so must not be done before.
+ */
+static bool is_guarded_from(const Op *first, const Op *last)
+{
+    for (const Op *op = first->next; op != last; op = op->next)
+        if (op_effects(op) & FX_PINNED)
+            return true;
+    return false;
+}
+
 bool offer_sink(Emitter *e, const Op *yield, const Value *value, const Sink *sink)
 {
     if (!type_is_array(value->type))
@@ -120,6 +130,8 @@ bool offer_sink(Emitter *e, const Op *yield, const Value *value, const Sink *sin
            is_update_of(value->op, value->op->operands.at[0]))
         value = value->op->operands.at[0];
     if (!is_made_in(value, yield->block) || !can_write(value, sink->combiner) || map_get(&e->frame->sinks, value))
+        return false;
+    if (type_element_count(value->type) == UNKNOWN_SIZE && is_guarded_from(value->op, yield))
         return false;
 
     Locality locality = {.yield = yield, .is_dense = sink->tensor.dense, .is_whole = true};
@@ -187,7 +199,7 @@ static bool can_update_early(const Emitter *e, const Op *maker, const Op *update
             reads(op, target) || reads(op, original) || (*unique && may_unshare(e, op, target)))
             return false;
     }
-    return true;
+    return !is_guarded_from(maker, update);
 }
 
 /* If all that becomes of a result is to be inserted or accumulated, gives it that place. */

@@ -98,6 +98,12 @@ static bool is_assumed(const VectorPlan *plan, const Op *op)
     return false;
 }
 
+/* A tail is short, but the edge of a stencil may be as long as its map. */
+static LLVMValueRef emit_lanes_left(Emitter *e, const VectorPlan *plan, LLVMValueRef left, int lanes)
+{
+    return emit_first_lanes(e, plan->assumed.count ? emit_min(e, left, llvm_i64(e, lanes)) : left, lanes);
+}
+
 static void emit_loop_of_trips(Emitter *e, const VectorLoop *v, LLVMValueRef from, LLVMValueRef to, int lanes,
                                Trips trips)
 {
@@ -109,7 +115,7 @@ static void emit_loop_of_trips(Emitter *e, const VectorLoop *v, LLVMValueRef fro
     if (trips == TRIPS_MAIN)
         emit_prefetches(e, plan->map, index, lanes);
     e->frame->lanes = lanes;
-    e->frame->mask = trips == TRIPS_MASKED ? emit_first_lanes(e, emit_sub(e, to, loop.index), lanes) : NULL;
+    e->frame->mask = trips == TRIPS_MASKED ? emit_lanes_left(e, plan, emit_sub(e, to, loop.index), lanes) : NULL;
     bind_item(e, body->args.at[0], (Item){.value = index, .step = lanes > 1 ? llvm_i64(e, 1) : NULL});
     FOR_EACH (op, plan->inside) {
         if (trips == TRIPS_MAIN && is_assumed(plan, op))

@@ -1,6 +1,7 @@
 /* Admits a map's ops to a vector loop, one by one, and chooses its width. */
 #include "backend/llvm/vector/plan.h"
 
+#include "backend/llvm/kernel.h"
 #include "backend/llvm/layout.h"
 #include "backend/llvm/vector/interior.h"
 #include "backend/llvm/vector/lanes.h"
@@ -126,12 +127,14 @@ static bool admit_sizes(VectorPlan *plan, const Op *op)
     for (int k = 0; k < op->results.count; k++)
         if (type_element_count(op->results.at[k]->type) > MOST_LANE_ELEMENTS)
             return false;
-    for (int k = 0; k < op->operands.count; k++) {
-        if (block_defines(plan->map->regions[0], op->operands.at[k]))
+    bool is_open = false;
+    FOR_EACH (size, op->operands) {
+        if (block_defines(plan->map->regions[0], size))
             return false;
-        if (!value_is_constant(op->operands.at[k]))
-            vec_push(&plan->program->arena, &plan->open_sizes, op->operands.at[k]);
+        is_open |= !value_is_constant(size);
     }
+    if (is_open)
+        vec_push(&plan->program->arena, &plan->open_makers, op);
     return true;
 }
 
@@ -331,13 +334,27 @@ VectorPlan *plan_vector_loop(Emitter *e, const Op *map, const Range *range)
     return plan;
 }
 
+/* At most one more than a lane may have. Its op may never run, so a size may be anything, even negative. */
+static LLVMValueRef capped_element_count(Emitter *e, const Op *maker, int result)
+{
+    LLVMValueRef sizes[MAX_RANK], count = llvm_i64(e, 1), cap = llvm_i64(e, MOST_LANE_ELEMENTS + 1);
+    if (maker->code == OP_MAP)
+        kernel_result_sizes(e, maker, result, sizes);
+    for (int axis = 0; axis < maker->results.at[result]->type->rank; axis++) {
+        LLVMValueRef size = maker->code == OP_MAP ? sizes[axis] : value_of(e, maker->operands.at[axis]);
+        count = emit_min(e, emit_mul(e, count, emit_intrinsic(e, "llvm.umin", ARGS(size, cap))), cap);
+    }
+    return count;
+}
+
 LLVMValueRef emit_vector_loop_suits(Emitter *e, const VectorPlan *plan, const Range *range)
 {
-    if (!plan->open_sizes.count)
+    if (!plan->open_makers.count)
         return NULL;
     LLVMValueRef largest = llvm_i64(e, 0), half_full = llvm_i64(e, plan->lanes / 2);
-    for (int k = 0; k < plan->open_sizes.count; k++)
-        largest = emit_max(e, largest, value_of(e, plan->open_sizes.at[k]));
+    FOR_EACH (maker, plan->open_makers)
+        for (int k = 0; k < maker->results.count; k++)
+            largest = emit_max(e, largest, capped_element_count(e, maker, k));
     LLVMValueRef fits = LLVMBuildICmp(e->builder, LLVMIntSLE, largest, llvm_i64(e, MOST_LANE_ELEMENTS), "");
     return LLVMBuildAnd(e->builder, fits, LLVMBuildICmp(e->builder, LLVMIntSLE, half_full, range->length, ""), "");
 }

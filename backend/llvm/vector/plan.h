@@ -9,7 +9,7 @@ typedef struct {
     Map varying;               /* the values that are computed in the loop */
     Ops before, inside, after; /* the body's ops, by where they go */
     Ops assumed;               /* the conditions that hold throughout the main loop */
-    Values open_sizes;         /* of lane arrays, which only the running program knows */
+    Ops open_makers;           /* of lane arrays whose sizes only the running program knows */
     int lane_bytes;            /* of the narrowest number in the loop */
     bool has_division, has_long_latency, has_costly_op;
     bool passes_arrays; /* through a branch or a loop */

@@ -199,6 +199,7 @@ Func *func_clone(Module *module, const Func *func, const char *name)
     copy->device = func->device;
     copy->effects = func->effects;
     copy->derivative_effects = func->derivative_effects;
+    copy->reaches_users_pullback = func->reaches_users_pullback;
     for (int i = 0; i < func->results.count; i++)
         vec_push(&module->arena, &copy->results, func->results.at[i]);
 

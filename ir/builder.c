@@ -119,7 +119,9 @@ static Value *fold_select(Value *condition, Value *if_true, Value *if_false)
 Value *fold_elementwise(Module *module, Opcode code, Value *const *operands, int count)
 {
     Value *folded = fold_constants(module, code, operands, count);
-    if (!folded && count == 3 && (code == OP_SELECT || code == OP_WHERE))
+    /* Until autodiff has seen it, a `where` tells it to mask what is not selected. */
+    bool masks = code == OP_WHERE && module->stage == STAGE_SOURCE && dtype_is_float(operands[1]->type->dtype);
+    if (!folded && count == 3 && (code == OP_SELECT || code == OP_WHERE) && !masks)
         folded = fold_select(operands[0], operands[1], operands[2]);
     if (!folded && count == 2) {
         folded = fold_right_identity(code, operands[0], operands[1]);

@@ -208,6 +208,7 @@ struct Func {
 
     /* Kept by module_summarise. */
     bool is_recursive;
+    bool reaches_users_pullback; /* it, or a callee, has a custom derivative that is not the standard library's */
     uint32_t effects;            /* the FX_ALL traits of all that it may run */
     uint32_t derivative_effects; /* those, and the ones of the custom derivatives that it reaches */
 };

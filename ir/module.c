@@ -154,12 +154,16 @@ static bool update_effects(Func *func)
     uint32_t effects = (func->is_extern && !func->is_pure ? FX_UNKNOWN : 0) | (func->is_recursive ? MAY_FAIL : 0);
     effects |= func->device == HOST ? 0 : FX_TRANSFERS; /* its launches share their queue */
     uint32_t derivative = func->vjp ? func->vjp->derivative_effects | func->pullback->derivative_effects : 0;
+    bool reaches = func->vjp && func->loc.line;
     FOR_EACH_NESTED_OP (op, func->body) {
+        reaches |= op->callee && op->callee->reaches_users_pullback;
         effects |= own_effects(op);
         derivative |= op->callee ? op->callee->derivative_effects : 0;
     }
     derivative |= effects;
-    bool changed = effects != func->effects || derivative != func->derivative_effects;
+    bool changed =
+        effects != func->effects || derivative != func->derivative_effects || reaches != func->reaches_users_pullback;
+    func->reaches_users_pullback = reaches;
     func->effects = effects;
     func->derivative_effects = derivative;
     return changed;
@@ -174,6 +178,7 @@ void module_summarise(Module *module)
     module->funcs.count = 0;
     for (int i = 0; i < c.order.count; i++) {
         c.order.at[i]->effects = c.order.at[i]->derivative_effects = 0;
+        c.order.at[i]->reaches_users_pullback = false;
         vec_push(&module->arena, &module->funcs, c.order.at[i]);
     }
     arena_free(&c.arena);

@@ -93,6 +93,7 @@ static Values rerun(Reverser *r, Builder *body, const Op *map, Value *index)
             copy_activity(r, &op->regions[0]->args, &copies);
     }
     detach_outliving_elements(r, body->block);
+    find_compared_values(r, body->block);
     return yielded;
 }
 

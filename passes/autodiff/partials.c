@@ -34,11 +34,8 @@ static Value *times(const Rule *r, Value *d, Value *factor)
 
 static Value *over(const Rule *r, Value *d, Value *divisor)
 {
-    if (!r->is_masked)
-        return binary(r, OP_DIV, d, divisor);
-    Value *is_regular = binary(r, OP_LT, number(r, 0), unary(r, OP_ABS, divisor));
-    Value *counts = binary(r, OP_OR, is_regular, binary(r, OP_NE, d, number(r, 0)));
-    return binary(r, OP_DIV, d, build_elementwise(r->b, OP_WHERE, VALUES(counts, divisor, number(r, 1))));
+    return r->is_masked ? binary(r, OP_SCALE, d, binary(r, OP_DIV, number(r, 1), divisor))
+                        : binary(r, OP_DIV, d, divisor);
 }
 
 static Value *keep_if(const Rule *r, Value *condition, Value *d)
@@ -144,11 +141,9 @@ static Value *unary_partial(const Rule *r, Opcode code, Value *x, Value *z, Valu
     }
 }
 
-static Value *binary_partial(const Rule *r, const Op *op, int operand, Value *d)
+static Value *binary_partial(const Rule *r, const Op *op, int operand, Value *x, Value *z, Value *d)
 {
-    Value *x = build_convert(r->b, op->operands.at[0], r->dtype);
     Value *y = build_convert(r->b, op->operands.at[1], r->dtype);
-    Value *z = build_convert(r->b, op->results.at[0], r->dtype);
     Value *own = operand ? y : x, *other = operand ? x : y;
     switch (op->code) {
     case OP_ADD: return d;
@@ -182,12 +177,14 @@ Value *build_partial(Builder *b, const Op *op, int operand, Value *d, bool is_ma
         return build_elementwise(b, op->code,
                                  VALUES(op->operands.at[0], operand == 1 ? d : zero, operand == 1 ? zero : d));
     }
-    if (op->operands.count == 1)
-        return unary_partial(&r, op->code, op->operands.at[0], op->results.at[0], d);
     /* These take several steps, and one of those may leave the range of 16 bits, or lose an exponent's parity. */
-    if (dtype_is_half(r.dtype) && (op->code == OP_DIV || op->code == OP_MOD || op->code == OP_POW))
+    bool divides = op->code == OP_DIV || op->code == OP_MOD || op->code == OP_LOG || op->code == OP_LOG1P;
+    if (dtype_is_half(r.dtype) && (divides || op->code == OP_POW))
         r.dtype = DT_F32;
-    Value *partial = binary_partial(&r, op, operand, build_convert(b, d, r.dtype));
+    Value *x = build_convert(b, op->operands.at[0], r.dtype), *z = build_convert(b, op->results.at[0], r.dtype);
+    Value *wide = build_convert(b, d, r.dtype);
+    Value *partial =
+        op->operands.count == 1 ? unary_partial(&r, op->code, x, z, wide) : binary_partial(&r, op, operand, x, z, wide);
     return partial ? build_convert(b, partial, d->type->dtype) : NULL;
 }
 

@@ -239,10 +239,7 @@ const Reverse *generate_reverse(Autodiff *ad, const Request *request)
 
     Reverser r = {ad, ad->module, ad->arena, request->is_masked, request->is_root, active, empty, empty, empty, empty};
     detach_outliving_elements(&r, reverse->vjp->body);
-    /* A product may be fused into a sum in one copy and not in another, and then a maximum would equal no element. */
-    FOR_EACH_NESTED_OP (op, reverse->vjp->body)
-        if (op->code == OP_REDUCE && op->ints.at[0] >= COMBINE_MAX)
-            map_put(&r.compared, view_base(op->operands.at[0]), op);
+    find_compared_values(&r, reverse->vjp->body);
     build_pullback(&r, request, reverse);
     if (!request->is_root && !request->func->is_recursive)
         reverse->gives_fields = open_record(ad->module, reverse->vjp);

@@ -61,6 +61,9 @@ void thread_out_of_loop(Reverser *r, Builder *body, Op *loop, const Values *thre
 /* Keeping a tensor costs a copy if it is updated later. That must not be more than the function has spent on it. */
 bool may_keep_whole(Value *value, bool is_root);
 
+/* Fills in `compared`. */
+void find_compared_values(Reverser *r, const Block *body);
+
 /* `trip` is the forward trip that a loop's reverse body undoes. A function's values go from `pack` to `unpack`. */
 typedef struct {
     Block *forward, *reverse;

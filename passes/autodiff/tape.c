@@ -46,6 +46,42 @@ static bool is_large(const Value *value)
     return type_element_count(value->type) >= LARGE;
 }
 
+static bool is_product(const Value *value)
+{
+    while (value->kind == VALUE_RESULT && (op_has(value->op, IS_VIEW) || value->op->code == OP_NEG))
+        value = value->op->operands.at[0];
+    return value_op(value, OP_MUL) || value_op(value, OP_TENSOR);
+}
+
+static void find_fusable_sums(Reverser *r, Map *seen, const Value *value, int depth)
+{
+    if (value->kind != VALUE_RESULT || !dtype_is_float(value->type->dtype) || map_get_int(seen, value) >= depth)
+        return;
+    map_put_int(seen, value, depth);
+    const Op *op = value->op;
+    if ((op->code == OP_ADD || op->code == OP_SUB) &&
+        (is_product(op->operands.at[0]) || is_product(op->operands.at[1])))
+        map_put(&r->compared, value, op);
+    else if (op_is_elementwise(op) || op_has(op, IS_VIEW) || op->code == OP_TENSOR)
+        FOR_EACH (x, op->operands)
+            find_fusable_sums(r, seen, x, depth - 1);
+}
+
+/* A product may be fused into a sum in one copy and not in another. A maximum would then equal no element, and a value
+ * at a kink would be on one side of it going forward, and on the other coming back. */
+void find_compared_values(Reverser *r, const Block *body)
+{
+    Map seen = {.arena = r->arena};
+    FOR_EACH_NESTED_OP (op, body) {
+        bool is_extreme = op->code == OP_REDUCE && op->ints.at[0] >= COMBINE_MAX;
+        if (is_extreme)
+            map_put(&r->compared, view_base(op->operands.at[0]), op);
+        if (is_extreme || op_has(op, COMPARES) || op->code == OP_ABS || op->code == OP_MAX || op->code == OP_MIN)
+            FOR_EACH (x, op->operands)
+                find_fusable_sums(r, &seen, x, 2 * MOST_DEPTH);
+    }
+}
+
 static bool is_cheap(const Bringer *t, const Op *op)
 {
     if (op->code == OP_TENSOR || op->code == OP_EXTRACT || op->code == OP_LIST_GET || op->code == OP_VAR_NAMED ||

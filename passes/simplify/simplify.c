@@ -12,7 +12,7 @@ enum { MOST_SWEEPS = 6 };
 /* What has stayed in an open block so far. */
 typedef struct {
     bool has_effects;
-    bool has_invariant_guard; /* on which a later invariant op may rely */
+    bool has_guard; /* on which a later invariant op may rely */
 } Scope;
 
 typedef struct {
@@ -52,26 +52,22 @@ static void end_block_at(Simplifier *s, const Op *guard)
         yield->operands.at[i] = const_none(s->module, yield->operands.at[i]->type);
 }
 
-/* A fact about a value from outside a loop may decide a guard that would have kept an invariant op inside it. */
-static void learn_in_scope(Simplifier *s, const Block *block, const Value *value, Value *equal)
-{
-    Scope *scope = map_get(&s->open, block);
-    scope->has_invariant_guard |= !value_is_constant(value) && value != equal && value_block(value) != block;
-    learn(s, block, value, equal);
-}
-
+/* What follows from an equality, or from a condition that is the same in every trip, must stay behind its guard: it may
+ * make an op invariant, or decide the guard that would have kept one in its loop. */
 static void learn_from_guard(Simplifier *s, const Block *block, Value *condition)
 {
+    Scope *scope = map_get(&s->open, block);
     const Op *equality = value_op(condition, OP_EQ);
     if (equality && equality->operands.at[0]->type->dtype == DT_I64) {
         Value *x = simplified(s, equality->operands.at[0]), *y = simplified(s, equality->operands.at[1]);
-        bool x_varies = value_block(x) == block, y_varies = value_block(y) == block;
-        bool replaces_x = value_is_constant(y) || (value_op(x, OP_DIM) && !value_op(y, OP_DIM));
-        if (op_repeats(block->parent) && x_varies != y_varies)
-            replaces_x = x_varies;
-        learn_in_scope(s, block, replaces_x ? x : y, replaces_x ? y : x);
+        if (value_is_constant(y) || (value_op(x, OP_DIM) && !value_op(y, OP_DIM)))
+            learn(s, block, x, y);
+        else
+            learn(s, block, y, x);
+        scope->has_guard = true;
     }
-    learn_in_scope(s, block, condition, const_bool(s->module, true));
+    learn(s, block, condition, const_bool(s->module, true));
+    scope->has_guard |= value_block(condition) != block;
 }
 
 /* ---- Hoisting and merging ---- */
@@ -93,11 +89,31 @@ static bool is_invariant(const Op *op)
     return true;
 }
 
-/* Whether it is harmless to run an op that the program might not have run. */
-static bool is_speculable(const Op *op)
+/* Whether an op relies on a guard of its sizes or subscripts. */
+static bool may_need_guard(const Op *op)
+{
+    bool may = false;
+    FOR_EACH (x, op->operands)
+        may |= type_is_array(x->type) ? type_element_count(x->type) == UNKNOWN_SIZE
+                                      : op_has(op, IS_VIEW) && x->type->dtype == DT_I64 && !value_is_constant(x);
+    return may && op->code != OP_DIM && op->code != OP_TRANSPOSE;
+}
+
+/* Such an op may make a NaN of sound operands, or of the zero adjoint that it would get from a loop of no trips. */
+static bool is_singular(const Op *op)
+{
+    bool divides = op->code == OP_DIV || op->code == OP_MOD || op->code == OP_SQRT || op->code == OP_RSQRT;
+    return (divides || op->code == OP_POW || op_has(op, COSTLY)) && dtype_is_float(op->results.at[0]->type->dtype);
+}
+
+/* Whether it is harmless to run an op that the program might not have run. A reverse loop has none of its guards. */
+static bool is_speculable(const Simplifier *s, const Op *op)
 {
     enum { MOST_ELEMENTS = 1 << 22 };
     if (op_effects(op) || op->callee || op_has(op, IS_SERVICE))
+        return false;
+    if ((s->module->stage == STAGE_SOURCE && is_singular(op)) ||
+        (op->block->parent->in_derivative && may_need_guard(op)))
         return false;
     int64_t count = op->results.count ? type_element_count(op->results.at[0]->type) : 0;
     return op_has(op, IS_VIEW) || (count != UNKNOWN_SIZE && count <= MOST_ELEMENTS);
@@ -112,8 +128,8 @@ static void hoist(Simplifier *s, Op *op)
         Scope *scope = map_get(&s->open, op->block);
         bool surely_runs = range_of(s, loop->operands.at[0]).low > 0 && !scope->has_effects;
         bool is_arithmetic = op_is_elementwise(op) && op->results.at[0]->type->rank == 0;
-        if ((scope->has_invariant_guard && !is_arithmetic) || !(surely_runs || is_speculable(op))) {
-            scope->has_invariant_guard |= (op_effects(op) & FX_PINNED) != 0;
+        if ((scope->has_guard && !is_arithmetic) || !(surely_runs || is_speculable(s, op))) {
+            scope->has_guard |= (op_effects(op) & FX_PINNED) != 0;
             return;
         }
         op_move(op, loop->block, loop);
@@ -193,6 +209,12 @@ static void visit_regions(Simplifier *s, Op *op)
     simplify_region_results(s, op);
 }
 
+/* A user's pullback may clip, or print, so each call must keep its own. */
+static bool has_own_pullback(const Simplifier *s, const Op *op)
+{
+    return s->module->stage == STAGE_SOURCE && op->code == OP_CALL && op->callee->reaches_users_pullback;
+}
+
 /* The op stays, unless it equals an earlier one. */
 static void settle(Simplifier *s, Op *op)
 {
@@ -215,7 +237,7 @@ static void settle(Simplifier *s, Op *op)
         map_put(&s->replaced, op->results.at[0], op->operands.at[0]);
         hoist(s, op);
         learn_from_guard(s, op->block, op->operands.at[1]);
-    } else if (!(effects & FX_ORDERED) && op->results.count && !is_blank(op)) {
+    } else if (!(effects & FX_ORDERED) && op->results.count && !is_blank(op) && !has_own_pullback(s, op)) {
         hoist(s, op);
         Op *equal = op_has(op, IS_DERIVATIVE) || op->code == OP_UNPACK ? op : find_equal(s, op);
         if (equal != op)

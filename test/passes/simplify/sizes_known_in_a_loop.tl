@@ -7,5 +7,11 @@ func main() {
     let x = f32(arange(i + 1))
     s += sum(x * b) + sum(x * a) + a @ b
   }
+  let m = [f32(i + j) for i in 0..none, j in 0..2]
+  for i in 0..len(m) {
+    let row = m[i]
+    s += sum(f32(arange(i)) * a)
+    s += row[0]
+  }
   print(s)
 }

@@ -29,8 +29,10 @@ static void replace_last_line(const char *line)
 
 void rt_console_flush(const RtSite *site)
 {
-    if (fflush(stdout) != 0 || ferror(stdout))
-        rt_fail(site, "cannot write to standard output: %s", strerror(errno));
+    if (fflush(stdout) == 0 && !ferror(stdout))
+        return;
+    clearerr(stdout); /* a library's next call may succeed */
+    rt_fail(site, "cannot write to standard output: %s", strerror(errno));
 }
 
 void rt_console_end(void)

@@ -39,6 +39,6 @@ typedef void RtService(const RtSite *site, const RtValue *operands, int32_t coun
 
 RtService rt_print, rt_progress, rt_fail_assert, rt_args, rt_clock;
 RtService rt_str_of, rt_str_quote, rt_str_format, rt_format_part, rt_str_join, rt_str_equal, rt_str_parse;
-RtService rt_file_open, rt_file_has, rt_file_read, rt_file_create, rt_file_add, rt_file_close;
+RtService rt_file_open, rt_file_has, rt_file_read, rt_file_create, rt_file_add, rt_file_mark, rt_file_close;
 RtService rt_random_get, rt_random_set, rt_argsort, rt_count_tape;
 RtService rt_replica_id, rt_replica_count, rt_all_reduce;

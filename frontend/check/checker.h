@@ -440,6 +440,8 @@ void yield_results(Checker *c, Values results);
 /* ---- struct.c ---- */
 
 Val *construct(Checker *c, const Call *call);
+/* A struct like `type`, whose items are held against the annotations of its fields. */
+Val *fill_fields(Checker *c, const Val *type, Val **items);
 int field_index(const Val *val, const char *name);        /* or -1 */
 Callable *find_method(const Val *base, const char *name); /* or NULL */
 Val *get_field(Checker *c, Val *base, const char *name);  /* a method comes bound to `base` */

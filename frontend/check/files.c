@@ -47,6 +47,15 @@ static bool has_tensors(const Val *val)
     return val->kind == VAL_TENSOR;
 }
 
+/* Whether it gives a file a key, however short its lists are. */
+static bool surely_has_key(const Val *val)
+{
+    for (int i = 0; i < val->count && val->kind != VAL_FUNCTION && val->kind != VAL_LIST; i++)
+        if (surely_has_key(val->items[i]))
+            return true;
+    return val->kind == VAL_TENSOR;
+}
+
 static void save_parts(Checker *c, Cursor cursor, Val *val)
 {
     if (val->kind == VAL_TENSOR) {
@@ -57,6 +66,8 @@ static void save_parts(Checker *c, Cursor cursor, Val *val)
     } else if (val->kind == VAL_LIST) {
         Loop *loop = loop_begin(c, list_length(c, val)->ir);
         Cursor element = at_trip(c, cursor, loop->trip);
+        if (!surely_has_key(val->items[0]))
+            build_op(&c->b, OP_FILE_MARK, VALUES(cursor.handle, string_ir(c, element.key)));
         save_parts(c, element, list_get(c, val, loop->trip));
         loop_end(c, loop, NULL);
     } else {
@@ -79,7 +90,7 @@ static Val *run_save(Checker *c, Call *call)
 
 /* ---- Loading ---- */
 
-/* With `exists`, `like` is a real value, whose lengths and fixed sizes the file must have. Else it is only a type. */
+/* With `exists`, `like` is a real value, whose elements and fixed sizes the file must have. Else it is only a type. */
 static Val *load_parts(Checker *c, Cursor cursor, Val *like, bool exists);
 
 static Val *load_tensor(Checker *c, Cursor cursor, Val *like, bool exists)
@@ -127,7 +138,8 @@ static Val *load_parts(Checker *c, Cursor cursor, Val *like, bool exists)
         variable_write(c, like, load_parts(c, cursor, variable_read(c, like, OP_VAR_READ), true), NULL);
         return like;
     }
-    return MAP_ITEMS(c, like, i, load_parts(c, at_item(c, cursor, like, i), like->items[i], exists));
+    Val *val = MAP_ITEMS(c, like, i, load_parts(c, at_item(c, cursor, like, i), like->items[i], exists));
+    return like->kind == VAL_STRUCT && !exists ? fill_fields(c, like, val->items) : val;
 }
 
 static Val *load_file(Checker *c, Val *path, Val *name, Val *like, bool exists)

@@ -5,7 +5,7 @@
 
 /* ---- Building ---- */
 
-static Val *fill_fields(Checker *c, const Val *type, Val **items)
+Val *fill_fields(Checker *c, const Val *type, Val **items)
 {
     const Params *fields = &type->structure->decl->fields;
     frame_enter(c, type->structure->unit, NULL)->is_placeless = true;

@@ -10,6 +10,7 @@
 
 #define LONE_KEY "value"
 #define METADATA_KEY "__metadata__"
+#define ELEMENT_MARK "list element"
 
 enum {
     LENGTH_BYTES = 8,
@@ -43,6 +44,7 @@ void rt_safetensors_free(Safetensors *table)
         rt_release(entries_of(table)[i].elements);
     rt_release(table->entries);
     json_decref(table->header);
+    json_decref(table->metadata);
 }
 
 /* ---- Reading ---- */
@@ -115,6 +117,7 @@ static void check_offsets(Safetensors *table, const Input *input)
 void rt_safetensors_open(Safetensors *table, Input *input)
 {
     parse_header(table, input);
+    table->metadata = json_incref(json_object_get(table->header, METADATA_KEY));
     json_object_del(table->header, METADATA_KEY);
     for (void *at = json_object_iter(table->header); at; at = json_object_iter_next(table->header, at)) {
         const char *key = json_object_iter_key(at);
@@ -147,7 +150,10 @@ static int compare_prefix(const void *a, const void *b)
 
 bool rt_safetensors_has(const Safetensors *table, const char *key)
 {
-    return search(table, key, compare_keys) || search(table, key, compare_prefix);
+    const char *mark = json_string_value(json_object_get(table->metadata, key));
+
+    return search(table, key, compare_keys) || search(table, key, compare_prefix) ||
+           (mark && strcmp(mark, ELEMENT_MARK) == 0);
 }
 
 /* The hint is the key that starts most like the missing one. */
@@ -233,6 +239,14 @@ void rt_safetensors_add(Safetensors *table, const File *file, const char *key, c
         memcpy(entry->elements->data, tensor->data, tensor_bytes(tensor));
 }
 
+void rt_safetensors_mark(Safetensors *table, const File *file, const char *key)
+{
+    if (!table->metadata)
+        table->metadata = json_object();
+    if (json_object_set_new(table->metadata, key, json_string(ELEMENT_MARK)) != 0)
+        rt_file_fail(file, "'%s' cannot be a key", key);
+}
+
 static int compare_widths(const void *a, const void *b)
 {
     const Entry *first = a, *second = b;
@@ -266,6 +280,8 @@ void rt_safetensors_write(Safetensors *table, Output *output)
 
     if (!table->header)
         table->header = json_object();
+    if (table->metadata && json_object_set(table->header, METADATA_KEY, table->metadata) != 0)
+        rt_file_fail(file, "out of memory");
     lay_out(table, file);
 
     int64_t used = (int64_t)json_dumpb(table->header, NULL, 0, JSON_COMPACT);

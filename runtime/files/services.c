@@ -154,6 +154,13 @@ RT_SERVICE(rt_file_add)
     handle->has_tensor = true;
 }
 
+RT_SERVICE(rt_file_mark)
+{
+    Handle *handle = handle_of(site, &operands[0]);
+
+    rt_safetensors_mark(&handle->table, &handle->file, key_of(handle, &operands[1]));
+}
+
 RT_SERVICE(rt_file_close)
 {
     Handle *handle = handle_of(site, &operands[0]);

@@ -176,6 +176,23 @@ static void open_temporary(Output *output)
     check_call(&output->file, output->descriptor >= 0);
 }
 
+/* `realpath` refuses a link to a file that is not there yet. A loop of links has already failed, in `stat`. */
+static void follow_dangling_links(Output *output)
+{
+    char link[PATH_MAX];
+
+    snprintf(output->target, sizeof output->target, "%s", output->file.path);
+    for (ssize_t length; (length = readlink(output->target, link, sizeof link - 1)) > 0;) {
+        const char *slash = strrchr(output->target, '/');
+        size_t kept = slash && link[0] != '/' ? (size_t)(slash + 1 - output->target) : 0;
+
+        errno = ENAMETOOLONG;
+        check_call(&output->file, kept + (size_t)length < sizeof output->target);
+        memcpy(output->target + kept, link, length);
+        output->target[kept + length] = '\0';
+    }
+}
+
 void rt_output_open(Output *output, bool gzipped)
 {
     const File *file = &output->file;
@@ -184,7 +201,7 @@ void rt_output_open(Output *output, bool gzipped)
     output->descriptor = -1;
     if (stat(file->path, &old) != 0) {
         check_call(file, errno == ENOENT);
-        snprintf(output->target, sizeof output->target, "%s", file->path);
+        follow_dangling_links(output);
         open_temporary(output);
     } else if (S_ISREG(old.st_mode)) {
         /* A link stays a link, and permissions stay as they were. */

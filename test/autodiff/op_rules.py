@@ -20,7 +20,7 @@ NO_DERIVATIVE = {
     "it gives no float": """and or xor shl shr eq ne lt le bound dim iota is_none list.len string args argsort str_of
         str_quote str_format str_join str_equal file_open file_has file_create random_get replica_id replica_count
         format_part""",
-    "it gives nothing": "debug print progress fail_assert file_add file_close random_set",
+    "it gives nothing": "debug print progress fail_assert file_add file_mark file_close random_set",
     "its result depends on no float": "clock str_parse file_read",
     "no differentiated value may be stored in a variable": "var.new var.named var.read var.write var.peek",
     "it is placed after autodiff": "send recv unbox retain release unique count_tape",

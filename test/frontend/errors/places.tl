@@ -27,7 +27,7 @@ func main() {
   pair = "text" // expected-error {{expected (i64, i64) for 'pair', but got str}}
   var handle = variable(ones([2]))
   let alias = handle
-  swap(&handle.value, &alias.value) // expected-error {{two '&' arguments of this call name 'value'}}
+  swap(&handle.value, &alias.value) // expected-error {{two '&' arguments of this call name 'alias'}}
   let longer = variable(ones([3]))
   handle = longer // expected-error {{expected variable[f32[2]] for 'handle', but got variable[f32[3]]}}
   handle.valeu = 1 // expected-error {{has no field 'valeu'}} expected-note {{did you mean 'value'?}}

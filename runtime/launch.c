@@ -8,11 +8,14 @@ typedef struct {
     const int64_t *numbers;
 } Arguments;
 
-/* Returns their product. */
+/* Returns their product. A size is negative only for code that never runs, or that fails its own check of it. */
 static int64_t find_sizes(const Arguments *arguments, const RtExtent *extent, int64_t sizes[MAX_RANK])
 {
-    for (int axis = 0; axis < extent->rank; axis++)
-        sizes[axis] = extent->given >> axis & 1 ? arguments->numbers[extent->sizes[axis]] : extent->sizes[axis];
+    for (int axis = 0; axis < extent->rank; axis++) {
+        int64_t size = extent->given >> axis & 1 ? arguments->numbers[extent->sizes[axis]] : extent->sizes[axis];
+
+        sizes[axis] = size < 0 ? 0 : size;
+    }
 
     int64_t count = rt_element_count(extent->rank, sizes);
     if (count < 0)

@@ -145,6 +145,15 @@ static Sink with_known_sizes(Emitter *e, const Sink *given, const Type *yielded)
     return sink;
 }
 
+/* Whether a fold is sure to have the sizes of what it yields only once a trip has passed its guards. */
+static bool has_doubtful_sizes(const Op *map, int result, const Sink *given, const Sink *known)
+{
+    for (int axis = 0; op_folds(map, result) && axis < given->tensor.rank; axis++)
+        if (given->tensor.sizes[axis] != known->tensor.sizes[axis])
+            return true;
+    return false;
+}
+
 static void emit_blocks(Emitter *e, const Op *map, const VectorPlan *plan, const Range *range, const Sink *given)
 {
     int count = map->results.count;
@@ -158,14 +167,20 @@ static void emit_blocks(Emitter *e, const Op *map, const VectorPlan *plan, const
         has_blocks |= is_float_sum(map, k) && (plan || has_partial[k]) && range->most > lanes << LEAST_BLOCK_BITS;
     }
     /* Where a total is made in one piece, it can simply be stored. */
+    bool needs_trips = false;
     for (int k = 0; k < count; k++) {
+        bool is_doubtful = has_doubtful_sizes(map, k, &given[k], &sinks[k]);
         bool is_in_one_piece = !has_blocks && (plan ? elements_in_registers(map, k) > 0 : has_partial[k]);
-        if (combiner_of(map, k) != COMBINE_STACK && sinks[k].combiner == COMBINE_STACK && !is_in_one_piece) {
-            fill_with_identity(e, &sinks[k].tensor, combiner_of(map, k));
+        if (op_folds(map, k) && sinks[k].combiner == COMBINE_STACK && (is_doubtful || !is_in_one_piece)) {
+            fill_with_identity(e, &given[k].tensor, combiner_of(map, k));
             sinks[k] = (Sink){sinks[k].tensor, combiner_of(map, k), 1};
         }
+        needs_trips |= is_doubtful;
     }
 
+    Conditional runs = {0};
+    if (needs_trips)
+        runs = emit_if(e, LLVMBuildICmp(e->builder, LLVMIntSLT, llvm_i64(e, 0), range->length, ""));
     CountedLoop blocks = {0};
     Range block = *range;
     if (has_blocks) {
@@ -177,6 +192,8 @@ static void emit_blocks(Emitter *e, const Op *map, const VectorPlan *plan, const
     else
         emit_plain_loop(e, map, &block, sinks, has_partial);
     emit_end_for(e, &blocks);
+    if (needs_trips)
+        emit_end_if(e, &runs);
 }
 
 /* A value that has an item is taken to be in sight, which those of a map's other version are not. */

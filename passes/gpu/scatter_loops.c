@@ -18,7 +18,8 @@ typedef struct Sum {
     int part_count;
     Shape shape; /* of the term, or else of the whole; the indices have its first `index_rank` axes */
     int index_rank;
-    bool is_optional; /* where a branch leaves it out, it is 0 at index 0 */
+    bool has_open_slice; /* whose length is checked only where it is taken */
+    bool is_optional;    /* where a branch leaves it out, it is 0 at index 0 */
 } Sum;
 
 typedef struct {
@@ -58,6 +59,16 @@ static Value *filled(Builder *b, Value *x, const Shape *shape)
     return x->type->rank < shape->rank ? build_fill(b, x, shape) : x;
 }
 
+/* A count may be negative where its op never runs. One that was made outside a loop must stay outside it. */
+static Value *at_least_0(Builder *b, Value *count)
+{
+    if (count->kind == VALUE_CONSTANT)
+        return build_binary(b, OP_MAX, count, const_i64(b->module, 0));
+    Builder there = count->kind == VALUE_RESULT ? builder_after(b->module, count->op)
+                                                : builder_before(b->module, count->block->first);
+    return build_binary(&there, OP_MAX, count, const_i64(b->module, 0));
+}
+
 /* Slices become index tensors too. */
 static Sum term_of(Converter *c, Builder *b, const Op *op, const Sum *sum, Value *value)
 {
@@ -69,8 +80,10 @@ static Sum term_of(Converter *c, Builder *b, const Op *op, const Sum *sum, Value
         term.shape = build_shape(b, remap(&c->copies, gather));
     for (int axis = 0; axis < index.count; axis++) {
         c->has_failed |= (gather && index.at[axis].count) || target->type->dtype != DT_F32;
-        if (index.at[axis].count && !gather)
-            term.shape.sizes[term.shape.rank++] = remap(&c->copies, index.at[axis].count);
+        if (index.at[axis].count && !gather) {
+            term.shape.sizes[term.shape.rank++] = at_least_0(b, remap(&c->copies, index.at[axis].count));
+            term.has_open_slice |= !value_is_constant(index.at[axis].count);
+        }
     }
     term.index_rank = term.shape.rank;
     int64_t slices = 0;
@@ -135,16 +148,6 @@ static const Sum *stack_terms(Converter *c, const Builder *b, Op *map, const Sum
     return extended(c, before, term, b);
 }
 
-/* An inner loop's count must stay the value that was made outside the outer one. */
-static Value *at_least_0(Builder *b, Value *count)
-{
-    if (count->kind == VALUE_CONSTANT)
-        return build_binary(b, OP_MAX, count, const_i64(b->module, 0));
-    Builder there = count->kind == VALUE_RESULT ? builder_after(b->module, count->op)
-                                                : builder_before(b->module, count->block->first);
-    return build_binary(&there, OP_MAX, count, const_i64(b->module, 0));
-}
-
 static void convert_loop(Converter *c, Builder *b, const Op *loop)
 {
     const Block *body = loop->regions[0];
@@ -193,6 +196,7 @@ static const Sum *yield_terms(Converter *c, const Builder *b, Op *branch, int ar
     require_sizes(c, sum);
     Sum term = *sum;
     term.is_optional = true;
+    c->has_failed |= term.has_open_slice;
     Builder other = builder_inside(b, branch->regions[!arm]);
     for (int i = 0; i < sum->part_count && !c->has_failed; i++) {
         Shape shape = part_shape(sum, i);

@@ -5,7 +5,6 @@
  * Each nest is rebuilt with its stacked axes outside its folded ones, where the schedule spreads them over the grid. */
 #include "passes/gpu/nests.h"
 #include "passes/lower/element.h"
-#include "passes/partition/partition.h"
 #include "passes/passes.h"
 #include "passes/rewrite.h"
 
@@ -26,40 +25,8 @@ enum {
 typedef struct {
     Module *module;
     Arena *arena;
-    Accelerator *accelerator;
     Map replaced;
 } Splitter;
-
-/* ---- Maps that both stack and fold are computed twice, once for each ---- */
-
-static bool is_mixed(const Op *map)
-{
-    return map_stack_count(map) > 0 && map_stack_count(map) < map->results.count;
-}
-
-/* The host rounds differently, so an extreme that the device found might equal none of the host's elements. */
-static bool would_part_from_extreme(const Splitter *s, const Op *map)
-{
-    Partition p = {.module = s->module, .arena = s->arena, .accelerator = s->accelerator};
-    for (int k = 0; k < map->results.count && s->accelerator; k++)
-        if (map->ints.at[k] >= COMBINE_MAX && dtype_is_float(map->results.at[k]->type->dtype))
-            return kernel_obstacle(&p, map) != NULL;
-    return false;
-}
-
-static void separate(Splitter *s, Op *map)
-{
-    if (!is_mixed(map) || op_work(map, SMALL_KERNEL) < SMALL_KERNEL || would_part_from_extreme(s, map))
-        return;
-    Builder b = builder_before(s->module, map);
-    Op *copies[2];
-    for (int i = 0; i < 2; i++)
-        copies[i] = build_clone(&b, map, &(Map){.arena = s->arena});
-    Values results = {0};
-    for (int k = 0; k < map->results.count; k++)
-        vec_push(s->arena, &results, copies[map->ints.at[k] == COMBINE_STACK]->results.at[k]);
-    replace_op(&s->replaced, map, results.at);
-}
 
 /* ---- Building nests ---- */
 
@@ -102,6 +69,38 @@ static Value *fold_parts(Builder b, Item parts, int depth)
     close_maps(&b, depth, true, &total, 1);
     close_maps(&b, rank - depth, false, &total, 1);
     return total.value;
+}
+
+/* ---- Maps that both stack and fold are computed twice, once for each ---- */
+
+/* The copies may round differently, and then a float extreme would equal none of its elements. So that is taken from
+ * the first copy, as a fold of a stack. */
+static Value *extreme_of_stack(Builder b, Op *stacking, int k)
+{
+    Item parts = {stacking->regions[0]->last->operands.at[k], build_shape(&b, stacking->results.at[k]),
+                  (Combiner)stacking->ints.at[k]};
+    parts.value = map_add_result(b.module, stacking, COMBINE_STACK, parts.value, &parts.shape);
+    parts.shape = with_leading_axis(parts.shape, stacking->operands.at[0]);
+    return fold_parts(b, parts, 1);
+}
+
+static void separate(Splitter *s, Op *map)
+{
+    if (map_stack_count(map) == 0 || map_stack_count(map) == map->results.count ||
+        op_work(map, SMALL_KERNEL) < SMALL_KERNEL)
+        return;
+    Builder b = builder_before(s->module, map);
+    Op *folding = build_clone(&b, map, &(Map){.arena = s->arena});
+    Op *stacking = build_clone(&b, map, &(Map){.arena = s->arena});
+    Values results = {0};
+    for (int k = 0; k < map->results.count; k++) {
+        const Type *type = map->results.at[k]->type;
+        bool is_extreme = map->ints.at[k] >= COMBINE_MAX && dtype_is_float(type->dtype) && type->rank < MAX_RANK;
+        vec_push(s->arena, &results,
+                 is_extreme ? extreme_of_stack(b, stacking, k)
+                            : (op_folds(map, k) ? folding : stacking)->results.at[k]);
+    }
+    replace_op(&s->replaced, map, results.at);
 }
 
 /* ---- Choosing the parts ---- */
@@ -223,8 +222,9 @@ static Range open_part(Builder *b, Value *count, Value *parts, bool alternates)
                    const_i64(b->module, 1)};
 }
 
-/* Opens the maps of the first kernel, and copies into them what the nest's had. */
-static void open_nest(Builder *b, const Plan *plan, Map *copies)
+/* Opens the maps of the first kernel, and copies into them what the nest's had. The stacks take the result's sizes,
+ * which an inner map's count equals only in a trip that passes its guards. */
+static void open_nest(Builder *b, const Plan *plan, const Shape *shape, Map *copies)
 {
     Range ranges[MOST_NESTED];
     for (int i = 0; i < plan->folds.count; i++) {
@@ -233,7 +233,7 @@ static void open_nest(Builder *b, const Plan *plan, Map *copies)
                                    : (Range){const_i64(b->module, 0), count, const_i64(b->module, 1)};
     }
     for (int i = 0; i < plan->stacks.count; i++)
-        map_put(copies, plan->stacks.at[i]->regions[0]->args.at[0], open_map(b, plan->stacks.at[i]->operands.at[0]));
+        map_put(copies, plan->stacks.at[i]->regions[0]->args.at[0], open_map(b, shape->sizes[i]));
     for (int i = 0; i < plan->folds.count; i++) {
         Value *trip = open_map(b, ranges[i].count);
         Value *index = build_binary(b, OP_ADD, ranges[i].first, build_binary(b, OP_MUL, trip, ranges[i].step));
@@ -255,13 +255,17 @@ static void split(Splitter *s, Op *root)
         return;
     Builder b = builder_before(s->module, root);
     Shape *shapes = arena_array(s->arena, Shape, count);
-    for (int k = 0; k < count; k++)
+    for (int k = 0; k < count; k++) {
         shapes[k] = build_shape(&b, root->results.at[k]);
+        for (int axis = 0; axis < plan.stacks.count; axis++)
+            if (shapes[k].sizes[axis] != shapes[0].sizes[axis])
+                return;
+    }
     if (op_work(root, SMALL_KERNEL) >= SMALL_KERNEL)
         choose_parts(&b, &plan, shapes);
 
     Map copies = {.arena = s->arena};
-    open_nest(&b, &plan, &copies);
+    open_nest(&b, &plan, shapes, &copies);
     Item *items = arena_array(s->arena, Item, count);
     for (int k = 0; k < count; k++) {
         items[k].value = remap(&copies, nest_body(&plan.nest)->last->operands.at[k]);
@@ -293,7 +297,7 @@ static void visit_kernels(Splitter *s, const Block *block, void (*visit)(Splitte
 
 static void rewrite_kernels(PassContext *context, void (*visit)(Splitter *s, Op *map))
 {
-    Splitter s = {context->module, context->scratch, context->accelerator, {.arena = context->scratch}};
+    Splitter s = {context->module, context->scratch, {.arena = context->scratch}};
     for (int i = 0; i < s.module->funcs.count; i++) {
         visit_kernels(&s, s.module->funcs.at[i]->body, visit);
         replace_in_block(&s.replaced, s.module->funcs.at[i]->body);

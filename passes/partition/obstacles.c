@@ -5,7 +5,7 @@
 enum { LONGEST_LITERAL = 64 }; /* a longer one is made on the host, and sent */
 
 /* The copies that ownership places are part of a kernel, so the back end sees the op in an owned function. */
-const char *kernel_obstacle(const Partition *p, const Op *op)
+static const char *try_kernel(const Partition *p, const Op *op)
 {
     Module *module = p->module;
     Func *func = arena_new(p->arena, Func);
@@ -33,7 +33,7 @@ static bool lacks_scalar_op(Partition *p, const Op *op)
     bool *lacks = map_get_bytes(&p->scalar_ops, key, sizeof key);
     if (!lacks) {
         lacks = arena_new(p->arena, bool);
-        *lacks = kernel_obstacle(p, op) != NULL;
+        *lacks = try_kernel(p, op) != NULL;
         map_put_bytes(&p->scalar_ops, key, sizeof key, lacks);
     }
     return *lacks;
@@ -48,7 +48,7 @@ bool partition_finds_obstacle(Partition *p, const Op *op)
     if (op_is_elementwise(op))
         return lacks_scalar_op(p, op);
 
-    const char *obstacle = kernel_obstacle(p, op);
+    const char *obstacle = try_kernel(p, op);
     if (obstacle)
         diag_remark(p->diags, place_in_source(op), "this runs on the host, since %s", obstacle);
     return obstacle != NULL;

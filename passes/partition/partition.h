@@ -47,8 +47,6 @@ void partition_box_scalars(Partition *p, Func *func);
 /* Moves each maximal run of one device's work into a function of its own. */
 void partition_extract_functions(Partition *p);
 
-/* Why a GPU has no kernel for an op, or NULL. It needs `module`, `arena` and `accelerator` alone. */
-const char *kernel_obstacle(const Partition *p, const Op *op);
 /* Whether a map, or an op that computes, has to stay on a GPU's host. A remark says why, where it is tensor work. */
 bool partition_finds_obstacle(Partition *p, const Op *op);
 /* operand_device, with what only partitioning knows: where records and C want theirs. */

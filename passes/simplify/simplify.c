@@ -102,8 +102,12 @@ static bool may_need_guard(const Op *op)
 /* Such an op may make a NaN of sound operands, or of the zero adjoint that it would get from a loop of no trips. */
 static bool is_singular(const Op *op)
 {
+    bool multiplies = op->code == OP_MUL || op->code == OP_FMA || op->code == OP_CONTRACT;
+    for (int i = 0; multiplies && i < 2; i++)
+        multiplies = !value_is_constant(op->operands.at[i]);
     bool divides = op->code == OP_DIV || op->code == OP_MOD || op->code == OP_SQRT || op->code == OP_RSQRT;
-    return (divides || op->code == OP_POW || op_has(op, COSTLY)) && dtype_is_float(op->results.at[0]->type->dtype);
+    return (multiplies || divides || op->code == OP_POW || op_has(op, COSTLY)) &&
+           dtype_is_float(op->results.at[0]->type->dtype);
 }
 
 /* Whether it is harmless to run an op that the program might not have run. A reverse loop has none of its guards. */
@@ -212,7 +216,7 @@ static void visit_regions(Simplifier *s, Op *op)
 /* A user's pullback may clip, or print, so each call must keep its own. */
 static bool has_own_pullback(const Simplifier *s, const Op *op)
 {
-    return s->module->stage == STAGE_SOURCE && op->code == OP_CALL && op->callee->reaches_users_pullback;
+    return s->module->stage == STAGE_SOURCE && op->callee && op->callee->reaches_users_pullback;
 }
 
 /* The op stays, unless it equals an earlier one. */

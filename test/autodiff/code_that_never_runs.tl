@@ -8,6 +8,7 @@ func main() {
     return s
   })(1.0))
   print(grad(|x| x + sum([i * sqrt(x) for i in 0..none]))(-4.0))
+  print(grad(|x| x + sum([i * (x * (1 / f32(none))) for i in 0..none]))(2.0))
 
   let (short, far) = (f32(arange(none + 3)), none + 100000000000)
   print(grad(|x| {

@@ -11,4 +11,9 @@ func main() {
     for i in 2..7 { s += i * clipped(x) }
     return s
   })(1.0))
+  print(grad(|x| {
+    var s = 0.0
+    for _ in 0..3 { s += grad(|t| t * clipped(x))(1.0) }
+    return s
+  })(2.0))
 }

@@ -28,6 +28,7 @@ void pass_deabstract(PassContext *context);
 void pass_simplify(PassContext *context);
 void pass_check_nan(PassContext *context);
 void pass_batch(PassContext *context);
+void pass_check_rows(PassContext *context);
 void pass_learn_sizes(PassContext *context);
 void pass_unroll_loops(PassContext *context);
 void pass_scalarise(PassContext *context);

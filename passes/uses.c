@@ -116,3 +116,23 @@ int block_op_count(const Block *block)
         count++;
     return count;
 }
+
+/* Notes the functions that a derivative in this one reaches. */
+static void note_differentiated(Map *differentiated, const Func *func)
+{
+    FOR_EACH_NESTED_OP (op, func->body) {
+        if (op->callee && (op_has(op, IS_DERIVATIVE) || map_get(differentiated, func)) &&
+            !map_get(differentiated, op->callee)) {
+            map_put(differentiated, op->callee, op);
+            note_differentiated(differentiated, op->callee);
+        }
+    }
+}
+
+Map find_differentiated(Arena *arena, const Module *module)
+{
+    Map differentiated = {.arena = arena};
+    FOR_EACH (func, module->funcs)
+        note_differentiated(&differentiated, func);
+    return differentiated;
+}

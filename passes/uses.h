@@ -40,3 +40,6 @@ bool map_feeds_update(const Op *map);
 bool holds_loop(const Op *map); /* directly in its body */
 
 int block_op_count(const Block *block); /* at any depth */
+
+/* The set of functions that a derivative reaches. */
+Map find_differentiated(Arena *arena, const Module *module);

@@ -234,6 +234,7 @@ const Reverse *generate_reverse(Autodiff *ad, const Request *request)
     serialise_sparse_maps(ad, reverse->vjp->body, request->is_root);
     unslice_calls(ad, reverse->vjp->body);
     sink_views(ad, reverse->vjp->body);
+    narrow_nested_reads(ad, reverse->vjp->body);
     Map empty = {.arena = ad->arena}, active = activity_find(ad, request, reverse->vjp);
     vec_push(&ad->module->arena, &reverse->vjp->results, type_record(ad->module));
 

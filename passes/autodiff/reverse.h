@@ -43,8 +43,9 @@ void reverse_map(Reverser *r, Builder *b, Op *map);     /* maps.c */
 void serialise_sparse_maps(const Autodiff *ad, Block *block, bool is_root);
 /* slices.c: has calls pass whole tensors and subscripts, in place of slices that the callee reads little of. */
 void unslice_calls(Autodiff *ad, Block *block);
-/* views.c: makes views again in the branches and loops that use them. */
+/* views.c: makes views again in the branches and loops that use them, and of the rows that a nested map reads. */
 void sink_views(Autodiff *ad, Block *block);
+void narrow_nested_reads(Autodiff *ad, Block *block);
 /* Makes a function give the fields of its last result, a record, instead, if they are few and in sight. */
 bool open_record(Module *module, Func *vjp);
 

@@ -227,24 +227,10 @@ static void batch_block(const PassContext *context, Block *block, bool is_differ
     }
 }
 
-/* Notes the functions that a derivative in this one reaches. */
-static void note_differentiated(Map *differentiated, const Func *func)
-{
-    FOR_EACH_NESTED_OP (op, func->body) {
-        if (op->callee && (op_has(op, IS_DERIVATIVE) || map_get(differentiated, func)) &&
-            !map_get(differentiated, op->callee)) {
-            map_put(differentiated, op->callee, op);
-            note_differentiated(differentiated, op->callee);
-        }
-    }
-}
-
 /* A batch that fails leaves dead ops, so this always simplifies. */
 void pass_batch(PassContext *context)
 {
-    Map differentiated = {.arena = context->scratch}, replaced = differentiated;
-    FOR_EACH (func, context->module->funcs)
-        note_differentiated(&differentiated, func);
+    Map differentiated = find_differentiated(context->scratch, context->module), replaced = {.arena = context->scratch};
     FOR_EACH (func, context->module->funcs)
         batch_block(context, func->body, map_get(&differentiated, func), &replaced);
     pass_simplify(context);

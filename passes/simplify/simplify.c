@@ -123,6 +123,15 @@ static bool is_speculable(const Simplifier *s, const Op *op)
     return op_has(op, IS_VIEW) || (count != UNKNOWN_SIZE && count <= MOST_ELEMENTS);
 }
 
+/* One that has the count of a loop round it has trips whenever it is reached. */
+static bool has_trips(Simplifier *s, const Op *loop)
+{
+    for (const Op *outer = loop->block->parent; outer; outer = outer->block->parent)
+        if (op_repeats(outer) && outer->operands.at[0] == loop->operands.at[0])
+            return true;
+    return range_of(s, loop->operands.at[0]).low > 0;
+}
+
 static void hoist(Simplifier *s, Op *op)
 {
     while (is_invariant(op) && !is_blank(op) && op->code != OP_UNPACK) {
@@ -130,7 +139,7 @@ static void hoist(Simplifier *s, Op *op)
         if (op->code == OP_BROADCAST && loop->code == OP_MAP && s->module->stage == STAGE_SOURCE)
             return; /* its adjoint is smaller if it is summed in each iteration */
         Scope *scope = map_get(&s->open, op->block);
-        bool surely_runs = range_of(s, loop->operands.at[0]).low > 0 && !scope->has_effects;
+        bool surely_runs = has_trips(s, loop) && !scope->has_effects;
         bool is_arithmetic = op_is_elementwise(op) && op->results.at[0]->type->rank == 0;
         if ((scope->has_guard && !is_arithmetic) || !(surely_runs || is_speculable(s, op))) {
             scope->has_guard |= (op_effects(op) & FX_PINNED) != 0;

@@ -171,7 +171,7 @@ PACKAGES_test-all-sanitized := $(PACKAGES_test-all) $(PACKAGES_fuzz)
 PACKAGES_coverage := $(PACKAGES_test-sanitized)
 PACKAGES_test-gpt2 := $(BUILD_PACKAGES) python3-venv
 PACKAGES_format := clang-format-22 python3-venv
-PACKAGES_lint := $(BUILD_PACKAGES) $(PACKAGES_format) clang-tidy-22 shellcheck
+PACKAGES_lint := $(BUILD_PACKAGES) $(PACKAGES_format) clang-tidy-22 libclang-rt-22-dev shellcheck
 PACKAGES := $(if $(filter yes,$(INSTALL_PACKAGES)),$(sort $(foreach goal,$(MAKECMDGOALS),$(PACKAGES_$(goal)))))
 
 # Everything that is compiled waits for the generated headers, and so for this.

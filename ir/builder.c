@@ -120,7 +120,8 @@ Value *fold_elementwise(Module *module, Opcode code, Value *const *operands, int
 {
     Value *folded = fold_constants(module, code, operands, count);
     /* Until autodiff has seen it, a `where` tells it to mask what is not selected. */
-    bool masks = code == OP_WHERE && module->stage == STAGE_SOURCE && dtype_is_float(operands[1]->type->dtype);
+    bool masks =
+        count == 3 && code == OP_WHERE && module->stage == STAGE_SOURCE && dtype_is_float(operands[1]->type->dtype);
     if (!folded && count == 3 && (code == OP_SELECT || code == OP_WHERE) && !masks)
         folded = fold_select(operands[0], operands[1], operands[2]);
     if (!folded && count == 2) {

@@ -21,10 +21,9 @@ static bool is_number(DType dtype)
 /* The first element type that is `wanted` among the values other than constants. */
 static DType first_dtype(const Values *values, bool (*wanted)(DType), DType otherwise)
 {
-    FOR_EACH (value, *values) {
+    FOR_EACH (value, *values)
         if (!value_is_constant(value) && value->type->kind == TYPE_TENSOR && wanted(value->type->dtype))
             return value->type->dtype;
-    }
     return otherwise;
 }
 

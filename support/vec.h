@@ -24,7 +24,8 @@
  * drops a `const`. */
 #define FOR_EACH(item, vec)                                                                                            \
     for (int item##_next = 0; item##_next == 0; item##_next = -1)                                                      \
-        for (__typeof__((void)0, *(vec).at) item; item##_next < (vec).count && (item = (vec).at[item##_next++], 1);)
+        for (__typeof__((void)0, *(vec).at) item; item##_next < (vec).count && (item = (vec).at[item##_next], 1);      \
+             item##_next++)
 
 /* Returns `items`, or a larger copy if there is no room for one more. */
 void *vec_make_room(Arena *arena, void *items, int count, int *capacity, size_t item_bytes)

@@ -678,10 +678,9 @@ json_t *plan_export(ShaderSet *set, const Module *module, const Export *export)
     const Block *body = module_find_func(module, export->name)->body;
     json_t *parameters = json_array(), *results = json_array();
 
-    FOR_EACH (argument, export->arguments) {
+    FOR_EACH (argument, export->arguments)
         if (argument->parameter >= 0)
             json_array_append_new(parameters, plan_parameter(&p, argument, body->args.at[argument->parameter]));
-    }
     plan_block(&p, body);
     for (int i = 0; i < export->arguments.count && !p.has_failed; i++) {
         const CArgument *argument = export->arguments.at[i];

@@ -367,7 +367,6 @@ void ptx_target_print(const GpuTarget *target, FILE *out)
     static const char addresses[] = ".address_size 64\n"; /* ends the directives that open a module */
     const PtxTarget *p = (const PtxTarget *)target;
     fprintf(out, ".version 7.0\n.target %s\n%s", PROCESSOR, addresses);
-    FOR_EACH (text, p->texts) {
+    FOR_EACH (text, p->texts)
         fprintf(out, "\n%.*s%s", (int)strcspn(text, "\n"), text, strstr(text, addresses) + strlen(addresses));
-    }
 }

@@ -46,10 +46,9 @@ static int64_t find_needs(Emitter *e, const Op *op, Map *needs)
     FOR_EACH_NESTED_OP (inner, op->regions[0]) {
         if (inner->code == OP_RETAIN || inner->code == OP_CALL || inner->code == OP_IS_NONE)
             common = NEEDS_OBJECT;
-        FOR_EACH (operand, inner->operands) {
+        FOR_EACH (operand, inner->operands)
             if (type_is_array(operand->type))
                 map_put_int(needs, operand, map_get_int(needs, operand) | needs_of_use(e, inner));
-        }
     }
     return common;
 }
@@ -128,9 +127,8 @@ static void write_pointer(KeyWriter *writer, const void *pointer)
 static void write_uses(KeyWriter *writer, const Values *values)
 {
     write_number(writer, values->count);
-    FOR_EACH (value, *values) {
+    FOR_EACH (value, *values)
         write_number(writer, value_is_constant(value) ? (intptr_t)value : -number_of(&writer->values, value));
-    }
 }
 
 static void write_definitions(KeyWriter *writer, const Values *values)

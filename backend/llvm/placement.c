@@ -229,10 +229,9 @@ static const Sink *absorbing_update(Emitter *e, const Value *result)
 static bool is_used_in(const Emitter *e, const Value *value, const Block *block)
 {
     Ops users = users_of(e, value);
-    FOR_EACH (user, users) {
+    FOR_EACH (user, users)
         if (op_is_inside(user, block) || (op_is_view(user) && is_used_in(e, user->results.at[0], block)))
             return true;
-    }
     return false;
 }
 

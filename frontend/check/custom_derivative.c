@@ -64,11 +64,10 @@ static Val *add_result_tangent(Checker *c, Val *result)
 {
     Types types = leaf_types(c, result);
     Values leaves = {0};
-    FOR_EACH (type, types) {
+    FOR_EACH (type, types)
         vec_push(c->arena, &leaves,
                  type_is_differentiable(type) ? block_add_arg(c->module, c->b.block, type)
                                               : const_none(c->module, type));
-    }
     Val *dy = tangent_of(c, with_leaves(c, result, leaves.at));
     name_leaves(c, dy, "dy");
     return dy;

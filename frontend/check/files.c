@@ -139,7 +139,7 @@ static Val *load_parts(Checker *c, Cursor cursor, Val *like, bool exists)
         return like;
     }
     Val *val = MAP_ITEMS(c, like, i, load_parts(c, at_item(c, cursor, like, i), like->items[i], exists));
-    return like->kind == VAL_STRUCT && !exists ? fill_fields(c, like, val->items) : val;
+    return like->kind == VAL_STRUCT && !like->is_tangent && !exists ? fill_fields(c, like, val->items) : val;
 }
 
 static Val *load_file(Checker *c, Val *path, Val *name, Val *like, bool exists)

@@ -123,9 +123,8 @@ static void declare_source(Checker *c, Unit *unit, const SourceFile *source)
     unit->source = source;
     for (int i = 0; i < source->structs.count; i++)
         declare_struct(c, unit, source->structs.at[i]);
-    FOR_EACH (decl, source->funcs) {
+    FOR_EACH (decl, source->funcs)
         add_symbol(c, unit, decl->name, function_val(c, declare_function(c, unit, decl, decl->name.text), NULL, 0));
-    }
     for (int i = 0; i < source->globals.count; i++) {
         Exprs names = {0};
         pattern_names(c, source->globals.at[i]->pattern, &names);

@@ -127,10 +127,9 @@ static void follow_regions(Ledger *l, const Op *op, Values *consumed)
 static void require_consumed(const Ledger *l, const Op *definer, const Values *values)
 {
     l->v->op = definer;
-    FOR_EACH (value, *values) {
+    FOR_EACH (value, *values)
         REQUIRE(l->v, !value_is_owned(value) || map_get(&l->consumers, value), "%s is leaked: nothing consumes it",
                 name_of(l, value));
-    }
 }
 
 /* Returns the values from outside the block that it consumes. */

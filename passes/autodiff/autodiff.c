@@ -95,11 +95,10 @@ static Map find_unready(const Autodiff *ad)
     Map unready = {.arena = ad->arena};
     for (uint32_t known = UINT32_MAX; known != unready.count;) {
         known = unready.count;
-        FOR_EACH (func, ad->module->funcs) {
+        FOR_EACH (func, ad->module->funcs)
             FOR_EACH_NESTED_OP (op, func->body)
                 if (!func->vjp && op->callee && (takes_derivative(op) || map_get(&unready, op->callee)))
                     map_put(&unready, func, func);
-        }
     }
     return unready;
 }

@@ -261,10 +261,9 @@ static void capture_widely(Module *module, Arena *arena, Op *map)
     Values captures = op_captures(arena, map);
     Map narrowed = {.arena = arena};
     Builder inside = builder_before(module, map->regions[0]->first);
-    FOR_EACH (x, captures) {
+    FOR_EACH (x, captures)
         if (type_is_scalar(x->type) && dtype_is_float(x->type->dtype) && x->type->dtype != DT_F64)
             map_put(&narrowed, x, build_convert(&inside, build_convert(&outside, x, DT_F64), x->type->dtype));
-    }
     replace_in_block(&narrowed, map->regions[0]);
 }
 

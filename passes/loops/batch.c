@@ -204,6 +204,8 @@ static void batch_map(const PassContext *context, Op *map, bool is_differentiate
         only_stacks &= !op_folds(map, k);
         if (map->results.at[k]->type->rank == MAX_RANK) /* no axis is left for the batch */
             return;
+        if (op_folds(map, k) && type_element_count(map->results.at[k]->type) == UNKNOWN_SIZE)
+            return;
     }
     if (!elements)
         return;
@@ -222,7 +224,7 @@ static void batch_block(const PassContext *context, Block *block, bool is_differ
         replace_operands(replaced, op);
         for (int r = 0; r < 2 && op->regions[r]; r++)
             batch_block(context, op->regions[r], is_differentiated, replaced);
-        if (op->code == OP_MAP)
+        if (op->regions[0] && op->code == OP_MAP)
             batch_map(context, op, is_differentiated, replaced);
     }
 }

@@ -292,9 +292,11 @@ static Value *batch_result(Batcher *t, Builder *after, int k)
     Combiner combiner = (Combiner)t->map->ints.at[k];
     if (combiner != COMBINE_STACK)
         value = build_reduce(&t->b, value, combiner, 1);
-    if (!t->blocks)
+    if (!t->blocks && value_is_constant(t->count))
         return value;
     Shape whole = build_shape(after, t->map->results.at[k]), part = whole;
+    if (!t->blocks) /* with no iteration, a size that the program does not know is 0 */
+        return build_reshape(after, value, &whole);
     if (combiner == COMBINE_STACK) {
         part.sizes[0] = t->count;
         whole.sizes[0] = build_binary(after, OP_MUL, t->blocks->operands.at[0], t->count);

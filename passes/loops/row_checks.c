@@ -42,7 +42,7 @@ static void check_in(PassContext *context, Block *block, bool is_nested, Map *re
     FOR_EACH_OP (op, block) {
         for (int r = 0; r < 2 && op->regions[r]; r++)
             check_in(context, op->regions[r], is_nested || op->code == OP_MAP, replaced);
-        if (op->code == OP_MAP)
+        if (op->regions[0] && op->code == OP_MAP)
             check_once(context, op, is_nested, replaced);
     }
 }

@@ -92,10 +92,9 @@ static void box_launch(Boxer *x, Op *op)
     if (op->regions[0])
         replace_in_block(&scalars, op->regions[0]);
 
-    FOR_EACH (result, op->results) {
+    FOR_EACH (result, op->results)
         if (result->device != HOST && type_is_scalar(result->type))
             map_put(&x->stand_ins, result, build_box(&after, result, result->device));
-    }
 }
 
 /* ---- What carries boxes ---- */

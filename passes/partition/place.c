@@ -421,9 +421,8 @@ static void spread(Placer *placer)
 
 static void write_down(Placer *placer)
 {
-    FOR_EACH (value, placer->values) {
+    FOR_EACH (value, placer->values)
         value->device = type_is_placed(value->type) ? leaves_of(placer, value)->device : HOST;
-    }
     FOR_EACH (pack, placer->packs) {
         int *devices = arena_array(placer->p->arena, int, pack->operands.count);
         for (int k = 0; k < pack->operands.count; k++)

@@ -121,13 +121,23 @@ static void simplify_loop_results(Simplifier *s, Op *loop)
     simplify_carried_sizes(s, loop);
 }
 
+/* With no trips, two results that are made alike still have each its own sizes. */
+static bool are_equal_results(const Op *map, int a, int b)
+{
+    Value *const *yielded = map->regions[0]->last->operands.at;
+    bool are_equal = yielded[a] == yielded[b] && map->ints.at[a] == map->ints.at[b];
+    for (int axis = 0; are_equal && axis < yielded[a]->type->rank; axis++)
+        are_equal = map_sizes(map, a)[axis] == map_sizes(map, b)[axis];
+    return are_equal;
+}
+
 static void merge_equal_results(Simplifier *s, const Op *map)
 {
     enum { MOST_RESULTS = 256 };
     Value *const *yielded = map->regions[0]->last->operands.at;
     for (int k = 1; k < map->results.count && k < MOST_RESULTS; k++) {
         int first = 0;
-        while (yielded[first] != yielded[k] || map->ints.at[first] != map->ints.at[k])
+        while (!are_equal_results(map, first, k))
             first++;
         if (first < k && !value_is_constant(yielded[k]))
             replace_late(s, map->results.at[k], map->results.at[first]);

@@ -89,14 +89,13 @@ static bool is_invariant(const Op *op)
     return true;
 }
 
-/* Whether an op relies on a guard of its sizes or subscripts. */
+/* Whether an op may rely on a guard of its sizes or subscripts. */
 static bool may_need_guard(const Op *op)
 {
-    bool may = false;
+    bool takes_array = false;
     FOR_EACH (x, op->operands)
-        may |= type_is_array(x->type) ? type_element_count(x->type) == UNKNOWN_SIZE
-                                      : op_has(op, IS_VIEW) && x->type->dtype == DT_I64 && !value_is_constant(x);
-    return may && op->code != OP_DIM && op->code != OP_TRANSPOSE;
+        takes_array |= type_is_array(x->type);
+    return takes_array && op->code != OP_DIM && op->code != OP_TRANSPOSE;
 }
 
 /* Such an op may make a NaN of sound operands, or of the zero adjoint that it would get from a loop of no trips. */

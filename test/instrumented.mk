@@ -22,6 +22,11 @@ run_variant = $(RUN_TESTS) -Dvariant=$1 --num-shards=$(SAMPLE) --run-shard=1
 SANITIZERS := -O1 -fsanitize=address,undefined,fuzzer-no-link -fno-sanitize=function -fno-sanitize-recover=all
 REPORTS := $(abspath $(BUILD))/sanitized/reports
 
+ifneq ($(findstring -fsanitize=address,$(LDFLAGS)),)
+$(addprefix $(BUILD)/bin/,tfcc fuzz-compiler fuzz-data): $(BUILD)/obj/test/fuzz/deep_jump.o
+COMPILER_LIBS += -Wl,--wrap=longjmp
+endif
+
 sanitized-build: | packages
 	+$(call instrument,sanitized,$(SANITIZERS),tfcc fuzz-compiler fuzz-data)
 
@@ -41,7 +46,7 @@ test-all-sanitized: $(BUILD)/venv/test
 FUZZED_OBJECTS := $(filter-out %/driver/main.o %/driver/fault.o,$(COMPILER_OBJECTS))
 
 $(BUILD)/bin/fuzz-compiler: $(FUZZED_OBJECTS) $(BUILD)/obj/test/fuzz/mutator.o
-$(BUILD)/bin/fuzz-compiler: COMPILER_LIBS += -Wl,--wrap=parse_source,--wrap=longjmp
+$(BUILD)/bin/fuzz-compiler: COMPILER_LIBS += -Wl,--wrap=parse_source
 $(BUILD)/bin/fuzz-%: $(BUILD)/obj/test/fuzz/%.o $(RUNTIME_OBJECTS)
 	@mkdir -p $(@D)
 	$(CC) $(LDFLAGS) -fsanitize=fuzzer -o $@ $^ $(COMPILER_LIBS)

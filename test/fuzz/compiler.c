@@ -5,13 +5,9 @@
 #include "frontend/parse.h"
 #include "test/fuzz/fuzzer.h"
 
-#include <sanitizer/asan_interface.h>
-#include <setjmp.h>
-
 static Arena arena;
 static Options options;
 static FILE *nowhere;
-static const char *stack_top;
 
 /* These two stand in for driver/fault.c, whose quiet exit would hide a fault from libFuzzer. */
 void fault_report(const char *what)
@@ -40,20 +36,6 @@ SourceFile *parse_once(Arena *home, Diagnostics *diags, const char *file, const 
     return map_get(&parsed, text);
 }
 
-/* And every call of longjmp. AddressSanitizer unmarks the frames that one leaves, but not from a stack this deep. */
-typedef void Jump(jmp_buf to, int value);
-// NOLINTNEXTLINE(misc-use-internal-linkage): the linker finds it
-Jump unmark_and_jump __asm__("__wrap_longjmp"), jump __asm__("__real_longjmp");
-
-void unmark_and_jump(jmp_buf to, int value)
-{
-    enum { DEEP_BYTES = 60 << 20 };
-    const char *here = __builtin_frame_address(0);
-    if (stack_top - here > DEEP_BYTES)
-        __asan_unpoison_memory_region(here, (size_t)(stack_top - here));
-    jump(to, value);
-}
-
 static void start(int argc, char **argv)
 {
     Diagnostics *diags = open_diagnostics((DiagOptions){0});
@@ -68,7 +50,6 @@ static void start(int argc, char **argv)
 static void try_input(const uint8_t *bytes, size_t length)
 {
     Arena copy = {0};
-    stack_top = __builtin_frame_address(0);
     compile(&options, (Input){options.input, arena_strndup(&copy, (const char *)bytes, length), length}, nowhere);
     arena_free(&copy);
 }

@@ -39,21 +39,18 @@ static Cursor at_trip(Checker *c, Cursor cursor, Value *trip)
 
 /* ---- Saving ---- */
 
-static bool has_tensors(const Val *val)
+/* Without `in_lists`, it must give a file a key however short its lists are. */
+static bool has_tensors_in(const Val *val, bool in_lists)
 {
-    for (int i = 0; i < val->count && val->kind != VAL_FUNCTION; i++)
-        if (has_tensors(val->items[i]))
+    for (int i = 0; i < val->count && val->kind != VAL_FUNCTION && (in_lists || val->kind != VAL_LIST); i++)
+        if (has_tensors_in(val->items[i], in_lists))
             return true;
     return val->kind == VAL_TENSOR;
 }
 
-/* Whether it gives a file a key, however short its lists are. */
-static bool surely_has_key(const Val *val)
+static bool has_tensors(const Val *val)
 {
-    for (int i = 0; i < val->count && val->kind != VAL_FUNCTION && val->kind != VAL_LIST; i++)
-        if (surely_has_key(val->items[i]))
-            return true;
-    return val->kind == VAL_TENSOR;
+    return has_tensors_in(val, true);
 }
 
 static void save_parts(Checker *c, Cursor cursor, Val *val)
@@ -66,7 +63,7 @@ static void save_parts(Checker *c, Cursor cursor, Val *val)
     } else if (val->kind == VAL_LIST) {
         Loop *loop = loop_begin(c, list_length(c, val)->ir);
         Cursor element = at_trip(c, cursor, loop->trip);
-        if (!surely_has_key(val->items[0]))
+        if (!has_tensors_in(val->items[0], false))
             build_op(&c->b, OP_FILE_MARK, VALUES(cursor.handle, string_ir(c, element.key)));
         save_parts(c, element, list_get(c, val, loop->trip));
         loop_end(c, loop, NULL);

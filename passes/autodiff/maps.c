@@ -42,11 +42,13 @@ static bool seldom_reads_all_rows(const Reverser *r, const Op *map)
         if ((count == UNKNOWN_SIZE || count > SMALL) && reads_own_row(op, body) && is_active(r, op->operands.at[0]))
             map_put(&by_rows, op->operands.at[0], op);
     }
-    FOR_EACH_NESTED_OP (op, body)
+    FOR_EACH_NESTED_OP (op, body) {
+        if (op->block->parent->code != OP_IF || op->code == OP_EXTRACT || op->code == OP_DIM)
+            continue;
         FOR_EACH (x, op->operands)
-            if (op->block->parent->code == OP_IF && op->code != OP_EXTRACT && op->code != OP_DIM &&
-                map_get(&by_rows, x) && !block_defines(body, x))
+            if (map_get(&by_rows, x) && !block_defines(body, x))
                 return true;
+    }
     return false;
 }
 

@@ -50,12 +50,14 @@ static bool is_least_of(const Value *count, const Value *size)
 static Value *rows_read_by(Autodiff *ad, Map *made, const Op *inner, Value *x, int axis)
 {
     Value *count = inner->operands.at[0];
+    if (!value_op(count, OP_MIN))
+        return x;
     Op *outermost = NULL;
     for (Op *op = inner->block->parent;
-         op && !block_defines(op->regions[0], x) && op->code == OP_MAP && !block_defines(op->regions[0], count);
+         op && op->code == OP_MAP && !block_defines(op->regions[0], x) && !block_defines(op->regions[0], count);
          op = op->block->parent)
         outermost = op;
-    if (!outermost || !value_op(count, OP_MIN))
+    if (!outermost)
         return x;
 
     const void *key[] = {outermost, count, x, &x->type->sizes[axis]};

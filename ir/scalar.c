@@ -98,7 +98,7 @@ static const char *integer_fault(Opcode code, int64_t x, int64_t y)
     if (code == OP_POW && y < 0)
         return "the integer {} is raised to the negative power {}";
     if (code == OP_BOUND && (x < 0 || x >= y))
-        return "index {} is out of range for size {}";
+        return OUT_OF_RANGE;
     return NULL;
 }
 

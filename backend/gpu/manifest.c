@@ -387,8 +387,7 @@ static Expression size_arithmetic(Planner *p, const Op *op)
     switch (op->code) {
     case OP_GUARD: require(p, x[1], op->text, x + 2, op->operands.count - 2); return x[0];
     case OP_BOUND:
-        require(p, apply(p, OP_AND, apply(p, OP_LE, zero, x[0]), apply(p, OP_LT, x[0], x[1])),
-                "index {} is out of range for size {}", x, 2);
+        require(p, apply(p, OP_AND, apply(p, OP_LE, zero, x[0]), apply(p, OP_LT, x[0], x[1])), OUT_OF_RANGE, x, 2);
         return x[0];
     case OP_DIV:
     case OP_MOD: require(p, apply(p, OP_NE, x[1], zero), "integer division of {} by zero", x, 1); break;

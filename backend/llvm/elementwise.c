@@ -234,9 +234,7 @@ static LLVMValueRef integer_op(Emitter *e, Opcode code, DType dtype, LLVMValueRe
     case OP_NE: return LLVMBuildICmp(b, LLVMIntNE, x, y, "");
     case OP_LT: return LLVMBuildICmp(b, has_sign ? LLVMIntSLT : LLVMIntULT, x, y, "");
     case OP_LE: return LLVMBuildICmp(b, has_sign ? LLVMIntSLE : LLVMIntULE, x, y, "");
-    default: /* bound */
-        check_operands(e, LLVMBuildICmp(b, LLVMIntULT, x, y, ""), "index {} is out of range for size {}", dtype, x, y);
-        return x;
+    default: /* bound */ check_operands(e, LLVMBuildICmp(b, LLVMIntULT, x, y, ""), OUT_OF_RANGE, dtype, x, y); return x;
     }
 }
 

@@ -61,7 +61,7 @@ static Val *from_end(Checker *c, Val *index, Val *size)
 static void check_known_index(Checker *c, Val *written, Val *index, Val *size)
 {
     if (index->is_known && (index->number < 0 || (size->is_known && index->number >= size->number)))
-        fail_check(c, "index {} is out of range for size {}", VALS(written, size));
+        fail_check(c, OUT_OF_RANGE, VALS(written, size));
     for (int i = 0; i < index->count; i++)
         check_known_index(c, has_elements(written) ? written->items[i] : index->items[i], index->items[i], size);
 }

@@ -5,9 +5,11 @@
 
 typedef struct Summary Summary;
 struct Summary {
-    bool *results; /* which are varied; all that can be, while a recursive function is being analysed */
-    bool has_where;
-    Vec(const Summary *) callees;
+    const Func *func;
+    const int64_t *flags;
+    bool *results; /* which are varied; in a recursion, as far as is known yet */
+    bool has_where, is_open, is_stale;
+    Vec(Summary *) callees, callers;
 };
 
 typedef struct {
@@ -16,7 +18,7 @@ typedef struct {
     Map varied;
 } Analysis;
 
-static const Summary *summarise(Autodiff *ad, const Func *func, const int64_t *flags);
+static Summary *summarise(Autodiff *ad, const Func *func, const int64_t *flags);
 
 static bool is_varied(const Analysis *a, const Value *value)
 {
@@ -84,7 +86,7 @@ static bool holds_where(const Func *func, Map *seen)
 static void analyse_call(Analysis *a, const Op *op)
 {
     const Func *callee = op->callee;
-    const Summary *summary = NULL;
+    Summary *summary = NULL;
     if (callee->vjp)
         a->summary->has_where |= holds_where(callee->pullback, &(Map){.arena = a->ad->arena});
     if (!callee->vjp && op->code != OP_PULLBACK) {
@@ -95,6 +97,7 @@ static void analyse_call(Analysis *a, const Op *op)
         summary = summarise(a->ad, callee, flags);
         a->ad->trail.count--;
         vec_push(a->ad->arena, &a->summary->callees, summary);
+        vec_push(a->ad->arena, &summary->callers, a->summary);
     }
     for (int i = 0; i < op->results.count; i++)
         if (!summary || op->code != OP_CALL || summary->results[i])
@@ -185,7 +188,27 @@ static Analysis analyse(Autodiff *ad, const Func *func, const int64_t *flags, Su
     return a;
 }
 
-static const Summary *summarise(Autodiff *ad, const Func *func, const int64_t *flags)
+/* Only a recursion reads a summary before it is complete, and then the readers are analysed again as it grows. */
+static void update_summary(Autodiff *ad, Summary *summary)
+{
+    summary->is_stale = true;
+    if (summary->is_open)
+        return;
+    summary->is_open = true;
+    while (summary->is_stale) {
+        summary->is_stale = false;
+        Analysis a = analyse(ad, summary->func, summary->flags, summary);
+        bool has_grown = false;
+        for (int i = 0; i < summary->func->results.count; i++)
+            if (!summary->results[i] && is_varied(&a, summary->func->body->last->operands.at[i]))
+                has_grown = summary->results[i] = true;
+        for (int i = 0, count = summary->callers.count; has_grown && i < count; i++)
+            update_summary(ad, summary->callers.at[i]);
+    }
+    summary->is_open = false;
+}
+
+static Summary *summarise(Autodiff *ad, const Func *func, const int64_t *flags)
 {
     int count = func->body->args.count;
     int64_t *key = arena_array(ad->arena, int64_t, count + 1);
@@ -198,16 +221,13 @@ static const Summary *summarise(Autodiff *ad, const Func *func, const int64_t *f
         return summary;
 
     summary = arena_new(ad->arena, Summary);
-    summary->results = arena_array(ad->arena, bool, func->results.count);
-    for (int i = 0; i < func->results.count; i++)
-        summary->results[i] = type_is_differentiable(func->results.at[i]);
+    *summary = (Summary){func, key, .results = arena_array(ad->arena, bool, func->results.count)};
     map_put_bytes(&ad->summaries, key, bytes, summary);
     if (func->vjp || func->is_extern)
-        return summary;
-
-    Analysis a = analyse(ad, func, flags, summary);
-    for (int i = 0; i < func->results.count; i++)
-        summary->results[i] = is_varied(&a, func->body->last->operands.at[i]);
+        for (int i = 0; i < func->results.count; i++)
+            summary->results[i] = type_is_differentiable(func->results.at[i]);
+    else
+        update_summary(ad, summary);
     return summary;
 }
 
@@ -240,7 +260,7 @@ bool activity_check(Autodiff *ad, const Op *derivative)
 
 Map activity_find(Autodiff *ad, const Request *request, const Func *copy)
 {
-    Analysis a = analyse(ad, copy, request->flags, &(Summary){0});
+    Analysis a = analyse(ad, copy, request->flags, arena_new(ad->arena, Summary));
     Liveness useful = {.live.arena = ad->arena, .within = &a.varied};
     for (int i = 0; i < copy->results.count; i++)
         if (result_flags(request)[i])

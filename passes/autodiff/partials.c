@@ -86,7 +86,9 @@ static Value *over_squares(const Rule *r, Value *numerator, Value *x, Value *y)
     Value *size = unary(r, OP_ABS, x);
     size = binary(r, OP_MAX, size, unary(r, OP_ABS, y));
     size = build_typed(r->b, OP_STOP_GRADIENT, size->type, VALUES(size));
-    Value *u = binary(r, OP_DIV, x, size), *v = binary(r, OP_DIV, y, size);
+    Value *is_infinite = binary(r, OP_EQ, size, number(r, INFINITY));
+    Value *u = build_select(r->b, is_infinite, number(r, 1), binary(r, OP_DIV, x, size));
+    Value *v = build_select(r->b, is_infinite, number(r, 1), binary(r, OP_DIV, y, size));
     Value *squares = binary(r, OP_MUL, u, u);
     squares = binary(r, OP_ADD, squares, binary(r, OP_MUL, v, v));
     return binary(r, OP_DIV, binary(r, OP_DIV, numerator == x ? u : v, squares), size);

@@ -89,9 +89,8 @@ static bool is_cheap(const Bringer *t, const Op *op)
         return true;
     if (!op_is_elementwise(op) || op->code == OP_POW || map_get(&t->r->compared, op->results.at[0]))
         return false;
-    bool is_slow =
-        op_has(op, COSTLY) || op->code == OP_DIV || op->code == OP_MOD || op->code == OP_SQRT || op->code == OP_RSQRT;
-    return !is_slow || !dtype_is_float(op->results.at[0]->type->dtype) || is_large(op->results.at[0]);
+    bool is_slow = op_has(op, DIVIDES | COSTLY) && dtype_is_float(op->results.at[0]->type->dtype);
+    return !is_slow || is_large(op->results.at[0]);
 }
 
 static bool only_rearranges(const Op *op)

@@ -31,8 +31,7 @@ static void check_once(PassContext *context, Op *map, bool is_nested, Map *repla
     FOR_EACH (check, checks) {
         Value *size = check->operands.at[1];
         before.loc = check->loc;
-        build_guard(&before, count, build_binary(&before, OP_LE, count, size), "index {} is out of range for size {}",
-                    VALUES(size, size));
+        build_guard(&before, count, build_binary(&before, OP_LE, count, size), OUT_OF_RANGE, VALUES(size, size));
         replace_op(replaced, check, map->regions[0]->args.at);
     }
 }

@@ -104,9 +104,7 @@ static bool is_singular(const Op *op)
     bool multiplies = op->code == OP_MUL || op->code == OP_FMA || op->code == OP_CONTRACT;
     for (int i = 0; multiplies && i < 2; i++)
         multiplies = !value_is_constant(op->operands.at[i]);
-    bool divides = op->code == OP_DIV || op->code == OP_MOD || op->code == OP_SQRT || op->code == OP_RSQRT;
-    return (multiplies || divides || op->code == OP_POW || op_has(op, COSTLY)) &&
-           dtype_is_float(op->results.at[0]->type->dtype);
+    return (multiplies || op_has(op, DIVIDES | COSTLY)) && dtype_is_float(op->results.at[0]->type->dtype);
 }
 
 /* Whether it is harmless to run an op that the program might not have run. A reverse loop has none of its guards. */

@@ -180,6 +180,8 @@ void rt_array_load(Input *input, const Array *array, RtValue *result)
     int64_t bytes = rt_array_bytes(file, array);
 
     rt_input_require(input, array->offset, bytes, "the tensor that its header describes");
+    if (!array->key)
+        rt_input_require_end(input, array->offset + bytes);
     rt_array_match(file, array, result);
 
     if (input->contents && !array->key && result->dtype == DT_U8 && result->rank > 0) {

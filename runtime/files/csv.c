@@ -15,6 +15,7 @@ enum { MOST_QUOTED_BYTES = 80, CELL_GROWTH_BYTES = 64 << 10 };
 typedef struct {
     int64_t column; /* or 0 */
     NumberStatus status;
+    bool has_separator; /* one that the last row would have chosen, had it had any */
     char text[MOST_QUOTED_BYTES + sizeof "..."];
 } Flaw;
 
@@ -35,7 +36,8 @@ typedef struct {
 
     int64_t line; /* counts rows from 1, the skipped ones too */
     Row row;
-    bool after_return, has_text;
+    Flaw title; /* of the last row that was skipped for its text */
+    bool after_return;
 } Table;
 
 static void table_free(void *context)
@@ -75,6 +77,26 @@ static void quote_cell(Flaw *flaw, const char *text, int64_t length)
     snprintf(flaw->text + kept, sizeof flaw->text - kept, "%s", kept < length ? "..." : "");
 }
 
+/* Whether a line of a cell is all digits and separators, as no title is. Such a cell has thousands marks or another
+ * separator than the last row's, or a stray quote has made it swallow rows. To skip it would lose data. */
+static bool hides_numbers(const char *text, int64_t length)
+{
+    bool has_digit = false, has_separator = false, has_other = false;
+
+    for (int64_t i = 0; i <= length; i++) {
+        if (i == length || text[i] == '\n' || text[i] == '\r') {
+            if (has_digit && has_separator && !has_other)
+                return true;
+            has_digit = has_separator = has_other = false;
+        } else {
+            has_digit |= text[i] >= '0' && text[i] <= '9';
+            has_separator |= strchr(",;\t", text[i]) != NULL;
+            has_other |= !strchr("0123456789+-.eE ,;\t", text[i]);
+        }
+    }
+    return false;
+}
+
 static void end_cell(void *bytes, size_t size, void *context)
 {
     Table *table = context;
@@ -90,7 +112,7 @@ static void end_cell(void *bytes, size_t size, void *context)
 
     NumberStatus status =
         length ? rt_number_parse(text, length, table->decimal_comma, table->dtype, &value) : NUMBER_INVALID;
-    row->has_number |= status != NUMBER_INVALID;
+    row->has_number |= status != NUMBER_INVALID || hides_numbers(text, length);
     if (status == NUMBER_OK) {
         int64_t count = table->elements->length;
 
@@ -101,6 +123,7 @@ static void end_cell(void *bytes, size_t size, void *context)
     } else if (!row->flaw.column) {
         row->flaw.column = row->cells;
         row->flaw.status = status;
+        row->flaw.has_separator = !table->decimal_comma && (memchr(text, ';', length) || memchr(text, '\t', length));
         quote_cell(&row->flaw, text, length);
     }
 }
@@ -115,7 +138,10 @@ static void check_row(const Table *table)
         rt_file_fail(table->file, "row %lld, column %lld holds '%s', which %s cannot hold", line, column, flaw->text,
                      dtype_name(table->dtype));
     if (flaw->column && flaw->text[0])
-        rt_file_fail(table->file, "row %lld, column %lld holds '%s', which is not a number", line, column, flaw->text);
+        rt_file_fail(table->file, "row %lld, column %lld holds '%s', which is not a number%s", line, column, flaw->text,
+                     flaw->status == NUMBER_MISSPELT ? ": its minus or point is not ASCII's"
+                     : flaw->has_separator ? "; the last row, which decides the separator, has no semicolon or tab"
+                                           : "");
     if (flaw->column && (flaw->column < row->width || flaw->column <= table->columns))
         rt_file_fail(table->file, "row %lld, column %lld is empty", line, column);
     if (row->width == table->columns)
@@ -138,7 +164,8 @@ static void end_row(int terminator, void *context)
     if (ends_crlf)
         return;
 
-    table->has_text |= row->width > 0;
+    if (table->rows == 0 && row->width > 0)
+        table->title = row->flaw;
     if (table->rows == 0 && row->has_number) {
         table->columns = row->width;
         table->first_data_line = table->line;
@@ -162,13 +189,13 @@ static void parse_table(Table *table, const char *text, int64_t length)
     if (csv_parse(parser, text, length, end_cell, end_row, table) != (size_t)length)
         rt_file_fail(table->file, "%s", csv_strerror(csv_error(parser)));
 
-    /* A stray quote in a title does no harm, but one that is still open means that the file is cut short. */
+    /* A title may hold a stray quote, but one that is still open means that the file is cut short. */
     csv_set_opts(parser, CSV_STRICT | CSV_STRICT_FINI);
     if (csv_fini(parser, end_cell, end_row, table) != 0)
         rt_file_fail(table->file, "row %lld, column %lld opens a quote that never closes", (long long)table->line,
                      (long long)table->row.cells + 1);
-    if (table->rows == 0 && table->has_text)
-        rt_file_fail(table->file, "it holds no numbers");
+    if (table->rows == 0 && table->title.column)
+        rt_file_fail(table->file, "it holds no numbers: its last row starts with '%s'", table->title.text);
 }
 
 /* The table as the rank and sizes that are wanted, where it can be. */

@@ -18,7 +18,7 @@ typedef struct {
 } Safetensors;
 
 void rt_safetensors_open(Safetensors *table, Input *input);
-bool rt_safetensors_has(const Safetensors *table, const char *key);
+bool rt_safetensors_has(const Safetensors *table, const File *file, const char *key);
 void rt_safetensors_read(const Safetensors *table, Input *input, const char *key, RtValue *result);
 
 void rt_safetensors_add(Safetensors *table, const File *file, const char *key, const RtValue *tensor);

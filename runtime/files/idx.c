@@ -24,10 +24,5 @@ void rt_idx_read(Input *input, RtValue *result)
         rt_input_read(input, array.offset, sizeof size, &size);
         rt_array_add_axis(&input->file, &array, be32toh(size));
     }
-
-    int64_t excess = input->size - array.offset - rt_array_bytes(&input->file, &array);
-    if (excess > 0)
-        rt_file_fail(&input->file, "it is damaged: it has %lld more bytes than its header describes",
-                     (long long)excess);
     rt_array_load(input, &array, result);
 }

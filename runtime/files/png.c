@@ -61,7 +61,9 @@ static Array decode(Codec *codec)
     png_infop info = codec->info;
 
     png_set_read_fn(png, codec, read_bytes);
+    png_set_crc_action(png, PNG_CRC_ERROR_QUIT, PNG_CRC_ERROR_QUIT);
     png_read_info(png, info);
+    png_set_benign_errors(png, false); /* a flawed colour profile was harmless, but flawed pixels are not */
     int64_t height = png_get_image_height(png, info), width = png_get_image_width(png, info);
     if (height * (int64_t)png_get_rowbytes(png, info) / MOST_DEFLATE_RATIO > codec->input->size)
         rt_file_fail(file, "it is cut short: %lld bytes cannot hold %lld by %lld pixels", (long long)codec->input->size,

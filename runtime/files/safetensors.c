@@ -112,6 +112,7 @@ static void check_offsets(Safetensors *table, const Input *input)
             rt_file_fail(&input->file, "it is damaged: the keys '%s' and '%s' overlap", previous->key, entry->key);
         previous = entry;
     }
+    rt_input_require_end(input, table->data_offset + (previous ? previous->end : 0));
 }
 
 void rt_safetensors_open(Safetensors *table, Input *input)
@@ -148,12 +149,40 @@ static int compare_prefix(const void *a, const void *b)
     return order ? order : '.' - (unsigned char)key[strlen(prefix)];
 }
 
-bool rt_safetensors_has(const Safetensors *table, const char *key)
+/* Equal if the second key lies in the list that the first is an element of. */
+static int compare_list(const void *a, const void *b)
+{
+    const char *element = ((const Entry *)a)->key, *dot = strrchr(element, '.');
+
+    return strncmp(element, ((const Entry *)b)->key, dot ? (size_t)(dot + 1 - element) : 0);
+}
+
+/* A list ends at its first missing element, which must not be a gap. */
+static void check_end_of_list(const Safetensors *table, const File *file, const char *key)
+{
+    const Entry wanted = {.key = key}, *entry = search(table, key, compare_list), *first = entries_of(table);
+    const char *dot = strrchr(key, '.'), *index = dot ? dot + 1 : key;
+
+    while (entry && entry > first && compare_list(&wanted, entry - 1) == 0)
+        entry--;
+    for (; entry && entry < first + table->entries->length && compare_list(&wanted, entry) == 0; entry++) {
+        char *end;
+        bool is_later = strtoll(entry->key + (index - key), &end, 10) > strtoll(index, NULL, 10);
+
+        if (is_later && (*end == '.' || *end == '\0'))
+            rt_file_fail(file, "it has no key '%s', though its list goes on to '%s'", key, entry->key);
+    }
+}
+
+bool rt_safetensors_has(const Safetensors *table, const File *file, const char *key)
 {
     const char *mark = json_string_value(json_object_get(table->metadata, key));
+    bool has = search(table, key, compare_keys) || search(table, key, compare_prefix) ||
+               (mark && strcmp(mark, ELEMENT_MARK) == 0);
 
-    return search(table, key, compare_keys) || search(table, key, compare_prefix) ||
-           (mark && strcmp(mark, ELEMENT_MARK) == 0);
+    if (!has)
+        check_end_of_list(table, file, key);
+    return has;
 }
 
 /* The hint is the key that starts most like the missing one. */

@@ -116,7 +116,7 @@ RT_SERVICE(rt_file_has)
     Handle *handle = handle_of(site, &operands[0]);
     const char *key = key_of(handle, &operands[1]);
 
-    *(bool *)result->data = !*key || rt_safetensors_has(&handle->table, key);
+    *(bool *)result->data = !*key || rt_safetensors_has(&handle->table, &handle->file, key);
 }
 
 RT_SERVICE(rt_file_read)

@@ -134,6 +134,13 @@ void rt_input_require(const Input *input, int64_t offset, int64_t bytes, const c
                      (long long)input->size, what, (unsigned long long)bytes, (long long)offset);
 }
 
+void rt_input_require_end(const Input *input, int64_t offset)
+{
+    if (offset < input->size)
+        rt_file_fail(&input->file, "it is damaged: it has %lld more bytes than its header describes",
+                     (long long)(input->size - offset));
+}
+
 void rt_input_read(const Input *input, int64_t offset, int64_t bytes, void *to)
 {
     if (input->contents) {

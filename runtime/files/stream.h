@@ -30,6 +30,7 @@ void rt_input_close(Input *input);
 
 /* Fails unless the file holds these bytes. `what` says what they are, as in "its header". */
 void rt_input_require(const Input *input, int64_t offset, int64_t bytes, const char *what);
+void rt_input_require_end(const Input *input, int64_t offset);
 /* Copies bytes that are known to be there. Several threads may do this at once. */
 void rt_input_read(const Input *input, int64_t offset, int64_t bytes, void *to);
 /* Brings the whole file into memory. */

@@ -14,4 +14,5 @@ func main() {
   print(grad(|y| 1000 * (f16(1e-4) / y))(f16(0.01)))
   print(grad(|x| x ** 258)(bf16(-1)), grad(|y| f16(-60000) % y)(f16(40000)))
   print(grad(norm)([f32(3e38), 3e38]), grad(norm)([f32(1e-45), 1e-45]), hessian(norm)(zeros([2])))
+  print(grad(|p| atan2(p[0], p[1]))([inf, 1]) + 1, jvp(|x| atan2(1, x), f32(-inf), 1)[1] + 1)
 }

@@ -373,10 +373,16 @@ class Statements(Expressions):
         need(not self.pure)
         kept, path = self.fresh("kept"), f'"{self.prefix}.safetensors"'
         shape, dtype = self.shape(), self.one_of(*ELEMENT_TYPES)
-        text = f"save({path}, list({self.exact_value(shape, dtype)}))\n"
-        if self.chance(0.5):
-            text += f"let {kept}: list[{dtype}{spell(shape) if shape else ''}] = load({path})"
+        element = self.exact_value(shape, dtype)
+        spelled, first = f"{dtype}{spell(shape) if shape else ''}", f"{kept}[0]"
+        if self.chance(0.3):  # the file has to say that the empty list is there
+            text = f"save({path}, list(list({element})[0:0], list({self.exact_value(shape, dtype)})))\n"
+            text += f"let {kept}: list[list[{spelled}]] = load({path})"
+            first = f"{kept}[1][0]"
+        elif self.chance(0.5):
+            text = f"save({path}, list({element}))\nlet {kept}: list[{spelled}] = load({path})"
         else:
+            text = f"save({path}, list({element}))\n"
             text += f"var {kept} = list({self.exact_value(shape, dtype)})\nload_into(&{kept}, {path})"
-        self.scope.append(Name("exact", f"{kept}[0]", shape, dtype=dtype))
+        self.scope.append(Name("exact", first, shape, dtype=dtype))
         return text

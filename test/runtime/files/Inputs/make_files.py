@@ -41,6 +41,7 @@ def npy_files():
         "half_header.npy": sound[:20],
         "checksum.npy.gz": packed[:-8] + bytes(4) + packed[-4:],
         "no_trailer.npy.gz": packed[:-8],
+        "crlf.npy": sound.replace(b"\n", b"\r\n"),
         "empty.npy": b"",
     }
 
@@ -66,6 +67,8 @@ def safetensors_files():
         "backwards": safetensors({"w": entry(4, 0)}, one),
         "no_type": safetensors({"w": entry(dtype=None)}, one),
         "no_size": safetensors({"w": entry(shape=[1.0])}, one),
+        "long": safetensors({"w": entry()}, b"  " + one),
+        "gap": safetensors({"0": entry(), "2": entry(4, 8)}, one + two),
         "no_keys": safetensors({}),
         "twice": safetensors(f'{{"w": {json.dumps(entry())}, "w": {json.dumps(entry())}}}', one),
         "not_json": safetensors('{"w": '),
@@ -113,6 +116,9 @@ def png_files():
         "few_rows.png": png(1, 3, 8, grey, [b"\1"]),
         "short.png": sound[:-20],
         "checksum.png": sound[:-13] + bytes([sound[-13] ^ 1]) + sound[-12:],
+        "many_rows.png": png(1, 1, 8, grey, [b"\1", b"\2"]),
+        "alpha.png": png(1, 1, 8, grey, [b"\1"], tRNS=b"\0\7").replace(b"tRNS\0\7", b"tRNS\0\1"),
+        "profile.png": png(1, 1, 8, grey, [b"\1"], iCCP=b"short"),
         "photo.png": b"\xff\xd8\xff\xe0\0\x10JFIF\0",
     }
 

@@ -9,5 +9,6 @@ func main() {
   if type == "longs" { let x: i64[_] = load(path); print(x) }
   if type == "flags" { let x: bool[_] = load(path); print(x) }
   if type == "picture" { let x: u8[_, _, _] = load(path); print(x) }
+  if type == "list" { let x: list[f64[_]] = load(path); print(x) }
   if type == "w" { let x: f64[_] = load(path, name: "w"); print(x) }
 }

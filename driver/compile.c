@@ -113,7 +113,11 @@ static bool read_ir(Job *job)
     if (!verify_module(job->module, job->diags))
         return false;
     module_summarise(job->module);
-    return true;
+    if (job->module->stage == STAGE_SOURCE || !(job->options->check_nan || job->options->check_derivatives))
+        return true;
+    diag_error(job->diags, (Loc){input.name, 1, 1}, "this IR is past 'autodiff', so it is too late for -%s",
+               job->options->check_nan ? "check-nan" : "check-derivatives");
+    return false;
 }
 
 static bool read_source(Job *job)
@@ -125,11 +129,14 @@ static bool read_source(Job *job)
     options.output = job->options->output;
     options.is_for_gpu = job->options->device != DEVICE_CPU;
     job->interface.allocates_results = job->options->allocate_results;
-    if (action == ACTION_OBJECT || action == ACTION_EMIT_DXIL || action_needs_exports(action))
+    bool shows_code = action == ACTION_EMIT_LLVM || action == ACTION_EMIT_ASSEMBLY;
+    if (shows_code || action == ACTION_OBJECT || action == ACTION_EMIT_DXIL || action_needs_exports(action))
         options.interface = &job->interface;
     job->module = check_program(job->diags, input.name, input.text, input.length, options);
     if (!job->module || diag_error_count(job->diags) > 0)
         return false;
+    if (shows_code && (job->module->main || job->options->device != DEVICE_CPU))
+        job->interface.exports.count = 0;
     if (job->interface.exports.count > 0) {
         name_symbols(&job->arena, &job->interface, job->options->stem);
         job->module->main = NULL;

@@ -39,19 +39,19 @@ static void answer(Action question)
 static bool is_same_file(const char *a, const char *b)
 {
     struct stat first, second;
-    return stat(a, &first) == 0 && stat(b, &second) == 0 && first.st_dev == second.st_dev &&
+    return stat(a, &first) == 0 && stat(b, &second) == 0 && S_ISREG(first.st_mode) && first.st_dev == second.st_dev &&
            first.st_ino == second.st_ino;
 }
 
 static Status read_input(Command *command, Input *input)
 {
     const Options *options = &command->options;
-    if (options->output && is_same_file(options->input, options->output)) {
+    bool is_stdin = strcmp(options->input, "-") == 0;
+    if (options->output && is_same_file(is_stdin ? "/dev/stdin" : options->input, options->output)) {
         diag_error(command->diags, (Loc){0}, "the output '%s' would replace the input", options->output);
         return STATUS_USAGE;
     }
 
-    bool is_stdin = strcmp(options->input, "-") == 0;
     input->name = is_stdin ? "<stdin>" : options->input;
     input->text = is_stdin ? file_read_stream(&command->arena, stdin, &input->length)
                            : file_read(&command->arena, options->input, &input->length);
@@ -130,7 +130,8 @@ static Status compile_to_file(Command *command, Input input)
     }
     bool is_executable = options->action == ACTION_EXECUTABLE || options->action == ACTION_SHARED;
     OutputFile file = {options->output, bytes, length, is_executable};
-    if (status == STATUS_OK && !output_write(&command->arena, command->diags, file))
+    bool is_made = status == STATUS_OK && (length > 0 || !options->verify_diagnostics); /* errors may be expected */
+    if (is_made && !output_write(&command->arena, command->diags, file))
         status = STATUS_ERROR;
     free(bytes);
     return status;

@@ -78,6 +78,7 @@ struct Value {
     int device;          /* HOST, unless partitioning has placed it; see ir/devices.h */
     int resource;        /* of a variable parameter: equal ids alias and different ones do not; 0 is unknown */
     bool borrowed;       /* of a function's parameter, after ownership: the caller keeps its count */
+    bool is_capture;     /* of a parameter: it is part of a closure, so a custom derivative can give it no tangent */
 };
 
 typedef Vec(Value *) Values;

@@ -242,6 +242,8 @@ void read_leading_word(Reader *r, Word word)
     Op *op = r->statement->op;
     if (op->code == OP_REDUCE)
         op_add_int(r->module, op, choose(r, word, combiner_names, COMBINE_COUNT, "combiner"));
+    else if (op->code == OP_CONTRACT && (is(word, "from_f16") || is(word, "from_bf16")))
+        op_add_int(r->module, op, is(word, "from_f16") ? DT_F16 : DT_BF16);
     else if (op->code == OP_ON && is(word, "host"))
         op_add_int(r->module, op, HOST);
     else

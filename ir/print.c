@@ -316,6 +316,8 @@ static const char *leading_word(const Op *op)
 {
     if (op->ints.count > 0 && op->code == OP_REDUCE && is_combiner(op->ints.at[0]))
         return combiner_names[op->ints.at[0]];
+    if (op->ints.count == 1 && op->code == OP_CONTRACT && dtype_is_half((DType)op->ints.at[0]))
+        return op->ints.at[0] == DT_F16 ? "from_f16" : "from_bf16";
     if (op->ints.count == 1 && op->code == OP_ON && op->ints.at[0] == HOST)
         return "host";
     return NULL;

@@ -3,6 +3,8 @@
 
 #include "runtime/stats.h"
 
+enum { MOST_SCRATCH_BYTES = 1 << 30 };
+
 typedef struct {
     const RtSite *site;
     const int64_t *numbers;
@@ -33,6 +35,15 @@ static uint32_t group_count(const Arguments *arguments, const RtLaunchPlan *kern
 
         groups *= factor < most ? factor : most;
         groups = groups < most ? groups : most;
+    }
+    /* A kernel covers its grid with however few groups, and each has its own copies of the scratch buffers. */
+    for (int i = 0; i < kernel->buffer_count; i++) {
+        const RtBufferPlan *buffer = &kernel->buffers[i];
+        int64_t count = buffer->copies ? find_sizes(arguments, &buffer->extent, sizes) : 0;
+        int64_t fit = count ? MOST_SCRATCH_BYTES / buffer->element_bytes / buffer->copies / count : groups;
+
+        if (groups > 1 && fit < groups)
+            groups = fit > 1 ? fit : 1;
     }
     return (uint32_t)groups;
 }

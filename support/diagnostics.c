@@ -41,21 +41,26 @@ void diag_add_source(Diagnostics *diags, const char *file, const char *text, siz
     source->file = arena_printf(&diags->arena, "%s", file);
     source->text = copy + utf8_mark_length(copy, length);
     source->end = copy + length;
+    source->last_start = source->text;
+    source->last_line = source->line_count = 1;
+    for (const char *at = source->text; at < source->end; at++)
+        source->line_count += *at == '\n';
     vec_push(&diags->arena, &diags->sources, source);
     map_put_string(&diags->source_of_file, file, source);
 }
 
-void diag_split_lines(Diagnostics *diags, SourceText *source)
+SourceLine diag_line(SourceText *source, int number)
 {
-    if (source->lines.count > 0)
-        return;
-    for (const char *start = source->text; start <= source->end;) {
-        const char *newline = memchr(start, '\n', (size_t)(source->end - start));
-        const char *end = newline ? newline : source->end;
-        SourceLine line = {start, end > start && end[-1] == '\r' ? end - 1 : end};
-        vec_push(&diags->arena, &source->lines, line);
-        start = end + 1;
+    const char *start = source->last_start;
+    for (; source->last_line < number; source->last_line++)
+        start = (const char *)memchr(start, '\n', (size_t)(source->end - start)) + 1;
+    for (; source->last_line > number; source->last_line--) {
+        const char *before = memrchr(source->text, '\n', (size_t)(start - 1 - source->text));
+        start = before ? before + 1 : source->text;
     }
+    source->last_start = start;
+    const char *newline = memchr(start, '\n', (size_t)(source->end - start)), *end = newline ? newline : source->end;
+    return (SourceLine){start, end > start && end[-1] == '\r' ? end - 1 : end};
 }
 
 /* ---- Reporting ---- */

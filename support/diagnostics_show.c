@@ -117,10 +117,7 @@ static void write_line(FILE *out, SourceLine line, const int offsets[MARK_COUNT]
 static void show_source(Diagnostics *diags, Loc loc, const Fix *fix)
 {
     SourceText *source = map_get_string(&diags->source_of_file, loc.file);
-    if (!source)
-        return;
-    diag_split_lines(diags, source);
-    if (loc.line < 1 || loc.line > source->lines.count)
+    if (!source || loc.line < 1 || loc.line > source->line_count)
         return;
 
     int offsets[MARK_COUNT] = {[MARK_CARET] = loc.column - 1};
@@ -129,7 +126,7 @@ static void show_source(Diagnostics *diags, Loc loc, const Fix *fix)
         offsets[MARK_FIX_END] = fix->loc.column - 1 + fix->length;
     }
     int columns[MARK_COUNT];
-    write_line(diags->out, source->lines.at[loc.line - 1], offsets, columns);
+    write_line(diags->out, diag_line(source, loc.line), offsets, columns);
 
     set_colour(diags, GREEN);
     for (int column = 0; column <= columns[MARK_CARET] || column < columns[MARK_FIX_END]; column++) {

@@ -28,7 +28,9 @@ typedef struct {
 typedef struct {
     const char *file;
     const char *text, *end;
-    Vec(SourceLine) lines; /* empty until diag_split_lines */
+    int line_count;
+    int last_line; /* that was asked for, from which the next is seldom far */
+    const char *last_start;
 } SourceText;
 
 struct Diagnostics {
@@ -44,5 +46,5 @@ struct Diagnostics {
 };
 
 const char *severity_name(Severity severity);
-void diag_split_lines(Diagnostics *diags, SourceText *source);
+SourceLine diag_line(SourceText *source, int number); /* from 1 to its line_count */
 void diag_show(Diagnostics *diags, const Diagnostic *diagnostic);

@@ -46,10 +46,10 @@ static bool accept_word(const char **cursor, const char *word)
     return true;
 }
 
-static int nearest_other_line(const SourceText *source, int line, int step)
+static int nearest_other_line(SourceText *source, int line, int step)
 {
-    for (line += step; line >= 1 && line <= source->lines.count; line += step) {
-        const char *cursor = source->lines.at[line - 1].start;
+    for (line += step; line >= 1 && line <= source->line_count; line += step) {
+        const char *cursor = diag_line(source, line).start;
         if (!accept_word(&cursor, "//") || !accept_word(&cursor, PREFIX))
             break;
     }
@@ -57,7 +57,7 @@ static int nearest_other_line(const SourceText *source, int line, int step)
 }
 
 /* Reads any `@...` of a comment on `line`. Returns the line that is meant, or 0 if the text makes no sense. */
-static int read_line(const char **cursor, const SourceText *source, int line)
+static int read_line(const char **cursor, SourceText *source, int line)
 {
     if (!accept_word(cursor, "@"))
         return line;
@@ -71,11 +71,11 @@ static int read_line(const char **cursor, const SourceText *source, int line)
     char *end;
     long offset = strtol(*cursor, &end, 10);
     *cursor = end;
-    return offset > -line && offset <= source->lines.count - line ? line + (int)offset : 0;
+    return offset > -line && offset <= source->line_count - line ? line + (int)offset : 0;
 }
 
 /* Reads what follows PREFIX, unless it names no severity. */
-static void read_expectation(Verifier *verifier, const SourceText *source, Loc loc, const char **cursor)
+static void read_expectation(Verifier *verifier, SourceText *source, Loc loc, const char **cursor)
 {
     Severity severity = SEVERITY_ERROR;
     while (!accept_word(cursor, severity_name(severity))) {
@@ -99,9 +99,8 @@ static void read_expectation(Verifier *verifier, const SourceText *source, Loc l
 
 static void read_expectations(Verifier *verifier, SourceText *source)
 {
-    diag_split_lines(verifier->diags, source);
-    for (int i = 0; i < source->lines.count; i++) {
-        SourceLine line = source->lines.at[i];
+    for (int i = 0; i < source->line_count; i++) {
+        SourceLine line = diag_line(source, i + 1);
         const char *text = arena_strndup(&verifier->diags->arena, line.start, (size_t)(line.end - line.start));
         const char *cursor = strstr(text, "//");
         while (cursor && (cursor = strstr(cursor, PREFIX))) {

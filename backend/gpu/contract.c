@@ -149,6 +149,8 @@ static Contraction describe(Writer *w, const Op *op, Destination to)
     c.inner_side = strchr(letters.parts[RIGHT], inner_letter(op, RESULT)) ? RIGHT : LEFT;
     DType source = source_dtype(op->operands.at[LEFT]);
     c.factor_dtype = source == source_dtype(op->operands.at[RIGHT]) ? source : c.dtype;
+    if (op->ints.count)
+        c.factor_dtype = (DType)op->ints.at[0];
     return c;
 }
 

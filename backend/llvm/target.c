@@ -4,6 +4,7 @@
 
 #include "runtime/processor.h"
 
+#include <fnmatch.h>
 #include <llvm-c/Core.h>
 #include <llvm-c/Support.h>
 #include <string.h>
@@ -90,6 +91,13 @@ static Arch arch_of(const char *triple)
     return ARCH_OTHER;
 }
 
+/* LLVM takes any object format and size of pointer in a triple, and then crashes on some. */
+static bool is_supported_system(const char *triple)
+{
+    return fnmatch("*-@(linux?(-gnu|-musl|-android)|@(darwin|macos?(x))*([0-9.])|windows-@(msvc|gnu))", triple,
+                   FNM_EXTMATCH) == 0;
+}
+
 #define INITIALISE_TARGET(name)                                                                                        \
     (LLVMInitialize##name##TargetInfo(), LLVMInitialize##name##Target(), LLVMInitialize##name##TargetMC(),             \
      LLVMInitialize##name##AsmPrinter())
@@ -105,6 +113,9 @@ const char *target_describe(Target *target, Arena *arena, const char *triple, co
     target->arch = arch_of(target->triple);
     if (target->arch == ARCH_OTHER)
         return arena_printf(arena, "unsupported target '%s'; the architecture must be x86_64 or aarch64",
+                            target->triple);
+    if (!is_supported_system(target->triple))
+        return arena_printf(arena, "unsupported target '%s'; the system must be 64-bit Linux, macOS or Windows",
                             target->triple);
     if (is_native && target->arch != arch_of(host))
         return arena_printf(arena, "this machine's processor does not run code for '%s'", target->triple);

@@ -5,7 +5,7 @@
 
 /* ---- Matching arguments ---- */
 
-static int find_parameter(const Params *params, const char *label, int likely)
+int find_parameter(const Params *params, const char *label, int likely)
 {
     if (likely < params->count && strcmp(params->at[likely].name.text, label) == 0)
         return likely;
@@ -271,8 +271,8 @@ static void add_inout(Checker *c, Evaluated *evaluated, const Name *label, Place
     for (int i = 0; i < evaluated->places.count; i++) {
         if (places_overlap(c, &evaluated->places.at[i], &place)) {
             move_to(c, &place.root->loc);
-            const Expr *named = place.root->kind == EXPR_FIELD ? place.root->base : place.root;
-            fail(c, "two '&' arguments of this call name '%s'", named->kind == EXPR_NAME ? named->text : "value");
+            fail(c, "two '&' arguments of this call name '%s'",
+                 path_text(c, place.root->kind == EXPR_FIELD ? place.root->base : place.root));
         }
     }
     vec_push(c->arena, &evaluated->places, place);
@@ -319,13 +319,19 @@ Val *eval_call(Checker *c, const Expr *expr)
     }
 
     Arg *args = evaluated.args.at;
-    for (int i = 0, place = 0; i < evaluated.args.count; i++)
-        if (args[i].is_inout)
-            args[i].val = collapse(c, place_read(c, &evaluated.places.at[place++]));
+    Values *lent = arena_array(c->arena, Values, evaluated.places.count);
+    for (int i = 0, place = 0; i < evaluated.args.count; i++) {
+        if (!args[i].is_inout)
+            continue;
+        args[i].val = collapse(c, place_read(c, &evaluated.places.at[place]));
+        lent[place++] = leaves_of(c, args[i].val);
+    }
     move_to(c, &expr->loc);
     Val *result = call_value(c, callee, args, evaluated.args.count);
-    for (int i = 0, place = 0; i < evaluated.args.count; i++)
+    for (int i = 0, place = 0; i < evaluated.args.count; i++) {
         if (args[i].is_inout)
-            place_restore(c, &evaluated.places.at[place++], args[i].val);
+            place_restore(c, &evaluated.places.at[place], lent[place], args[i].val);
+        place += args[i].is_inout;
+    }
     return result;
 }

@@ -206,7 +206,9 @@ struct Checker {
     Unit *builtins, *root;
     Map units; /* by real path or module name */
     Vec(Unit *) load_order;
-    Map callables;   /* of closures by their expressions, and of natives */
+    Map natives;     /* their Callables */
+    Map closures;    /* their Callables, by expression and captures */
+    Map free_names;  /* of closures' expressions */
     Map instances;   /* by key */
     Map building;    /* instances, by family */
     Map recursive;   /* families */
@@ -378,8 +380,9 @@ Place eval_place(Checker *c, const Expr *expr);
 void place_add_field(Checker *c, Place *place, const Expr *field);
 Val *place_read(Checker *c, const Place *place);
 void expect_mutable(Checker *c, const Place *place);
+const char *path_text(Checker *c, const Expr *expr); /* of names, fields and indices, for a message */
 bool places_overlap(Checker *c, const Place *a, const Place *b);
-void place_restore(Checker *c, const Place *place, Val *value); /* after an inout call, which kept its type */
+void place_restore(Checker *c, const Place *place, Values lent, Val *value); /* after an inout call */
 void run_assignment(Checker *c, const Stmt *stmt);
 
 /* ---- annotation.c ---- */
@@ -413,6 +416,7 @@ Val *eval_call(Checker *c, const Expr *expr);
 Val *call_value(Checker *c, Val *callee, Arg *args, int count);
 Val *call_with(Checker *c, Val *callee, Val *const *vals, int count);
 Val *call_builtin(Checker *c, const char *name, Val *const *vals, int count);
+int find_parameter(const Params *params, const char *label, int likely); /* or -1 */
 /* The argument for each parameter, or NULL where one that has a default is left out. */
 Arg **match_arguments(Checker *c, const Call *call, const char *name, const Params *params);
 Val *eval_default(Checker *c, Unit *unit, const Expr *fallback);

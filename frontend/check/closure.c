@@ -1,9 +1,22 @@
 /* Closures: what they capture, and the warning for a call that sees an old value. */
 #include "frontend/check/checker.h"
 
+/* A name that an annotation binds in one instance may be a top-level one in the next, so the captures are in the key.
+ */
 static Callable *closure_callable(Checker *c, const Expr *expr)
 {
-    Callable *callable = map_get(&c->callables, expr);
+    Names *names = map_get(&c->free_names, expr);
+    if (!names) {
+        names = arena_new(c->arena, Names);
+        *names = free_names(c, expr);
+        map_put(&c->free_names, expr, names);
+    }
+    Ints key = {0};
+    vec_push(c->arena, &key, (intptr_t)expr);
+    for (int i = 0; i < names->count; i++)
+        if (find_local(c, names->at[i]))
+            vec_push(c->arena, &key, i);
+    Callable *callable = map_get_bytes(&c->closures, key.at, (size_t)key.count * sizeof *key.at);
     if (callable)
         return callable;
     callable = arena_new(c->arena, Callable);
@@ -16,11 +29,9 @@ static Callable *closure_callable(Checker *c, const Expr *expr)
         Param param = {.name = {pattern->kind == EXPR_NAME ? pattern->text : "_", pattern->loc}};
         vec_push(c->arena, &callable->params, param);
     }
-    Names names = free_names(c, expr);
-    for (int i = 0; i < names.count; i++)
-        if (find_local(c, names.at[i]))
-            vec_push(c->arena, &callable->captures, names.at[i]);
-    map_put(&c->callables, expr, callable);
+    for (int i = 1; i < key.count; i++)
+        vec_push(c->arena, &callable->captures, names->at[key.at[i]]);
+    map_put_bytes(&c->closures, key.at, (size_t)key.count * sizeof *key.at, callable);
     return callable;
 }
 
@@ -32,8 +43,6 @@ Val *eval_closure(Checker *c, const Expr *expr)
     Val **captures = vals_new(c, callable->captures.count);
     for (int i = 0; i < callable->captures.count; i++) {
         Binding *binding = find_local(c, callable->captures.at[i]);
-        if (!binding) /* a size that a failed annotation would have bound */
-            unwind(c);
         captures[i] = binding_read(c, binding);
         if (binding->kind >= BIND_VAR)
             vec_push(c->arena, &snapshot->vars, ((Change){binding, NULL, binding->version}));

@@ -124,6 +124,17 @@ static void build_custom_pullback(Checker *c, const Custom *custom)
     yield_results(c, results);
 }
 
+static void mark_captures(Checker *c, const Val *val, Value ***parameters)
+{
+    if (val->kind != VAL_FUNCTION && val->count && !val->versions[0] && !val->versions[1]) {
+        for (int i = 0; i < val->count; i++)
+            mark_captures(c, val->items[i], parameters);
+        return;
+    }
+    for (int i = leaves_of(c, val).count; i > 0; i--)
+        (*(*parameters)++)->is_capture = val->kind == VAL_FUNCTION;
+}
+
 void add_custom_derivative(Checker *c, void *instance)
 {
     Custom custom = {.instance = instance};
@@ -143,6 +154,8 @@ void add_custom_derivative(Checker *c, void *instance)
     build_custom_pullback(c, &custom);
     context_leave(c, outer);
     frame_leave(c);
+    Value **parameters = func->body->args.at;
+    mark_captures(c, custom.params, &parameters);
     func->vjp = vjp;
     func->pullback = pullback;
 }

@@ -26,6 +26,10 @@ static void store_global(Checker *c, Symbol *symbol, Val *value)
     symbol->storage = known_string(c, name);
     symbol->value = value;
     variable_write(c, variable_named(c, value, symbol->storage), value, NULL);
+    /* Nothing else ties a `var.peek` to that write, should a later initialiser call for one. No work crosses a clock.
+     */
+    if (!symbol->is_var)
+        build_typed(&c->b, OP_CLOCK, type_scalar(c->module, DT_F64), NULL, 0);
 }
 
 /* Its names are declared as locals first, and so are the sizes and type letters that its annotation binds. */

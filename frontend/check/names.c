@@ -51,18 +51,23 @@ void pattern_names(Checker *c, const Expr *pattern, Exprs *names)
         pattern_names(c, pattern->items.at[i], names);
 }
 
-static void bind_pattern(Walk *w, const Expr *pattern, bool is_let)
+/* No name may repeat one from the local `first` on. */
+static void bind_pattern_after(Walk *w, const Expr *pattern, bool is_let, int first)
 {
     Exprs names = {0};
     pattern_names(w->c, pattern, &names);
     bool is_tuple = pattern->kind == EXPR_TUPLE;
-    int first = w->scope.count;
     FOR_EACH (name, names) {
         const Local *other = map_get_string(&w->innermost, name->text);
         if (w->warns && other && other->index >= first)
             diag_error(w->c->diags, name->loc, "this pattern binds '%s' twice", name->text);
         bind_name(w, name->text, (is_let || is_tuple) && name->text[0] != '_' ? name : NULL, is_tuple);
     }
+}
+
+static void bind_pattern(Walk *w, const Expr *pattern, bool is_let)
+{
+    bind_pattern_after(w, pattern, is_let, w->scope.count);
 }
 
 static void leave_scope(Walk *w, int count)
@@ -121,7 +126,7 @@ static void walk_expr(Walk *w, const Expr *expr)
         walk_expr(w, expr->operands[i]);
     for (int i = 0; i < expr->items.count; i++) {
         if (expr->kind == EXPR_CLOSURE)
-            bind_pattern(w, expr->items.at[i], false);
+            bind_pattern_after(w, expr->items.at[i], false, scope);
         else
             walk_expr(w, expr->items.at[i]);
     }

@@ -29,7 +29,7 @@ void place_add_field(Checker *c, Place *place, const Expr *field)
     if (strcmp(field->text, "value") == 0) {
         Val *holder = place_read(c, place);
         if (holder->kind == VAL_VARIABLE) {
-            *place = (Place){.root = field, .symbol = place->steps.count ? NULL : place->symbol, .variable = holder};
+            *place = (Place){.root = field, .variable = holder};
             return;
         }
     }
@@ -98,12 +98,27 @@ static bool steps_differ(const Step *a, const Step *b)
     return a->expr->kind == EXPR_FIELD && b->expr->kind == EXPR_FIELD && strcmp(a->expr->text, b->expr->text) != 0;
 }
 
+/* Each mention of a handle computes it again. */
+static bool are_computed_alike(const Value *a, const Value *b, int depth)
+{
+    if (a == b || depth == 0 || a->kind != VALUE_RESULT || b->kind != VALUE_RESULT)
+        return a == b;
+    const Op *x = a->op, *y = b->op;
+    bool are_alike = x->code == y->code && x->operands.count == y->operands.count && !x->ints.count &&
+                     !op_has(x, (FX_ORDERED & ~FX_READS_VAR) | HAS_REGIONS | HAS_CALLEE) && a->index == b->index &&
+                     (!x->text || strcmp(x->text, y->text) == 0);
+    for (int i = 0; are_alike && i < x->operands.count; i++)
+        are_alike = are_computed_alike(x->operands.at[i], y->operands.at[i], depth - 1);
+    return are_alike;
+}
+
 static bool share_a_root(Checker *c, const Place *a, const Place *b)
 {
-    if (a->binding || a->symbol || b->binding || b->symbol)
-        return a->binding == b->binding && a->symbol == b->symbol;
+    enum { MOST_DEPTH = 8 };
+    if (a->binding || b->binding)
+        return a->binding == b->binding;
     Values first = leaves_of(c, a->variable), second = leaves_of(c, b->variable);
-    return first.count && second.count && first.at[0] == second.at[0];
+    return first.count && second.count && are_computed_alike(first.at[0], second.at[0], MOST_DEPTH);
 }
 
 /* The elements of a tuple count as its fields. */
@@ -138,21 +153,22 @@ typedef struct {
     Operator oper;
     const Expr *source; /* of the value, if it is an operand */
     Val *value;
-    bool is_trusted;
+    const Values *lent; /* the leaves that an inout call got, if this stores what it gave back, which kept its type */
 } Store;
+
+const char *path_text(Checker *c, const Expr *expr)
+{
+    if (expr->kind == EXPR_FIELD)
+        return arena_printf(c->arena, "%s.%s", path_text(c, expr->base), expr->text);
+    if (expr->kind == EXPR_INDEX)
+        return arena_printf(c->arena, "%s[...]", path_text(c, expr->base));
+    return expr->kind == EXPR_NAME ? expr->text : "(...)";
+}
 
 static const char *place_text(Checker *c, const Place *place)
 {
-    const Expr *root = place->root;
-    const char *text = root->kind == EXPR_NAME ? root->text : "value";
-    if (root->kind == EXPR_FIELD && root->base->kind == EXPR_NAME)
-        text = arena_printf(c->arena, "%s.value", root->base->text);
-    for (int i = 0; i < place->steps.count; i++) {
-        const Expr *step = place->steps.at[i].expr;
-        text = step->kind == EXPR_FIELD ? arena_printf(c->arena, "%s.%s", text, step->text)
-                                        : arena_printf(c->arena, "%s[...]", text);
-    }
-    return arena_printf(c->arena, "'%s'", text);
+    const Expr *last = place->steps.count ? vec_last(&place->steps).expr : place->root;
+    return arena_printf(c->arena, "'%s'", path_text(c, last));
 }
 
 static Val *combine(Checker *c, const Store *store, Val *old)
@@ -174,10 +190,22 @@ static bool needs_broadcast(const Val *old, const Val *val)
     return val->type->rank < old->type->rank;
 }
 
+/* The callee may have reached a variable by its own name too, so what it left alone keeps the value that it has now. */
+static Val *take_back(Checker *c, const Store *store, Val *now)
+{
+    if (!store->place->variable)
+        return store->value;
+    Values leaves = leaves_of(c, store->value), current = leaves_of(c, now);
+    for (int i = 0; i < leaves.count; i++)
+        if (leaves.at[i] == store->lent->at[i])
+            leaves.at[i] = current.at[i];
+    return with_leaves(c, store->value, leaves.at);
+}
+
 static Val *replace(Checker *c, const Store *store, Val *old)
 {
-    if (store->is_trusted)
-        return store->value;
+    if (store->lent)
+        return take_back(c, store, old);
     Val *val = combine(c, store, old);
     Val *typed = needs_broadcast(old, val) ? adopt(c, val, old->type->dtype) : NULL;
     if (typed) {
@@ -247,7 +275,7 @@ static Val *store_in_tensor(Checker *c, const Store *store, Val *tensor, int ste
 static Val *store_in_list(Checker *c, const Store *store, Val *list, int step)
 {
     Value *index = list_position(c, list, store->place->steps.at[step].ats);
-    if (step + 1 == store->place->steps.count && store->oper == OPER_NONE && !store->is_trusted) {
+    if (step + 1 == store->place->steps.count && store->oper == OPER_NONE && !store->lent) {
         move_to(c, store->loc);
         return list_set(c, list, index, as_element(c, list, store->value), NULL);
     }
@@ -299,9 +327,9 @@ static void run_store(Checker *c, const Store *store)
         variable_write(c, place->variable, val, old);
 }
 
-void place_restore(Checker *c, const Place *place, Val *value)
+void place_restore(Checker *c, const Place *place, Values lent, Val *value)
 {
-    run_store(c, &(Store){.place = place, .loc = c->loc, .value = value, .is_trusted = true});
+    run_store(c, &(Store){.place = place, .loc = c->loc, .value = value, .lent = &lent});
 }
 
 /* ---- Assignment ---- */
@@ -324,7 +352,7 @@ static void plan_stores(Checker *c, const Stmt *stmt, const Expr *target, Val *v
     Place *place = arena_new(c->arena, Place);
     *place = eval_place(c, target);
     expect_mutable(c, place);
-    vec_push(c->arena, stores, ((Store){place, &stmt->loc, stmt->oper, stmt->value, value, false}));
+    vec_push(c->arena, stores, ((Store){place, &stmt->loc, stmt->oper, stmt->value, value, NULL}));
 }
 
 void run_assignment(Checker *c, const Stmt *stmt)

@@ -1,6 +1,7 @@
 /* Checks a whole program: its declarations, and then each function that something outside it can call. */
 #include "frontend/check/checker.h"
 
+#include <assert.h>
 #include <string.h>
 
 typedef void Check(Checker *c, void *callable);
@@ -94,10 +95,20 @@ static void attach_derivative(Checker *c, Callable *derivative)
     if (target->params.count != derivative->params.count)
         fail(c, "'%s' must have the %d parameter%s of '%s'", derivative->name, target->params.count,
              plural(target->params.count), target->name);
-    for (int i = 0; i < target->params.count; i++)
+    for (int i = 0; i < target->params.count; i++) {
+        const char *name = target->params.at[i].name.text;
         if (target->params.at[i].is_inout || derivative->params.at[i].is_inout)
             fail(c, "'%s' has a @derivative, so neither can have an inout parameter", target->name);
+        int position = find_parameter(&derivative->params, name, i);
+        if (position >= 0 && position != i && strcmp(name, "_") != 0)
+            fail(c, "'%s' must have the parameter '%s' where '%s' has it", derivative->name, name, target->name);
+    }
     target->derivative = derivative;
+    /* An extern is one function, whichever files declare it. */
+    for (int i = 0; i < c->load_order.count && target->decl->is_extern; i++)
+        FOR_EACH (other, c->load_order.at[i]->functions)
+            if (other->func == target->func)
+                other->derivative = derivative;
 }
 
 static void check_declaration(Checker *c, void *context)
@@ -274,12 +285,13 @@ Module *check_program(Diagnostics *diags, const char *path, const char *text, si
                  .frame = &(Frame){.call = &nowhere},
                  .steps_left = MAX_STEPS};
     c.module->checks_nan = options.checks_nan;
-    c.innermost = c.units = c.callables = c.instances = c.building = c.recursive = c.instance_of = empty;
-    c.variables = c.layouts = c.globals = c.signatures = c.orders = c.removed = empty;
+    c.innermost = c.units = c.natives = c.instances = c.building = c.recursive = c.instance_of = empty;
+    c.variables = c.layouts = c.globals = c.signatures = c.orders = c.removed = c.closures = c.free_names = empty;
 
     int errors = diag_error_count(diags);
     completes(&c, check_all, &(Program){path, text, length});
     arena_free(&arena);
+    assert(!c.has_failed || diag_error_count(diags) > 0);
     if (diag_error_count(diags) > errors) {
         module_free(c.module);
         return NULL;

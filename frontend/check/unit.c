@@ -109,8 +109,8 @@ static void declare_struct(Checker *c, Unit *unit, const StructDecl *decl)
             reject_repeat(c, method->name, other ? other->decl->name.loc : decl->fields.at[field - 1].name.loc);
         if (method->params.count == 0 || strcmp(method->params.at[0].name.text, "self") != 0)
             REJECT(c, method->name.loc, "the first parameter of a method is 'self'");
-        if (method->is_extern || method->is_exported || method->derivative_of)
-            REJECT(c, method->name.loc, "a method cannot be exported, extern or a @derivative");
+        if (method->derivative_of)
+            REJECT(c, method->name.loc, "a method cannot be a @derivative");
         Callable *callable =
             declare_function(c, unit, method, arena_printf(c->arena, "%s.%s", decl->name.text, method->name.text));
         callable->owner = type;
@@ -141,11 +141,11 @@ static void declare_source(Checker *c, Unit *unit, const SourceFile *source)
 
 Callable *native_callable(Checker *c, const Native *native)
 {
-    Callable *callable = map_get(&c->callables, native);
+    Callable *callable = map_get(&c->natives, native);
     if (!callable) {
         callable = arena_new(c->arena, Callable);
         *callable = (Callable){.native = native, .name = native->name, .unit = c->builtins};
-        map_put(&c->callables, native, callable);
+        map_put(&c->natives, native, callable);
     }
     return callable;
 }

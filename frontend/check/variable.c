@@ -16,12 +16,26 @@ Val *variable_named(Checker *c, Val *content, const Val *name)
     return with_leaves(c, variable, handles.at);
 }
 
+/* From 1, in the order of their first use. */
+static int number_of(Checker *c, const char *text)
+{
+    if (!map_get_string(&c->layouts, text))
+        map_put_string(&c->layouts, text, const_i64(c->module, c->layouts.count + 1));
+    return (int)((const Value *)map_get_string(&c->layouts, text))->constant.i;
+}
+
 /* What two variables of one name must share. */
 static const char *layout(Checker *c, const Val *val)
 {
     if (val->kind == VAL_TENSOR)
         return arena_printf(c->arena, "%s/%d/%d", dtype_name(val->type->dtype), val->type->rank, val->free_axes);
     const char *text = val->kind == VAL_TUPLE ? "" : describe(c, val);
+    const Loc *declared = val->kind == VAL_STRUCT                               ? &val->structure->decl->name.loc
+                          : val->kind == VAL_FUNCTION && val->callable->closure ? &val->callable->closure->loc
+                                                                                : NULL;
+    if (declared)
+        text =
+            arena_printf(c->arena, "%s#%d", text, number_of(c, arena_printf(c->arena, "%p", (const void *)declared)));
     for (int i = 0; i < val->count; i++)
         text = arena_printf(c->arena, "%s(%s)", text, layout(c, val->items[i]));
     return text;
@@ -32,16 +46,10 @@ static void check_one_type(Checker *c, Val *content, const Val *name)
     const Val *earlier = map_get_string(&c->variables, name->text);
     if (earlier && strcmp(layout(c, earlier), layout(c, content)) != 0)
         fail_between(c, earlier, NULL, "the variable named \"%s\" holds %s elsewhere, and %s here", name->text,
-                     describe(c, earlier), describe(c, content));
+                     describe(c, earlier),
+                     strcmp(describe(c, earlier), describe(c, content)) ? describe(c, content) : "another");
     if (!earlier)
         map_put_string(&c->variables, name->text, content);
-}
-
-static Value *layout_number(Checker *c, const char *text)
-{
-    if (!map_get_string(&c->layouts, text))
-        map_put_string(&c->layouts, text, const_i64(c->module, c->layouts.count + 1));
-    return map_get_string(&c->layouts, text);
 }
 
 /* A second variable has the number of the first one's layout, or 0 until that is initialised. */
@@ -50,7 +58,8 @@ static Val *shared_variable(Checker *c, Val *content, const Val *name)
     if (name->is_known)
         check_one_type(c, content, name);
     Val *key = join_strings(c, VALS((Val *)name, known_string(c, arena_printf(c->arena, "|%s", layout(c, content)))));
-    Val *variable = variable_named(c, content, key), *number = val_of(c, layout_number(c, layout(c, content)));
+    Val *variable = variable_named(c, content, key),
+        *number = val_of(c, const_i64(c->module, number_of(c, layout(c, content))));
     Val *held = variable_named(c, number, join_strings(c, VALS((Val *)name, known_string(c, "|layout"))));
     Value *before = variable_read(c, held, OP_VAR_READ)->ir, *zero = const_i64(c->module, 0);
     Value *is_set = build_binary(&c->b, OP_EQ, before, number->ir);
@@ -59,8 +68,10 @@ static Val *shared_variable(Checker *c, Val *content, const Val *name)
 
     Choice choice = choice_begin(c, build_if(&c->b, is_set));
     arm_enter(c, &choice, 0);
-    Val *current = variable_read(c, variable_named(c, forget_sizes(c, content, false), key), OP_VAR_READ);
-    conform(c, content, current, false, "the variable of this name");
+    if (content->kind != VAL_VARIABLE) { /* a handle's type fixes its sizes */
+        Val *current = variable_read(c, variable_named(c, forget_sizes(c, content, false), key), OP_VAR_READ);
+        conform(c, content, current, false, "what the variable of this name holds already");
+    }
     arm_leave(c, &choice, 0);
     arm_enter(c, &choice, 1);
     variable_write(c, variable, content, NULL);

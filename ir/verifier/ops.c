@@ -245,6 +245,11 @@ static void verify_contract(Verifier *v)
     int parts[UCHAR_MAX + 1] = {0};
     int64_t sizes[UCHAR_MAX + 1];
     const char *text = v->op->text;
+    const Ints *from = &v->op->ints;
+    REQUIRE(v,
+            !from->count ||
+                (from->count == 1 && (from->at[0] == DT_F16 || from->at[0] == DT_BF16) && types[0]->dtype == DT_F32),
+            "only one of f32 can be widened, from f16 or bf16");
     for (int part = 0; part < 3; part++) {
         REQUIRE(v, types[part]->dtype == types[0]->dtype, "it mixes %s and %s", TEXT(types[0]), TEXT(types[part]));
         for (int axis = 0; axis < types[part]->rank; axis++) {

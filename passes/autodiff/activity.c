@@ -87,6 +87,14 @@ static void analyse_call(Analysis *a, const Op *op)
 {
     const Func *callee = op->callee;
     Summary *summary = NULL;
+    for (int i = 0; i < callee->body->args.count && callee->vjp; i++) {
+        if (callee->body->args.at[i]->is_capture && is_varied(a, op->operands.at[i])) {
+            diag_warning(a->ad->diags, user_location(a->ad, op),
+                         "a closure that is passed here captures a differentiated value, to which a @derivative can "
+                         "give nothing; pass that as an argument, or through 'stop_gradient'");
+            note_trail(a->ad);
+        }
+    }
     if (callee->vjp)
         a->summary->has_where |= holds_where(callee->pullback, &(Map){.arena = a->ad->arena});
     if (!callee->vjp && op->code != OP_PULLBACK) {

@@ -3,6 +3,7 @@
 #include "passes/autodiff/autodiff.h"
 
 #include <math.h>
+#include <string.h>
 
 typedef struct {
     Builder b;
@@ -75,8 +76,8 @@ static void report_if(Probe *p, Value *differs, int operand, Value *claimed, Val
     Builder failure = builder_inside(&p->b, test->regions[0]), success = builder_inside(&p->b, test->regions[1]);
     const char *name = p->func->body->args.at[operand]->name;
     Value *parts[4];
-    parts[0] =
-        build_string(&failure, arena_printf(p->arena, "the @derivative of '%s' gives the slope ", p->func->name));
+    parts[0] = build_string(&failure, arena_printf(p->arena, "the @derivative of '%.*s' gives the slope ",
+                                                   (int)strcspn(p->func->name, "."), p->func->name));
     parts[1] = build_typed(&failure, OP_STR_OF, type_string(module), VALUES(claimed));
     parts[2] = build_string(&failure, arena_printf(p->arena, " along a direction in '%s', but finite differences give ",
                                                    name ? name : "an argument"));

@@ -17,9 +17,35 @@ typedef struct {
     Map uses;
 } Sinker;
 
+/* The user's own arithmetic may not be reordered. */
 static bool is_sole(const Sinker *s, const Value *value, Opcode code, const Block *body)
 {
-    return value_op(value, code) && value->op->block == body && map_get_int(&s->uses, value) == 1;
+    return value_op(value, code) && value->op->block == body && value->op->in_derivative &&
+           map_get_int(&s->uses, value) == 1;
+}
+
+/* Whether an index is another on each trip: the trip itself, shifted or counted down. */
+static bool follows_trip(const Value *index, const Block *body)
+{
+    if (index->kind != VALUE_RESULT)
+        return index == body->args.at[0];
+    const Op *op = index->op;
+    if (op->code == OP_BOUND || op->code == OP_GUARD)
+        return follows_trip(op->operands.at[0], body);
+    for (int side = 0; side < 2 && (op->code == OP_ADD || op->code == OP_SUB); side++)
+        if (!block_defines(body, op->operands.at[side]))
+            return follows_trip(op->operands.at[1 - side], body);
+    return false;
+}
+
+/* Whether a factor is held for all the trips anyway. */
+static bool is_taped(const Value *factor, const Block *body)
+{
+    const Op *read = value_op(factor, OP_LIST_GET) ? factor->op : value_op(factor, OP_EXTRACT);
+    for (int i = 1; read && i < read->operands.count; i++)
+        if (follows_trip(read->operands.at[i], body))
+            return true;
+    return read && is_taped(read->operands.at[0], body);
 }
 
 static bool has_term(const Sinker *s, const Value *sum, const Value *term, int depth)
@@ -32,7 +58,7 @@ static bool has_term(const Sinker *s, const Value *sum, const Value *term, int d
 
 static bool is_thin_product(const Sinker *s, const Value *term, const Op *loop)
 {
-    if (!is_sole(s, term, OP_CONTRACT, loop->regions[0]) || !term->op->in_derivative)
+    if (!is_sole(s, term, OP_CONTRACT, loop->regions[0]))
         return false;
     int64_t kept = 0, taped = 0, sum = type_element_count(term->type);
     for (int side = 0; side < 2; side++) {
@@ -41,7 +67,7 @@ static bool is_thin_product(const Sinker *s, const Value *term, const Op *loop)
         if (count <= 0 || count > MOST_KEPT || factor->type->rank == MAX_RANK)
             return false;
         kept += count;
-        taped += value_op(factor, OP_LIST_GET) || value_op(factor, OP_EXTRACT) ? count : 0;
+        taped += is_taped(factor, loop->regions[0]) ? count : 0;
     }
     const Value *trips = loop->operands.at[0];
     if (value_is_constant(trips) && trips->constant.i < LEAST_TRIPS)

@@ -3,6 +3,8 @@
 #include "passes/passes.h"
 #include "passes/rewrite.h"
 
+#include <math.h>
+
 enum { LEAST_TRIPS = 24, FARTHEST = 1 << 20 };
 
 typedef struct {
@@ -162,7 +164,7 @@ static Value *build_extreme(Builder *b, const Op *reduce, const Map *values)
         peak = build_binary(b, combiner_opcode((Combiner)reduce->ints.at[0]), peak, remap(values, terms->at[i]));
     peak = build_typed(b, OP_STOP_GRADIENT, peak->type, VALUES(peak));
 
-    Value *is_finite = build_binary(b, OP_EQ, build_binary(b, OP_SUB, peak, peak), zero);
+    Value *is_finite = build_binary(b, OP_LT, build_unary(b, OP_ABS, peak), const_number(b->module, dtype, INFINITY));
     Value *base = build_select(b, is_finite, peak, zero);
     FOR_EACH (term, *terms) {
         Value *x = remap(values, term), *is_tied = build_binary(b, OP_EQ, x, peak);
@@ -200,7 +202,8 @@ static Op *build_skewed(PassContext *context, Builder b, const Nest *nest)
     const Block *rows = nest->outer->regions[0], *cells = nest->inner->regions[0];
     Value *zero = const_i64(module, 0), *one = const_i64(module, 1), *height = nest->outer->operands.at[0];
     Value *last_column = build_binary(&b, OP_SUB, nest->inner->operands.at[0], one);
-    Op *loop = build_loop(&b, build_binary(&b, OP_ADD, height, last_column));
+    Value *most_height = build_binary(&b, OP_SUB, const_i64(module, INT64_MAX), last_column);
+    Op *loop = build_loop(&b, build_binary(&b, OP_ADD, build_binary(&b, OP_MIN, height, most_height), last_column));
 
     Builder body = builder_inside(&b, loop->regions[0]);
     Value *diagonal = body.block->args.at[0];

@@ -25,6 +25,8 @@ static void widen_op(Module *module, Op *op)
     Builder before = builder_before(module, op);
     for (int i = 0; i < op->operands.count; i++)
         op->operands.at[i] = build_convert(&before, op->operands.at[i], wide);
+    if (op->code == OP_CONTRACT && dtype_is_half(dtype))
+        op_add_int(module, op, dtype);
     if (!op_has(op, COMPARES))
         narrow_result(module, op, 0, wide);
 }

@@ -123,11 +123,11 @@ static void count_block(Module *module, Arena *arena, Block *block, Values inher
         release_if_dead(&c, &start, inherited.at[i]);
 }
 
-void own_function(Module *module, Func *func)
+void own_function(Module *module, const Effects *effects, Func *func)
 {
     Arena arena = {0};
     copy_views(module, &arena, func);
-    vacate_slots(module, &arena, func);
+    vacate_slots(module, effects, &arena, func);
     count_block(module, &arena, func->body, (Values){0});
     place_unique(module, &arena, func);
     arena_free(&arena);
@@ -136,13 +136,13 @@ void own_function(Module *module, Func *func)
 void pass_ownership(PassContext *context)
 {
     Module *module = context->module;
-    module_summarise(module);
+    const Effects *effects = effects_analyse(module, context->scratch);
     choose_conventions(module);
     for (int i = 0; i < module->funcs.count; i++) {
         if (context->optimise && context->device == DEVICE_CPU)
             make_folded_rows_twice(module, context->scratch, module->funcs.at[i]);
         if (!module->funcs.at[i]->is_extern)
-            own_function(module, module->funcs.at[i]);
+            own_function(module, effects, module->funcs.at[i]);
     }
     module->is_owned = true;
 }

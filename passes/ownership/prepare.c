@@ -106,10 +106,12 @@ void make_folded_rows_twice(Module *module, Arena *arena, Func *func)
 
 typedef struct {
     Module *module;
+    const Effects *effects;
     Map times;       /* of the block's ops */
     Map last_touch;  /* list to the last op of the block that used it */
     Map was_read;    /* the lists and variables that the block has read an element of */
-    Op *last_access; /* to any variable */
+    Map last_access; /* each variable's resource to the last op that touched it */
+    Op *last_to_any, *last_to_unknown;
 } Slots;
 
 static int64_t time_of(const Slots *slots, const Value *value)
@@ -136,10 +138,37 @@ static void vacate(Slots *slots, Op *store, Op *free_from)
         build_op(&b, OP_VAR_WRITE, VALUES(holder, none));
 }
 
-static void vacate_in_block(Module *module, Arena *arena, Block *block)
+/* The last op that may have touched what a handle refers to. */
+static Op *last_access(const Slots *slots, const Value *handle)
+{
+    Op *last = slots->last_to_unknown;
+    Targets targets = effects_targets(slots->effects, handle);
+    for (int i = 0; i < targets.count; i++) {
+        bool is_known = targets.at[i]->kind == RESOURCE_VARIABLE;
+        Op *op = is_known ? map_get(&slots->last_access, targets.at[i]) : slots->last_to_any;
+        if (op && (!last || map_get_int(&slots->times, op) > map_get_int(&slots->times, last)))
+            last = op;
+    }
+    return last;
+}
+
+static void note_accesses(Slots *slots, Op *op)
+{
+    slots->last_to_any = op;
+    Accesses accesses = effects_of(slots->effects, op);
+    for (int i = 0; i < accesses.count; i++) {
+        Access access = accesses.at[i];
+        if (access.resource->kind == RESOURCE_VARIABLE)
+            map_put(&slots->last_access, access.resource, op);
+        else if (access.resource->kind != RESOURCE_STREAM)
+            slots->last_to_unknown = op;
+    }
+}
+
+static void vacate_in_block(Module *module, const Effects *effects, Arena *arena, Block *block)
 {
     Map empty = {.arena = arena};
-    Slots slots = {module, empty, empty, empty, NULL};
+    Slots slots = {module, effects, empty, empty, empty, empty, NULL, NULL};
     FOR_EACH_OP (op, block) {
         map_put_int(&slots.times, op, slots.times.count + 1);
         if (op->code == OP_LIST_SET) {
@@ -148,7 +177,7 @@ static void vacate_in_block(Module *module, Arena *arena, Block *block)
             map_put(&slots.last_touch, list, op);
         }
         if (op->code == OP_VAR_WRITE)
-            vacate(&slots, op, slots.last_access);
+            vacate(&slots, op, last_access(&slots, op->operands.at[0]));
         if (op->code == OP_LIST_GET || op->code == OP_VAR_READ)
             map_put(&slots.was_read, op->operands.at[0], op);
 
@@ -157,13 +186,13 @@ static void vacate_in_block(Module *module, Arena *arena, Block *block)
             if (inputs.at[i]->type->kind == TYPE_LIST)
                 map_put(&slots.last_touch, inputs.at[i], op);
         if (op_effects(op) & (FX_READS_VAR | FX_WRITES_VAR))
-            slots.last_access = op;
+            note_accesses(&slots, op);
         for (int r = 0; r < 2 && op->regions[r]; r++)
-            vacate_in_block(module, arena, op->regions[r]);
+            vacate_in_block(module, effects, arena, op->regions[r]);
     }
 }
 
-void vacate_slots(Module *module, Arena *arena, Func *func)
+void vacate_slots(Module *module, const Effects *effects, Arena *arena, Func *func)
 {
-    vacate_in_block(module, arena, func->body);
+    vacate_in_block(module, effects, arena, func->body);
 }

@@ -22,7 +22,7 @@ static const char *try_kernel(const Partition *p, const Op *op)
     Builder b = builder_at_end(module, func->body, op->loc);
     const Op *copy = build_clone(&b, op, &copies);
     build_yield(&b, NULL, 0);
-    own_function(module, func);
+    own_function(module, NULL, func);
     return p->accelerator->obstacle(p->accelerator, copy);
 }
 

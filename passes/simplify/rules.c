@@ -98,8 +98,7 @@ static Value *sum_factor_first(const Simplifier *s, Builder *b, const Op *produc
             left |= (unsigned)is_summed << letters_axis(&after, 2, letter);
         }
     }
-    if (terms < LEAST_TERMS || dtype_is_half(type->dtype) || map_get(&s->updated, factors[0]) ||
-        map_get(&s->updated, factors[1]))
+    if (terms < LEAST_TERMS || dtype_is_half(type->dtype) || was_updated(s, factors[0]) || was_updated(s, factors[1]))
         return NULL;
     factors[side] = build_reduce(b, factors[side], COMBINE_SUM, moved);
     return build_reduce(b, build_contract(b, letters_text(s->arena, &after), factors[0], factors[1]), COMBINE_SUM,

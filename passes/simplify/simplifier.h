@@ -1,6 +1,7 @@
 /* What the parts of the simplifier share. */
 #pragma once
 
+#include "ir/ownership.h"
 #include "passes/uses.h"
 
 /* One sweep over one function. Ops are visited in order, so their operands are already as simple as they get. */
@@ -15,6 +16,12 @@ typedef struct {
     Map ranges;    /* integer to Range */
     Map updated;   /* the values that may have been written in place by now */
 } Simplifier;
+
+/* Whether to read a tensor here, or the one that it is a view of, would make an earlier update copy it. */
+static inline bool was_updated(const Simplifier *s, Value *value)
+{
+    return map_get(&s->updated, value) || map_get(&s->updated, view_base(value));
+}
 
 /* The value as it is now known, at the current op. */
 Value *simplified(const Simplifier *s, Value *value);

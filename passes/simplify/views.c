@@ -26,7 +26,7 @@ static bool has_shape(const Simplifier *s, Builder *b, Value *x, const Shape *sh
 static const Op *producer(const Simplifier *s, const Value *value, Opcode code)
 {
     const Op *op = value_op(value, code);
-    return op && !map_get(&s->updated, op->operands.at[0]) ? op : NULL;
+    return op && !was_updated(s, op->operands.at[0]) ? op : NULL;
 }
 
 static const Op *rearranged_by(const Simplifier *s, const Value *value)

@@ -2,6 +2,7 @@
 #include "runtime/devices/cuda.h"
 
 #include "runtime/devices/cuda_queue.h"
+#include "runtime/machine.h"
 #include "runtime/stats.h"
 
 #include <search.h>
@@ -110,6 +111,12 @@ static void give_back(Cuda *c, bool all)
     }
 }
 
+static void empty_pool(Cuda *c, const RtSite *site)
+{
+    wait_for_all(&c->device, site);
+    give_back(c, false);
+}
+
 /* False if the device is full. */
 static bool reserve(CudaDriver *driver, const RtSite *site, RtBuffer *buffer)
 {
@@ -129,8 +136,7 @@ static RtBuffer *allocate(RtDevice *device, const RtSite *site, int64_t bytes)
 
     CudaDriver *driver = &c->driver;
     if (!reserve(driver, site, &new)) {
-        wait_for_all(device, site);
-        give_back(c, false);
+        empty_pool(c, site);
         if (!reserve(driver, site, &new))
             rt_fail(site, "out of memory: %lld bytes are needed on the device", (long long)bytes);
     }
@@ -230,8 +236,11 @@ static const LoadedKernel *load(Cuda *c, const RtSite *site, const char *code)
         free(kernel);
         rt_fail(site, "out of memory");
     }
-    if (CUDA_CALL(&c->driver, load_module, &kernel->module, code))
-        (void)CUDA_CALL(&c->driver, get_function, &kernel->function, kernel->module, name);
+    if (!CUDA_TRY(&c->driver, DRIVER_OUT_OF_MEMORY, load_module, &kernel->module, code)) {
+        empty_pool(c, site);
+        (void)CUDA_CALL(&c->driver, load_module, &kernel->module, code);
+    }
+    (void)CUDA_CALL(&c->driver, get_function, &kernel->function, kernel->module, name);
     return kernel;
 }
 
@@ -301,8 +310,9 @@ RtDevice *rt_cuda_open(const RtSite *site)
     c->device =
         (RtDevice){allocate, free_buffer, send_bytes, launch_kernel, receive_bytes, wait_for_all, close_device, true};
     c->driver = found;
+    int64_t memory = sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE), allowed = rt_machine_memory();
     /* The system cannot page pinned memory out, and would kill a process rather than refuse it more. */
-    c->spare_blocks = sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE) / 4 / BLOCK_BYTES;
+    c->spare_blocks = (memory < allowed ? memory : allowed) / 4 / BLOCK_BYTES;
 
     CudaDriver *driver = &c->driver;
     RtDevice *unfinished = &c->device;

@@ -39,7 +39,7 @@ CudaDriver rt_cuda_driver(const RtSite *site)
     if (!library)
         rt_fail(site, "there is no CUDA driver: %s", dlerror());
     CudaDriver driver = {0};
-#define FIND(name, symbol, ...) driver.name = find(library, site, #symbol);
+#define FIND(name, symbol, ...) driver.name = find(library, site, driver.name##_symbol = #symbol);
     CUDA_CALLS(FIND)
 #undef FIND
 

@@ -64,7 +64,9 @@ typedef struct {
     X(launch_graph, cuGraphLaunch, CudaExecutable, CudaStream)
 
 typedef struct {
-#define CUDA_FIELD(name, symbol, ...) CudaResult (*name)(__VA_ARGS__);
+#define CUDA_FIELD(name, symbol, ...)                                                                                  \
+    CudaResult (*name)(__VA_ARGS__);                                                                                   \
+    const char *name##_symbol;
     CUDA_CALLS(CUDA_FIELD)
 #undef CUDA_FIELD
     int gpu;
@@ -77,7 +79,7 @@ typedef struct {
 /* Makes a call, unless one has failed, and says whether it succeeded. Any result but `harmless` is a failure, which
  * waits for rt_cuda_report, since not every request has a site. */
 #define CUDA_TRY(driver, harmless, name, ...)                                                                          \
-    (!(driver)->failure && rt_cuda_succeeds(driver, #name, (driver)->name(__VA_ARGS__), harmless))
+    (!(driver)->failure && rt_cuda_succeeds(driver, (driver)->name##_symbol, (driver)->name(__VA_ARGS__), harmless))
 #define CUDA_CALL(driver, ...) CUDA_TRY(driver, DRIVER_OK, __VA_ARGS__)
 bool rt_cuda_succeeds(CudaDriver *driver, const char *call, CudaResult result, CudaResult harmless);
 

@@ -86,7 +86,7 @@ static void forget(const CudaDriver *driver, Replay *replay)
     *replay = (Replay){0};
 }
 
-/* False if the host has no memory for it. */
+/* False if the host or the device has no memory for it. */
 static bool record(CudaDriver *driver, Replay *replay, const Batch *batch)
 {
     forget(driver, replay);
@@ -103,7 +103,7 @@ static bool record(CudaDriver *driver, Replay *replay, const Batch *batch)
         const CudaNode *previous = i > 0 ? &replay->nodes[i - 1] : NULL;
         (void)CUDA_CALL(driver, add_node, &replay->nodes[i], replay->graph, previous, i > 0, (void *)&launch);
     }
-    return CUDA_CALL(driver, instantiate, &replay->executable, replay->graph, 0);
+    return CUDA_TRY(driver, DRIVER_OUT_OF_MEMORY, instantiate, &replay->executable, replay->graph, 0);
 }
 
 /* It does not disturb a run that has been queued. */

@@ -31,6 +31,8 @@ typedef struct {
     const struct {
         IUnknownVtbl unknown;
         HRESULT (*get_adapter)(void *self, uint32_t index, REFIID iid, void **adapter);
+        void *get_adapter_count, *is_stale, *get_factory;
+        HRESULT (*sort)(void *self, uint32_t count, const uint32_t *preferences);
     } *methods;
 } AdapterList;
 
@@ -39,19 +41,19 @@ static const GUID list_id = {0x526c7776, 0x40e9, 0x459b, {0xb7, 0x11, 0xf3, 0x2a
 static const GUID adapter_id = {0xf0db4c7f, 0xfe5a, 0x42a2, {0xbd, 0x62, 0xf2, 0xa6, 0xcf, 0x6f, 0xc8, 0x3e}};
 static const GUID can_compute = {0x248e2800, 0xa793, 0x4724, {0xab, 0xaa, 0x23, 0xa6, 0xde, 0x1b, 0xe0, 0x90}};
 
-static IUnknown *first_adapter(void)
+/* The fastest hardware first; or NULL. */
+static AdapterList *list_adapters(void)
 {
+    enum { HARDWARE = 0, HIGH_PERFORMANCE = 2 };
     HRESULT (*create_factory)(REFIID iid, void **factory) = load("libdxcore.so", "DXCoreCreateAdapterFactory");
     AdapterFactory *factory = NULL;
     AdapterList *list = NULL;
-    IUnknown *adapter = NULL;
 
     if (create_factory && SUCCEEDED(create_factory(&factory_id, (void **)&factory)) &&
         SUCCEEDED(factory->methods->create_list(factory, 1, &can_compute, &list_id, (void **)&list)))
-        list->methods->get_adapter(list, 0, &adapter_id, (void **)&adapter);
-    rt_d3d12_release(list);
+        list->methods->sort(list, 2, (const uint32_t[]){HARDWARE, HIGH_PERFORMANCE});
     rt_d3d12_release(factory);
-    return adapter;
+    return list;
 }
 
 /* ---- Devices ---- */
@@ -65,10 +67,16 @@ static ID3D12Device *create_device(PFN_D3D12_CREATE_DEVICE create, IUnknown *ada
 
 static ID3D12Device *wsl_device(void)
 {
-    IUnknown *adapter = first_adapter();
-    ID3D12Device *device = adapter ? create_device(load("libd3d12.so", "D3D12CreateDevice"), adapter) : NULL;
+    AdapterList *list = list_adapters();
+    ID3D12Device *device = NULL;
+    IUnknown *adapter;
 
-    rt_d3d12_release(adapter);
+    for (uint32_t i = 0;
+         list && !device && SUCCEEDED(list->methods->get_adapter(list, i, &adapter_id, (void **)&adapter)); i++) {
+        device = create_device(load("libd3d12.so", "D3D12CreateDevice"), adapter);
+        rt_d3d12_release(adapter);
+    }
+    rt_d3d12_release(list);
     return device;
 }
 

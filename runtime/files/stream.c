@@ -200,6 +200,13 @@ static void follow_dangling_links(Output *output)
     }
 }
 
+static bool is_standard_output(const struct stat *file)
+{
+    struct stat out;
+
+    return fstat(STDOUT_FILENO, &out) == 0 && out.st_dev == file->st_dev && out.st_ino == file->st_ino;
+}
+
 void rt_output_open(Output *output, bool gzipped)
 {
     const File *file = &output->file;
@@ -210,6 +217,11 @@ void rt_output_open(Output *output, bool gzipped)
         check_call(file, errno == ENOENT);
         follow_dangling_links(output);
         open_temporary(output);
+    } else if (is_standard_output(&old)) {
+        /* As /dev/stdout names it. What else goes there would be lost with a file that was replaced. */
+        fflush(stdout);
+        output->descriptor = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0);
+        check_call(file, output->descriptor >= 0);
     } else if (S_ISREG(old.st_mode)) {
         /* A link stays a link, and permissions stay as they were. */
         check_call(file, access(file->path, W_OK) == 0 && realpath(file->path, output->target));

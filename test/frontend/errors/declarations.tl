@@ -36,7 +36,7 @@ func repeats() { let (_a, _a) = (1, 2) } // expected-error {{this pattern binds 
 // -----
 func Twice(inout x = 1) {} // expected-error {{an inout parameter cannot have a default}}
 struct Twice { // expected-error {{'Twice' is declared twice}}
-  @derivative(of: sin) func f(self) {} // expected-error {{a method cannot be exported, extern or a @derivative}}
+  @derivative(of: sin) func f(self) {} // expected-error {{a method cannot be a @derivative}}
 }
 // -----
 struct Tree { children: list[Tree] }

@@ -131,12 +131,21 @@ static void full(void)
     device->allocate(device, &site, 500000);
 }
 
+static void late_kernel(void)
+{
+    State state = new_state(1);
+    device->free(device, device->allocate(device, &site, 600000));
+    mix(&state, 0, 7, 1);
+    check(&state);
+}
+
 static void run(void *name)
 {
     static const struct {
         const char *name;
         void (*run)(void);
-    } cases[] = {{"steps", steps}, {"loop", loop}, {"shuffle", shuffle}, {"copies", copies}, {"full", full}};
+    } cases[] = {{"steps", steps},   {"loop", loop}, {"shuffle", shuffle},
+                 {"copies", copies}, {"full", full}, {"late", late_kernel}};
     device = rt_cuda_open(&site);
     for (size_t i = 0; i < sizeof cases / sizeof *cases; i++)
         if (strcmp(name, cases[i].name) == 0)

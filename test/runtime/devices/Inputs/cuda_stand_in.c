@@ -210,6 +210,9 @@ CudaResult cuMemFreeHost(void *start)
 CudaResult cuModuleLoadData(CudaModule *module, const void *code)
 {
     IN_CONTEXT();
+    const char *most = getenv("STAND_IN_LOADS_BELOW");
+    if (most && used_bytes >= strtoul(most, NULL, 10))
+        return DRIVER_OUT_OF_MEMORY;
     CudaFunction function = calloc(1, sizeof *function);
     assert(function);
     function->code = strdup(code);

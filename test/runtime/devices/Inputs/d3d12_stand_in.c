@@ -311,6 +311,9 @@ static HRESULT removed_reason(void)
     return removal;
 }
 
+static bool is_sorted;
+static uint32_t last_adapter;
+
 HRESULT D3D12CreateDevice(IUnknown *adapter, D3D_FEATURE_LEVEL level, REFIID iid, void **made)
 {
     static const ID3D12DeviceVtbl device = {
@@ -329,13 +332,27 @@ HRESULT D3D12CreateDevice(IUnknown *adapter, D3D_FEATURE_LEVEL level, REFIID iid
         AS(CreateRootSignature, create_signature),
         AS(CreateComputePipelineState, create_plain),
     };
-    return adapter && has("device") ? create(&device, 0, made) : E_FAIL;
+    return adapter && last_adapter == 1 && has("device") ? create(&device, 0, made) : E_FAIL;
 }
 
-/* DXCore's factory and list each have the one method after IUnknown's three. */
+/* There are two adapters, and only the second makes devices. */
+static HRESULT get_adapter(Object *list, uint32_t index, REFIID iid, void **made)
+{
+    assert(is_sorted);
+    last_adapter = index;
+    return index < 2 ? create(&plain, 0, made) : E_INVALIDARG;
+}
+
+static HRESULT sort_adapters(Object *list, uint32_t count, const uint32_t *preferences)
+{
+    is_sorted = count == 2 && preferences[0] == 0 && preferences[1] == 2;
+    return S_OK;
+}
+
+/* DXCore's methods follow IUnknown's three. */
 static HRESULT create_adapter_list(Object *factory, uint32_t count, const GUID *attributes, REFIID iid, void **made)
 {
-    static const void *const adapters[] = {NULL, NULL, release, create_plain};
+    static const void *const adapters[] = {NULL, NULL, release, get_adapter, NULL, NULL, NULL, sort_adapters};
     return create(adapters, 0, made);
 }
 

@@ -91,11 +91,10 @@ static Arch arch_of(const char *triple)
     return ARCH_OTHER;
 }
 
-/* LLVM takes any object format and size of pointer in a triple, and then crashes on some. */
-static bool is_supported_system(const char *triple)
+/* LLVM takes a triple that ends in any object format or size of pointer, and then crashes on some. */
+static bool has_odd_ending(const char *triple)
 {
-    return fnmatch("*-@(linux?(-gnu|-musl|-android)|@(darwin|macos?(x))*([0-9.])|windows-@(msvc|gnu))", triple,
-                   FNM_EXTMATCH) == 0;
+    return fnmatch("*@(coff|goff|wasm|spirv|container|x32|ilp32)", triple, FNM_EXTMATCH) == 0;
 }
 
 #define INITIALISE_TARGET(name)                                                                                        \
@@ -114,8 +113,9 @@ const char *target_describe(Target *target, Arena *arena, const char *triple, co
     if (target->arch == ARCH_OTHER)
         return arena_printf(arena, "unsupported target '%s'; the architecture must be x86_64 or aarch64",
                             target->triple);
-    if (!is_supported_system(target->triple))
-        return arena_printf(arena, "unsupported target '%s'; the system must be 64-bit Linux, macOS or Windows",
+    if (has_odd_ending(target->triple))
+        return arena_printf(arena,
+                            "unsupported target '%s'; it needs 64-bit pointers, and its system's own object format",
                             target->triple);
     if (is_native && target->arch != arch_of(host))
         return arena_printf(arena, "this machine's processor does not run code for '%s'", target->triple);

@@ -26,10 +26,6 @@ static void store_global(Checker *c, Symbol *symbol, Val *value)
     symbol->storage = known_string(c, name);
     symbol->value = value;
     variable_write(c, variable_named(c, value, symbol->storage), value, NULL);
-    /* Nothing else ties a `var.peek` to that write, should a later initialiser call for one. No work crosses a clock.
-     */
-    if (!symbol->is_var)
-        build_typed(&c->b, OP_CLOCK, type_scalar(c->module, DT_F64), NULL, 0);
 }
 
 /* Its names are declared as locals first, and so are the sizes and type letters that its annotation binds. */
@@ -50,10 +46,30 @@ static void initialise(Checker *c, void *context)
     close_scope(c, scope);
 }
 
+static bool makes_a_call(const Op *op)
+{
+    for (; op; op = op->next)
+        if (op->callee || (op->regions[0] && makes_a_call(op->regions[0]->first)) ||
+            (op->regions[1] && makes_a_call(op->regions[1]->first)))
+            return true;
+    return false;
+}
+
+/* Nothing else ties a callee's `var.peek` to the write that it reads, but no work crosses a clock. */
+static void order_after(Checker *c, Op *earlier)
+{
+    if (earlier && makes_a_call(earlier->next)) {
+        Builder b = builder_after(c->module, earlier);
+        build_typed(&b, OP_CLOCK, type_scalar(c->module, DT_F64), NULL, 0);
+    }
+}
+
 static void initialise_or_poison(Checker *c, Stmt *stmt)
 {
     int sites = c->sites.count;
+    Op *earlier = c->b.block->last;
     if (attempt(c, initialise, stmt)) {
+        order_after(c, earlier);
         /* A custom derivative that runs now must not see the names that come later. */
         for (int i = sites, count = c->sites.count; i < count; i++)
             add_custom_derivatives(c, c->sites.at[i].op->callee, 2);

@@ -98,6 +98,14 @@ static bool steps_differ(const Step *a, const Step *b)
     return a->expr->kind == EXPR_FIELD && b->expr->kind == EXPR_FIELD && strcmp(a->expr->text, b->expr->text) != 0;
 }
 
+static bool is_written_between(const Op *first, const Op *second)
+{
+    const Op *op = first;
+    while (op && op != second && !(op_effects(op) & FX_WRITES_VAR) && !op->callee)
+        op = op->next;
+    return op != second;
+}
+
 /* Each mention of a handle computes it again. */
 static bool are_computed_alike(const Value *a, const Value *b, int depth)
 {
@@ -106,7 +114,8 @@ static bool are_computed_alike(const Value *a, const Value *b, int depth)
     const Op *x = a->op, *y = b->op;
     bool are_alike = x->code == y->code && x->operands.count == y->operands.count && !x->ints.count &&
                      !op_has(x, (FX_ORDERED & ~FX_READS_VAR) | HAS_REGIONS | HAS_CALLEE) && a->index == b->index &&
-                     (!x->text || strcmp(x->text, y->text) == 0);
+                     (!x->text || strcmp(x->text, y->text) == 0) &&
+                     !(x->code == OP_VAR_READ && is_written_between(x, y));
     for (int i = 0; are_alike && i < x->operands.count; i++)
         are_alike = are_computed_alike(x->operands.at[i], y->operands.at[i], depth - 1);
     return are_alike;
@@ -190,22 +199,23 @@ static bool needs_broadcast(const Val *old, const Val *val)
     return val->type->rank < old->type->rank;
 }
 
-/* The callee may have reached a variable by its own name too, so what it left alone keeps the value that it has now. */
-static Val *take_back(Checker *c, const Store *store, Val *now)
+/* The callee may have reached a variable by its own name too, so a field that it cannot assign keeps the value that it
+ * has now. The leaves of a list go together. */
+static Val *take_back(Checker *c, Val *given, Val *now, Value ***lent)
 {
-    if (!store->place->variable)
-        return store->value;
-    Values leaves = leaves_of(c, store->value), current = leaves_of(c, now);
+    if (given->kind == VAL_STRUCT || given->kind == VAL_TUPLE)
+        return MAP_ITEMS(c, given, i, take_back(c, given->items[i], now->items[i], lent));
+    bool has_changed = false;
+    Values leaves = leaves_of(c, given);
     for (int i = 0; i < leaves.count; i++)
-        if (leaves.at[i] == store->lent->at[i])
-            leaves.at[i] = current.at[i];
-    return with_leaves(c, store->value, leaves.at);
+        has_changed |= leaves.at[i] != *(*lent)++;
+    return has_changed ? given : now;
 }
 
 static Val *replace(Checker *c, const Store *store, Val *old)
 {
     if (store->lent)
-        return take_back(c, store, old);
+        return store->place->variable ? take_back(c, store->value, old, &(Value **){store->lent->at}) : store->value;
     Val *val = combine(c, store, old);
     Val *typed = needs_broadcast(old, val) ? adopt(c, val, old->type->dtype) : NULL;
     if (typed) {

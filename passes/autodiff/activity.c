@@ -83,18 +83,20 @@ static bool holds_where(const Func *func, Map *seen)
     return false;
 }
 
+static void add_edge(Autodiff *ad, Summary *caller, Summary *callee)
+{
+    const Summary *edge[] = {caller, callee};
+    if (map_get_bytes(&ad->edges, edge, sizeof edge))
+        return;
+    map_put_bytes(&ad->edges, edge, sizeof edge, callee);
+    vec_push(ad->arena, &caller->callees, callee);
+    vec_push(ad->arena, &callee->callers, caller);
+}
+
 static void analyse_call(Analysis *a, const Op *op)
 {
     const Func *callee = op->callee;
     Summary *summary = NULL;
-    for (int i = 0; i < callee->body->args.count && callee->vjp; i++) {
-        if (callee->body->args.at[i]->is_capture && is_varied(a, op->operands.at[i])) {
-            diag_warning(a->ad->diags, user_location(a->ad, op),
-                         "a closure that is passed here captures a differentiated value, to which a @derivative can "
-                         "give nothing; pass that as an argument, or through 'stop_gradient'");
-            note_trail(a->ad);
-        }
-    }
     if (callee->vjp)
         a->summary->has_where |= holds_where(callee->pullback, &(Map){.arena = a->ad->arena});
     if (!callee->vjp && op->code != OP_PULLBACK) {
@@ -104,8 +106,7 @@ static void analyse_call(Analysis *a, const Op *op)
         vec_push(a->ad->arena, &a->ad->trail, op);
         summary = summarise(a->ad, callee, flags);
         a->ad->trail.count--;
-        vec_push(a->ad->arena, &a->summary->callees, summary);
-        vec_push(a->ad->arena, &summary->callers, a->summary);
+        add_edge(a->ad, a->summary, summary);
     }
     for (int i = 0; i < op->results.count; i++)
         if (!summary || op->code != OP_CALL || summary->results[i])
@@ -266,6 +267,18 @@ bool activity_check(Autodiff *ad, const Op *derivative)
     return reaches_where(summarise_derivative(ad, derivative), &(Map){.arena = ad->arena});
 }
 
+static void warn_of_captures(const Autodiff *ad, const Op *call, const Map *active)
+{
+    bool counts = false;
+    FOR_EACH (result, call->results)
+        counts |= map_get(active, result) != NULL;
+    for (int i = 0; counts && i < call->operands.count; i++)
+        if (call->callee->body->args.at[i]->is_capture && map_get(active, call->operands.at[i]))
+            diag_warning(ad->diags, call->loc,
+                         "a closure that is passed here captures a differentiated value, to which a @derivative can "
+                         "give nothing; pass that as an argument, or through 'stop_gradient'");
+}
+
 Map activity_find(Autodiff *ad, const Request *request, const Func *copy)
 {
     Analysis a = analyse(ad, copy, request->flags, arena_new(ad->arena, Summary));
@@ -274,6 +287,9 @@ Map activity_find(Autodiff *ad, const Request *request, const Func *copy)
         if (result_flags(request)[i])
             liveness_add_value(&useful, copy->body->last->operands.at[i]);
     liveness_solve(&useful);
+    FOR_EACH_NESTED_OP (op, copy->body)
+        if (op->code == OP_CALL && op->callee->vjp)
+            warn_of_captures(ad, op, &useful.live);
     return useful.live;
 }
 
@@ -294,7 +310,8 @@ static void check_derivative(Autodiff *ad, const Op *op)
 void pass_check_activity(PassContext *context)
 {
     Module *module = context->module;
-    Autodiff ad = {module, context->diags, context->scratch, .summaries.arena = context->scratch};
+    Autodiff ad = {module, context->diags, context->scratch, .summaries.arena = context->scratch,
+                   .edges.arena = context->scratch};
     FOR_EACH (func, module->funcs) {
         if (func->is_differentiable)
             activity_check(&ad, whole_derivative(&ad, func));

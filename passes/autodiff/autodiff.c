@@ -118,7 +118,7 @@ static void run_round(const PassContext *context)
     Module *module = context->module;
     module_summarise(module);
     Autodiff ad = {module, context->diags, &arena, .check_derivatives = context->check_derivatives};
-    ad.summaries = ad.variants = ad.slicers = ad.originals = ad.copy_counts = (Map){.arena = &arena};
+    ad.summaries = ad.edges = ad.variants = ad.slicers = ad.originals = ad.copy_counts = (Map){.arena = &arena};
     Map unready = find_unready(&ad);
 
     /* Copies of custom derivatives join the module as it goes, and their ops pair up with those of the originals. */

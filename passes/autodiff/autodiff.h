@@ -11,6 +11,7 @@ typedef struct {
     Arena *arena;
     bool check_derivatives;
     Map summaries;                       /* activity, by function and varied parameters */
+    Map edges;                           /* the pairs of summaries of which one calls the other */
     Map variants;                        /* generated functions, by Request */
     Map slicers, originals, copy_counts; /* of the functions that slices.c copies */
     Vec(const Op *) trail;               /* the derivative and the calls under analysis, for notes */

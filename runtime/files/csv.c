@@ -77,22 +77,26 @@ static void quote_cell(Flaw *flaw, const char *text, int64_t length)
     snprintf(flaw->text + kept, sizeof flaw->text - kept, "%s", kept < length ? "..." : "");
 }
 
-/* Whether a line of a cell is all digits and separators, as no title is. Such a cell has thousands marks or another
- * separator than the last row's, or a stray quote has made it swallow rows. To skip it would lose data. */
+/* Whether a line of a cell is numbers with separators between them, as no title is. Such a cell has thousands marks or
+ * another separator than the last row's, or a stray quote has made it swallow rows. To skip it would lose data. */
 static bool hides_numbers(const char *text, int64_t length)
 {
-    bool has_digit = false, has_separator = false, has_other = false;
+    int numbers = 0, others = 0;
 
-    for (int64_t i = 0; i <= length; i++) {
-        if (i == length || text[i] == '\n' || text[i] == '\r') {
-            if (has_digit && has_separator && !has_other)
+    for (int64_t begin = 0, end = 0; end <= length; end++) {
+        Scalar value;
+
+        if (end < length && !strchr(",;\t\r\n", text[end]))
+            continue;
+        bool is_number = rt_number_parse(text + begin, end - begin, false, DT_F64, &value) == NUMBER_OK;
+        numbers += is_number;
+        others += !is_number && end > begin;
+        if (end == length || text[end] == '\r' || text[end] == '\n') {
+            if (numbers > 1 && others == 0)
                 return true;
-            has_digit = has_separator = has_other = false;
-        } else {
-            has_digit |= text[i] >= '0' && text[i] <= '9';
-            has_separator |= strchr(",;\t", text[i]) != NULL;
-            has_other |= !strchr("0123456789+-.eE ,;\t", text[i]);
+            numbers = others = 0;
         }
+        begin = end + 1;
     }
     return false;
 }

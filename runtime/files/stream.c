@@ -200,13 +200,6 @@ static void follow_dangling_links(Output *output)
     }
 }
 
-static bool is_standard_output(const struct stat *file)
-{
-    struct stat out;
-
-    return fstat(STDOUT_FILENO, &out) == 0 && out.st_dev == file->st_dev && out.st_ino == file->st_ino;
-}
-
 void rt_output_open(Output *output, bool gzipped)
 {
     const File *file = &output->file;
@@ -217,8 +210,8 @@ void rt_output_open(Output *output, bool gzipped)
         check_call(file, errno == ENOENT);
         follow_dangling_links(output);
         open_temporary(output);
-    } else if (is_standard_output(&old)) {
-        /* As /dev/stdout names it. What else goes there would be lost with a file that was replaced. */
+    } else if (strcmp(file->path, "/dev/stdout") == 0) {
+        /* If that is a file, to replace it would lose what else is written there. */
         fflush(stdout);
         output->descriptor = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0);
         check_call(file, output->descriptor >= 0);

@@ -31,6 +31,7 @@ func apply_vjp(g, x) {
 }
 func main() {
   let k = f32(len(args()))
+  print(grad(|w| w * stop_gradient(apply(|v| v * w, w)))(f32(3)))
   print(grad(|w| apply(|v| v * k, w))(f32(3)))
   print(grad(|w| apply(|v| v * w, w))(f32(3))) // expected-warning {{captures a differentiated value}}
 }

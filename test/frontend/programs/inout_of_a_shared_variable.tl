@@ -12,7 +12,16 @@ struct State {
 var state = State()
 func tick() { state.steps += 1 }
 
+// The fields of a list's elements come back together.
+var states = list(State(), State())
+func restart(inout all) {
+  all[0].w = 5
+  states = states[0:1]
+}
+
 func main() {
+  restart(&states)
+  print(states)
   state.step()
   state.step()
   print(state, variable(variable(zeros([2])), name: "handle").value.value)

@@ -78,9 +78,7 @@ func cross_entropy(logits, labels) {
 // Hides from each query the keys that come after it. The last query sees them all.
 func _mask_future(scores) {
   let (queries, keys) = (scores.shape[-2], scores.shape[-1])
-  let earlier = __check(keys - queries, queries <= keys, "causal attention has {} queries, but only {} keys",
-                        queries, keys)
-  return _select(i32(__iota(keys)) <= i32(__iota(queries) + earlier)[:, newaxis], scores, -inf)
+  return _select(i32(__iota(keys)) <= i32(__iota(queries) + (keys - queries))[:, newaxis], scores, -inf)
 }
 
 func attention(q, k, v, causal = false) {
@@ -92,6 +90,8 @@ func attention(q, k, v, causal = false) {
                      q.shape[-1], k.shape[-1])
   let values = __check(values, k.shape[-2] == v.shape[-2], "attention has {} keys, but {} values",
                        k.shape[-2], v.shape[-2])
+  let queries = __check(queries, !causal || q.shape[-2] <= k.shape[-2],
+                        "causal attention has {} queries, but only {} keys", q.shape[-2], k.shape[-2])
   return _widely(|t| {
     let scores = (t @ transpose(t.dtype(keys))) * t.dtype(1 / sqrt(t.shape[-1]))
     let seen = causal ? _mask_future(scores) : scores

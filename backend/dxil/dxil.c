@@ -29,6 +29,10 @@ static void check_entry(Shader *shader)
     if (stage && strcmp(stage, "compute") != 0)
         shader_error(shader, entry, "'%s' is a %s shader, and only compute shaders can be written", name, stage);
 
+    const char *constants = function_attribute(shader->arena, entry, "tfcc.root-constants");
+    if (constants && (!*constants || constants[strspn(constants, "0123456789")]))
+        shader_error(shader, entry, "the attribute \"tfcc.root-constants\" must be a count, and not '%s'", constants);
+
     const char *threads = function_attribute(shader->arena, entry, "hlsl.numthreads");
     if (!threads || !read_threads(threads, shader->threads))
         shader_error(shader, entry, "the entry point '%s' needs the attribute \"hlsl.numthreads\"=\"X,Y,Z\"", name);

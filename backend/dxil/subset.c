@@ -162,6 +162,8 @@ static const char *check_call(const Shader *shader, LLVMValueRef call)
     LLVMValueRef callee = LLVMGetCalledValue(call);
     if (!LLVMIsAFunction(callee))
         return "DXIL has no indirect 'call'";
+    if (LLVMGetNumOperandBundles(call) > 0)
+        return "DXIL has no operand bundles";
 
     const char *name = value_name(callee);
     DxilOp op = dxil_op_of(call);

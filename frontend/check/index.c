@@ -75,6 +75,10 @@ static Val *checked_index(Checker *c, Val *written, Val *size)
     check_known_index(c, written, index, size);
     if (size->is_known && is_wholly_known(index))
         return index;
+    if (written->is_known && written->number < 0 && written->typing == CONSTANT) {
+        Val *shown[] = {known_int(c, written->number), size};
+        return checked(c, index, scalar_op(c, OP_LE, known_int(c, 0), index), OUT_OF_RANGE, shown, 2);
+    }
     Dims dims = dims_of(c, index);
     return tensor_of(c, build_binary(&c->b, OP_BOUND, tensor_ir(c, index), size->ir), &dims);
 }
@@ -110,7 +114,8 @@ static Span checked_span(Checker *c, const At *at, Val *size)
         return (Span){start, count};
 
     const char *message = "the slice {}:{} is out of range for size {}";
-    Val *shown[] = {start, stop, size};
+    Val *shown[] = {at->start ? convert(c, at->start, DT_I64) : zero, at->stop ? convert(c, at->stop, DT_I64) : size,
+                    size};
     Val *fits = known_bool(c, true), *order[] = {zero, start, stop, size};
     for (int i = 0; i < 3; i++) {
         Val *ascends = scalar_op(c, OP_LE, order[i], order[i + 1]);

@@ -1,6 +1,6 @@
 // The built-ins that measure, rearrange and join tensors.
 
-// x as every built-in here leaves it: a float constant becomes a float expression, which can still meet a type.
+// x as it is, but a float constant becomes a float expression, which can still meet a type.
 func _same(x) { return __reshape(x, x.shape) }
 
 func _zero(x) { return x.dtype == bool ? false : 0 }
@@ -15,7 +15,7 @@ func reshape(x, shape) {
   if __kind(shape) != "tensor" || shape.rank != 1 || __is_float(shape) || !__is_known(len(shape)) {
     __error("a shape must be an integer vector of known length, such as [2, 3], not {}", __type(shape))
   }
-  let is_inferred = |k| __is_known(shape[k]) && shape[k] == -1
+  let is_inferred = |k| __is_known(shape[k]) && i64(shape[k]) == -1
   let inferred = sum(_vector(len(shape), |k| is_inferred(k) ? 1 : 0))
   if inferred > 1 { __error("only one size of a shape may be -1") }
   let given = _volume(_vector(len(shape), |k| is_inferred(k) ? i64(1) : i64(shape[k])))

@@ -2,6 +2,8 @@
  * the addresses. */
 #include "backend/dxil/legalise/rewriter.h"
 
+#include <string.h>
+
 /* ---- Flat arrays ---- */
 
 static bool is_nested_array(LLVMTypeRef type)
@@ -71,18 +73,21 @@ void legalise_nested_arrays(Rewriter *r)
 /* ---- Fills and copies ---- */
 
 /* Whether a length in bytes is sure to be a whole number of elements. */
-static bool is_multiple(LLVMValueRef length, uint64_t bytes)
+static bool is_whole(LLVMValueRef length, uint64_t bytes, int depth)
 {
     if (LLVMIsAConstantInt(length))
         return LLVMConstIntGetZExtValue(length) % bytes == 0;
+    if (depth == 0)
+        return false;
     LLVMOpcode opcode = LLVMGetInstructionOpcode(length);
     if (opcode == LLVMZExt || opcode == LLVMSExt || opcode == LLVMTrunc)
-        return is_multiple(LLVMGetOperand(length, 0), bytes);
+        return is_whole(LLVMGetOperand(length, 0), bytes, depth - 1);
     if (opcode == LLVMShl && LLVMIsAConstantInt(LLVMGetOperand(length, 1)))
         return LLVMConstIntGetZExtValue(LLVMGetOperand(length, 1)) >= (uint64_t)__builtin_ctzll(bytes);
     if (opcode != LLVMMul && opcode != LLVMAnd && opcode != LLVMAdd)
         return false;
-    int multiples = is_multiple(LLVMGetOperand(length, 0), bytes) + is_multiple(LLVMGetOperand(length, 1), bytes);
+    int multiples =
+        is_whole(LLVMGetOperand(length, 0), bytes, depth - 1) + is_whole(LLVMGetOperand(length, 1), bytes, depth - 1);
     return multiples >= (opcode == LLVMAdd ? 2 : 1);
 }
 
@@ -94,12 +99,23 @@ static LLVMValueRef repeat_byte(const Rewriter *r, LLVMValueRef byte, LLVMTypeRe
     return LLVMBuildBitCast(r->llvm, repeated, element, "");
 }
 
+/* An access is no better aligned than the call says of that argument. */
+static void align_as(LLVMValueRef access, LLVMValueRef call, unsigned argument)
+{
+    unsigned kind = LLVMGetEnumAttributeKindForName("align", strlen("align"));
+    LLVMAttributeRef stated = LLVMGetCallSiteEnumAttribute(call, argument + 1, kind);
+    uint64_t bytes = stated ? LLVMGetEnumAttributeValue(stated) : 1;
+    if (bytes < LLVMGetAlignment(access))
+        LLVMSetAlignment(access, (unsigned)bytes);
+}
+
 static void expand_fill_or_copy(Rewriter *r, LLVMValueRef call)
 {
+    enum { MOST_DEPTH = 12 };
     LLVMValueRef to = LLVMGetOperand(call, 0), from = LLVMGetOperand(call, 1), length = LLVMGetOperand(call, 2);
     ValueList variables = variables_behind(r->arena, to);
     LLVMTypeRef element = variables.count > 0 ? scalar_of(variable_type(variables.at[0])) : NULL;
-    if (!element || !is_multiple(length, stored_bytes(element)))
+    if (!element || !is_whole(length, stored_bytes(element), MOST_DEPTH))
         return;
 
     rewrite_split_before(r, call);
@@ -115,9 +131,11 @@ static void expand_fill_or_copy(Rewriter *r, LLVMValueRef call)
     LLVMBuildCondBr(r->llvm, LLVMBuildICmp(r->llvm, LLVMIntULT, index, count, ""), body, after);
 
     LLVMPositionBuilderAtEnd(r->llvm, body);
-    if (!value)
+    if (!value) {
         value = LLVMBuildLoad2(r->llvm, element, LLVMBuildGEP2(r->llvm, element, from, &index, 1, ""), "");
-    LLVMBuildStore(r->llvm, value, LLVMBuildGEP2(r->llvm, element, to, &index, 1, ""));
+        align_as(value, call, 1);
+    }
+    align_as(LLVMBuildStore(r->llvm, value, LLVMBuildGEP2(r->llvm, element, to, &index, 1, "")), call, 0);
     LLVMValueRef next = LLVMBuildAdd(r->llvm, index, rewrite_word(r, 1), "");
     LLVMBuildBr(r->llvm, test);
     LLVMAddIncoming(index, (LLVMValueRef[]){rewrite_word(r, 0), next}, (LLVMBasicBlockRef[]){before, body}, 2);

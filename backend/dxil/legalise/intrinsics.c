@@ -221,6 +221,14 @@ static LLVMValueRef expand_exp(const Call *c)
     return call_op(c, DXIL_EXP2, LLVMBuildFMul(c->llvm, c->x, LLVMConstReal(c->type, M_LOG2E), ""));
 }
 
+/* LLVM makes ldexp(1, n) of exp2(n). With another factor, the power alone could overflow. */
+static LLVMValueRef expand_ldexp(const Call *c)
+{
+    if (!has_op(c, DXIL_EXP2) || c->x != LLVMConstReal(c->type, 1))
+        return NULL;
+    return call_op(c, DXIL_EXP2, LLVMBuildSIToFP(c->llvm, c->y, c->type, ""));
+}
+
 static LLVMValueRef expand_log(const Call *c)
 {
     if (!has_op(c, DXIL_LOG2))
@@ -292,6 +300,7 @@ static const Intrinsic intrinsics[] = {
     {"maximum", expand_float_extreme, DXIL_NO_OP, LLVMRealOGT},
     {"is.fpclass", expand_class_test, DXIL_NO_OP, 0},
     {"exp", expand_exp, DXIL_NO_OP, 0},
+    {"ldexp", expand_ldexp, DXIL_NO_OP, 0},
     {"log", expand_log, DXIL_NO_OP, 0},
     {"minnum", .op = DXIL_FMIN},
     {"maxnum", .op = DXIL_FMAX},

@@ -108,6 +108,7 @@ void dxil_legalise(Shader *shader)
 {
     static void (*const rules[])(Rewriter *r) = {
         legalise_new_instructions, legalise_intrinsics,    legalise_nested_arrays,
+        legalise_aggregates, /* for the pointers that structs hold */
         legalise_fills_and_copies, legalise_pointers,      legalise_aggregates,
         legalise_widths,           legalise_misread_forms, legalise_undefined_operands,
     };

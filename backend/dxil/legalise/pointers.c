@@ -34,6 +34,11 @@ static LLVMOpcode opcode_of(LLVMValueRef value)
     return LLVMIsAConstantExpr(value) ? LLVMGetConstOpcode(value) : LLVMGetInstructionOpcode(value);
 }
 
+static bool is_scalable(LLVMTypeRef type)
+{
+    return LLVMGetTypeKind(scalar_of(type)) == LLVMScalableVectorTypeKind;
+}
+
 static bool gather_variables(Arena *arena, ValueList *variables, Map *seen, LLVMValueRef pointer)
 {
     if (map_get(seen, pointer) || LLVMIsUndef(pointer))
@@ -45,6 +50,8 @@ static bool gather_variables(Arena *arena, ValueList *variables, Map *seen, LLVM
     }
 
     LLVMOpcode opcode = opcode_of(pointer);
+    if (opcode == LLVMGetElementPtr && is_scalable(LLVMGetGEPSourceElementType(pointer)))
+        return false;
     if (opcode == LLVMGetElementPtr || opcode == LLVMAddrSpaceCast)
         return gather_variables(arena, variables, seen, LLVMGetOperand(pointer, 0));
     if (opcode != LLVMPHI && opcode != LLVMSelect)
@@ -306,7 +313,10 @@ static bool legalise_comparison(Addresser *a, LLVMValueRef comparison)
     }
     rewrite_before(a->r, comparison);
     LLVMValueRef left = count_in(a, places[0], 1), right = count_in(a, places[1], 1);
-    map_put(&a->results, comparison, LLVMBuildICmp(a->llvm, LLVMGetICmpPredicate(comparison), left, right, ""));
+    LLVMIntPredicate predicate = LLVMGetICmpPredicate(comparison);
+    if (predicate >= LLVMIntUGT && predicate <= LLVMIntULE) /* a place may lie before its variable */
+        predicate += LLVMIntSGT - LLVMIntUGT;
+    map_put(&a->results, comparison, LLVMBuildICmp(a->llvm, predicate, left, right, ""));
     return true;
 }
 

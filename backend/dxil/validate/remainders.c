@@ -1,5 +1,6 @@
 /* Follows the low three bits of integers, as a set of the eight remainders. Sets start empty and grow until they hold.
- * A thread's id takes every remainder. What cannot be followed, such as a root constant, is trusted to be aligned. */
+ * A thread's id takes every remainder. What cannot be followed, such as a root constant or a quotient, is trusted to be
+ * aligned. */
 #include "backend/dxil/validate/analyses.h"
 
 enum { MODULUS = 8, ALIGNED = 1, ZERO_OR_ONE = 3, ANY = (1 << MODULUS) - 1 };

@@ -9,6 +9,8 @@ define void @main() "hlsl.numthreads"="64,1,1" {
   call void @forever() ; // expected-error {{DXIL has no recursion}}
   store i32 1, ptr addrspace(3) getelementptr (i8, ptr addrspace(3) @words, i32 2) ; // expected-error {{getelementptr (i8}}
   call void @llvm.memset.p3.i32(ptr addrspace(3) @words, i8 0, i32 %group, i1 false) ; // expected-error {{no intrinsic 'llvm.memset}}
+  call void @llvm.memset.p3.i32(ptr addrspace(3) getelementptr (i8, ptr addrspace(3) @words, i32 1), i8 0, i32 8, i1 false) ; // expected-error {{getelementptr}}
+  call void @dx.op.barrier(i32 80, i32 9) ["x"(i32 %group)] ; // expected-error {{no operand bundles}}
   %place = inttoptr i32 %group to ptr addrspace(3) ; // expected-error {{no 'inttoptr' instruction}}
   store i32 2, ptr addrspace(3) %place
   ret void
@@ -29,3 +31,4 @@ define void @forever() {
 }
 
 declare i32 @dx.op.groupId.i32(i32, i32)
+declare void @dx.op.barrier(i32, i32)

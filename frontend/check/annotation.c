@@ -81,7 +81,10 @@ static bool is_integer_form(Form form)
 static Val *eval_size(Checker *c, const Expr *expr)
 {
     const Loc *loc = c->loc;
-    Val *size = expect_integer(c, eval(c, expr), "a size");
+    Val *size = eval(c, expr);
+    if (size->kind != VAL_TENSOR) /* no argument is at fault */
+        fail_form(c, expr, arena_printf(c->arena, "a size must be an integer, but this is %s", describe(c, size)));
+    size = expect_integer(c, size, "a size");
     move_to(c, loc);
     if (size->is_known && size->number < 0)
         fail(c, "the size %" PRId64 " is negative", size->number);
@@ -196,6 +199,8 @@ static _Noreturn void fail_to_match(Checker *c, const Expr *type, const Val *val
 
 static Val *match_tensor(Checker *c, const Expr *type, Form form, Val *val, Match m)
 {
+    if (!form.named && m.use.binds_nothing)
+        expect_symbol(c, form.inner);
     if (!form.named)
         form.named = declare(c, form.inner->text, &form.inner->loc, BIND_LET, dtype_val(c, val->type->dtype))->value;
     Val *typed = val->type->rank == form.parts.count ? adopt(c, val, form.named->dtype) : NULL;
@@ -208,7 +213,7 @@ static Val *match_tensor(Checker *c, const Expr *type, Form form, Val *val, Matc
         const Expr *size = form.parts.at[axis];
         if (is_name(size, "_")) {
             free_axes |= (m.use.frees ? 1U << axis : 0) | (val->free_axes & 1U << axis);
-        } else if (is_new_name(c, size)) {
+        } else if (is_new_name(c, size) && !m.use.binds_nothing) {
             declare(c, size->text, &size->loc, BIND_LET, dims.at[axis]);
         } else if (!m.use.is_checked) {
             dims.at[axis] = same_size(c, eval_size(c, size), dims.at[axis],

@@ -389,9 +389,10 @@ void run_assignment(Checker *c, const Stmt *stmt);
 
 typedef struct {
     const char *what;
-    bool frees;      /* `_` marks a size that may change */
-    bool is_checked; /* already, so it only binds names */
-    bool is_tangent; /* the value is a tangent of the annotated type */
+    bool frees;         /* `_` marks a size that may change */
+    bool is_checked;    /* already, so it only binds names */
+    bool is_tangent;    /* the value is a tangent of the annotated type */
+    bool binds_nothing; /* as for a result, unless C is to be told its sizes by name */
     bool in_list;
 } Use;
 

@@ -187,7 +187,7 @@ static Val *annotate_result(Checker *c, Val *result)
     frame->hidden_from = frame->body_scope;
     frame->hidden_to = scope;
     const char *what = arena_printf(c->arena, "the result of '%s'", decl->name.text);
-    result = annotate(c, decl->result, result, (Use){.what = what});
+    result = annotate(c, decl->result, result, (Use){.what = what, .binds_nothing = !decl->is_exported});
     frame->hidden_to = 0;
     close_scope(c, scope);
     return settle(c, result, SETTLE_LOOSE);

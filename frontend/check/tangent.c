@@ -177,8 +177,21 @@ static Val *apply_op(Checker *c, Val *const *vals, int count, void *code)
     return elementwise(c, *(Opcode *)code, vals, count);
 }
 
+static void expect_float_leaves(Checker *c, const Val *whole, const Val *part)
+{
+    for (int i = 0; i < part->count && (part->kind == VAL_TUPLE || part->kind == VAL_LIST); i++) {
+        const Val *item = part->items[i];
+        if (item->kind == VAL_TENSOR && item->typing == TYPED && !is_float(item))
+            fail_between(c, whole, NULL, "arithmetic goes leaf by leaf through floats only, and this is %s",
+                         describe(c, whole));
+        expect_float_leaves(c, whole, item);
+    }
+}
+
 Val *leafwise(Checker *c, Opcode code, Val *const *operands, int count)
 {
+    for (int i = 0; i < count; i++)
+        expect_float_leaves(c, operands[i], operands[i]);
     return map_tensors(c, operands, count, apply_op, &code);
 }
 
@@ -198,6 +211,7 @@ Val *move_along(Checker *c, Opcode code, Val *value, Val *tangent)
 {
     if (is_unit(tangent) && has_floats(value))
         fail(c, "() is not the tangent of %s", describe(c, value));
+    expect_float_leaves(c, tangent, tangent);
     Val *moved = move_part(c, VALS(value, tangent), &code);
     bool keeps_type = value->kind == VAL_STRUCT && !value->is_tangent; /* which broadcasting could change */
     return keeps_type ? conform(c, value, moved, false, "the moved value") : moved;

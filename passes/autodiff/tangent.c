@@ -108,15 +108,25 @@ Value *tangent_without_gaps(Builder *b, Value *tangent, Value *like)
     return loop->results.at[full->index];
 }
 
+/* A field that only an arm not taken would have saved is `none`. It has no sizes, so a zero made like it is no tangent.
+ */
+static Value *tangent_of_field(Builder *b, Value *field, Value *tangent)
+{
+    Value *gap = const_none(b->module, tangent_type(b->module, field->type));
+    if (!tangent || !type_is_array(field->type))
+        return tangent ? tangent : gap;
+    GapTest test = begin_gap_test(b, field);
+    return end_gap_test(&test, gap, tangent);
+}
+
 Value *tangent_pack(Builder *b, const Values *fields, Value *const *tangents)
 {
     Module *module = b->module;
-    Op *pack = build_op(b, OP_PACK, NULL, 0);
+    Values parts = {0};
     for (int i = 0; i < fields->count; i++)
         if (type_is_differentiable(fields->at[i]->type))
-            op_add_operand(module, pack,
-                           tangents[i] ? tangents[i] : const_none(module, tangent_type(module, fields->at[i]->type)));
-    Value *record = finish_inferred(module, pack);
+            vec_push(&module->arena, &parts, tangent_of_field(b, fields->at[i], tangents[i]));
+    Value *record = build_typed(b, OP_PACK, type_record(module), parts.at, parts.count);
     return build_list_append(b, const_none(module, tangent_type(module, record->type)), record);
 }
 

@@ -109,7 +109,7 @@ typedef struct {
     const Effects *effects;
     Map times;       /* of the block's ops */
     Map last_touch;  /* list to the last op of the block that used it */
-    Map was_read;    /* the lists and variables that the block has read an element of */
+    Map *was_read;   /* the lists and variables that the function has read an element of */
     Map last_access; /* each variable's resource to the last op that touched it */
     Op *last_to_any, *last_to_unknown;
 } Slots;
@@ -119,18 +119,20 @@ static int64_t time_of(const Slots *slots, const Value *value)
     return value->kind == VALUE_RESULT ? map_get_int(&slots->times, value->op) : 0;
 }
 
-/* `store` puts a value that was computed after `free_from` into a slot that nothing has looked at since. */
+/* `store` puts a value that was computed after `free_from`, or else in its block, into a slot that nothing has looked
+ * at since. */
 static void vacate(Slots *slots, Op *store, Op *free_from)
 {
     const Value *stored = vec_last(&store->operands);
-    if (value_is_trivial(stored) || !map_get(&slots->was_read, store->operands.at[0]))
+    if (value_is_trivial(stored) || !map_get(slots->was_read, store->operands.at[0]))
         return;
     if (store->code == OP_LIST_SET && time_of(slots, store->operands.at[1]) > map_get_int(&slots->times, free_from))
         free_from = store->operands.at[1]->op;
     if (time_of(slots, stored) <= map_get_int(&slots->times, free_from))
         return;
 
-    Builder b = builder_after(slots->module, free_from);
+    Builder b =
+        free_from ? builder_after(slots->module, free_from) : builder_before(slots->module, store->block->first);
     Value *holder = store->operands.at[0], *none = const_none(slots->module, stored->type);
     if (store->code == OP_LIST_SET)
         store->operands.at[0] = build_list_set(&b, holder, store->operands.at[1], none);
@@ -165,10 +167,11 @@ static void note_accesses(Slots *slots, Op *op)
     }
 }
 
-static void vacate_in_block(Module *module, const Effects *effects, Arena *arena, Block *block)
+static void vacate_in_block(Module *module, const Effects *effects, Map *was_read, Block *block)
 {
+    Arena *arena = was_read->arena;
     Map empty = {.arena = arena};
-    Slots slots = {module, effects, empty, empty, empty, empty, NULL, NULL};
+    Slots slots = {module, effects, empty, empty, was_read, empty, NULL, NULL};
     FOR_EACH_OP (op, block) {
         map_put_int(&slots.times, op, slots.times.count + 1);
         if (op->code == OP_LIST_SET) {
@@ -179,7 +182,7 @@ static void vacate_in_block(Module *module, const Effects *effects, Arena *arena
         if (op->code == OP_VAR_WRITE)
             vacate(&slots, op, last_access(&slots, op->operands.at[0]));
         if (op->code == OP_LIST_GET || op->code == OP_VAR_READ)
-            map_put(&slots.was_read, op->operands.at[0], op);
+            map_put(was_read, op->operands.at[0], op);
 
         Values inputs = op_inputs(arena, op);
         for (int i = 0; i < inputs.count; i++)
@@ -188,11 +191,11 @@ static void vacate_in_block(Module *module, const Effects *effects, Arena *arena
         if (op_effects(op) & (FX_READS_VAR | FX_WRITES_VAR))
             note_accesses(&slots, op);
         for (int r = 0; r < 2 && op->regions[r]; r++)
-            vacate_in_block(module, effects, arena, op->regions[r]);
+            vacate_in_block(module, effects, was_read, op->regions[r]);
     }
 }
 
 void vacate_slots(Module *module, const Effects *effects, Arena *arena, Func *func)
 {
-    vacate_in_block(module, effects, arena, func->body);
+    vacate_in_block(module, effects, &(Map){.arena = arena}, func->body);
 }

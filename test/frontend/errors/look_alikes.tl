@@ -35,3 +35,15 @@ func main() {
   print(grad(|w| apply(|v| v * k, w))(f32(3)))
   print(grad(|w| apply(|v| v * w, w))(f32(3))) // expected-warning {{captures a differentiated value}}
 }
+// -----
+func d(x) { return x }
+func total(x: T[n, d]) { return sum(x) } // expected-error {{a size must be an integer, but this is the function 'd'}}
+func tail(x: f32[n]) -> f32[nn] { return x[1:] } // expected-error {{'nn'}}
+func same(x: T) -> U { return x } // expected-error {{'U'}}
+func main() {
+  print(total(ones([2, 3])))
+  print(tail(ones([2])))
+  print(same(1))
+  print(list(1, 2) + list(3, 4)) // expected-error {{through floats only}}
+  print((f32(1), i64(5)) * 0.5) // expected-error {{through floats only}}
+}

@@ -1,4 +1,5 @@
-/* A header names its parameters in comments alone, where no keyword or macro of the includer can meet them. */
+/* Describes a library to other languages. A header names its parameters in comments alone, where no keyword or macro
+ * of the includer can meet them. */
 #include "driver/bindings.h"
 
 #include "support/utf8.h"

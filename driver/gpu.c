@@ -1,13 +1,10 @@
 /* Joins the GPU back end to files, and to the program that launches its kernels. */
 #include "driver/gpu.h"
 
-#include "backend/executor/executor.h"
 #include "backend/gpu/dxil_target.h"
 #include "backend/gpu/manifest.h"
 #include "backend/gpu/ptx_target.h"
 #include "driver/output.h"
-#include "runtime/devices/d3d12.h"
-#include "runtime/stats.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -149,16 +146,4 @@ Accelerator *accelerator_new(Arena *arena, Diagnostics *diags, const Options *op
         break;
     }
     return &gpu->accelerator;
-}
-
-RtDevice *rt_dxil_open(const RtSite *site)
-{
-    RtDevice *device = rt_d3d12_find(site);
-    if (device)
-        return device;
-    rt_stats_set_device("executor");
-    device = executor_new();
-    if (!device)
-        rt_fail(site, "LLVM cannot run shaders on this machine");
-    return device;
 }

@@ -13,6 +13,3 @@ void emit_shaders(Arena *arena, Diagnostics *diags, const Options *options, cons
 void emit_ptx(Arena *arena, Diagnostics *diags, const Module *module, FILE *out);
 
 Accelerator *accelerator_new(Arena *arena, Diagnostics *diags, const Options *options, const Module *module);
-
-/* Opens the device of -device=dxil for code that runs inside tfcc, which finds it by its name. */
-RtDevice *rt_dxil_open(const RtSite *site);

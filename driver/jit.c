@@ -1,4 +1,5 @@
-/* ORC serves only as a linker: the back end has compiled its modules already, side by side. */
+/* Links compiled code into this process. ORC serves only as a linker: the back end has compiled its modules already,
+ * side by side. */
 #include "driver/jit.h"
 
 #include <llvm-c/Core.h>

@@ -1,4 +1,5 @@
-/* Each page of a ledger is a doubly linked list through the objects' headers, behind a spin lock. */
+/* Lists the objects that a call has made. Each page of a ledger is a doubly linked list through the objects'
+ * headers, behind a spin lock. */
 #include "runtime/ledger.h"
 
 #include <sched.h>

@@ -1,6 +1,6 @@
-/* An error abandons the counts that compiled code holds, so counts cannot decide when an object of the state dies. Such
- * an object is pinned instead: its count is so high that no call frees it or updates it in place, and marking and
- * sweeping free it. (A string constant looks pinned, but is in no list.)
+/* Keeps a library's state between calls. An error abandons the counts that compiled code holds, so counts cannot
+ * decide when an object of the state dies. Such an object is pinned instead: its count is so high that no call frees
+ * it or updates it in place, and marking and sweeping free it. (A string constant looks pinned, but is in no list.)
  * Only variables are written in place although shared, so rolling back restores only their cells. */
 #include "runtime/state.h"
 

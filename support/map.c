@@ -1,4 +1,4 @@
-/* Open addressing with linear probing, at most half full. */
+/* Hash maps. Open addressing with linear probing, at most half full. */
 #include "support/map.h"
 
 #include <stdbool.h>

@@ -1,5 +1,6 @@
-/* The last block starts with the length in bits and ends with another function of it, where MD5's ends with the length
- * alone. The message's tail goes between those two words if it fits, and otherwise in a block before. */
+/* Computes the digest that signs a container. The last block starts with the length in bits and ends with another
+ * function of it, where MD5's ends with the length alone. The message's tail goes between those two words if it
+ * fits, and otherwise in a block before. */
 #include "backend/dxil/digest.h"
 
 #include <endian.h>

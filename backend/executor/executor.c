@@ -6,7 +6,9 @@
 #include "backend/dxil/dxil.h"
 #include "backend/executor/translate.h"
 #include "backend/llvm/target.h"
+#include "runtime/devices/d3d12.h"
 #include "runtime/memory.h"
+#include "runtime/stats.h"
 #include "support/map.h"
 
 #include <llvm-c/Core.h>
@@ -235,4 +237,16 @@ RtDevice *executor_new(void)
         return &x->device;
     close_device(&x->device);
     return NULL;
+}
+
+RtDevice *rt_dxil_open(const RtSite *site)
+{
+    RtDevice *device = rt_d3d12_find(site);
+    if (device)
+        return device;
+    rt_stats_set_device("executor");
+    device = executor_new();
+    if (!device)
+        rt_fail(site, "LLVM cannot run shaders on this machine");
+    return device;
 }

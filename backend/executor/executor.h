@@ -7,3 +7,6 @@
 
 /* NULL if LLVM cannot compile for this machine. */
 RtDevice *executor_new(void);
+
+/* Opens the device of -device=dxil for code that runs inside tfcc, which finds it by its name. */
+RtDevice *rt_dxil_open(const RtSite *site);

@@ -1,4 +1,5 @@
-/* If x[i, j] lies where x[0, i * m + j] would, the outer index can stay 0 while the inner one runs on past m. */
+/* Runs a nest of maps as one. If x[i, j] lies where x[0, i * m + j] would, the outer index can stay 0 while the
+ * inner one runs on past m. */
 #include "backend/llvm/collapse.h"
 
 /* The map that is all of a map's body, if each result is made the same way by both. */

@@ -1,5 +1,6 @@
-/* An export's C function only gathers its arguments and enters the runtime, which catches errors round a second
- * function. That one checks the arguments, calls the compiled code, and checks every result before it writes any. */
+/* Writes a library's C entry points. An export's C function only gathers its arguments and enters the runtime, which
+ * catches errors round a second function. That one checks the arguments, calls the compiled code, and checks every
+ * result before it writes any. */
 #include "backend/llvm/exports.h"
 
 #include "backend/llvm/ops.h"

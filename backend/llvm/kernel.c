@@ -11,6 +11,7 @@
 #include "backend/llvm/ops.h"
 #include "backend/llvm/placement.h"
 #include "backend/llvm/profile.h"
+#include "passes/patterns.h"
 #include "runtime/stats.h"
 
 #include <string.h>

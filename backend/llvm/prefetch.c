@@ -1,5 +1,6 @@
-/* A row-wise chain waits for memory in the few loops that first touch a row, and leaves it idle in the others. So the
- * loops with the most arithmetic fetch the rows that the next iteration will read and write. */
+/* Fetches rows ahead of a map. A row-wise chain waits for memory in the few loops that first touch a row, and leaves
+ * it idle in the others. So the loops with the most arithmetic fetch the rows that the next iteration will read and
+ * write. */
 #include "backend/llvm/prefetch.h"
 
 #include "backend/llvm/work.h"

@@ -1,3 +1,5 @@
+"""cnn.tl in JAX."""
+
 import jax
 import jax.numpy as jnp
 from bench_jax import cross_entropy, descend

@@ -1,3 +1,5 @@
+"""cnn.tl in PyTorch."""
+
 import torch
 import torch.nn.functional as F
 from bench_torch import compiled, descend

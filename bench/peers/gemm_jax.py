@@ -1,3 +1,5 @@
+"""gemm.tl in JAX."""
+
 import jax
 import numpy as np
 

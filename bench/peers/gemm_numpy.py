@@ -1,3 +1,5 @@
+"""gemm.tl in NumPy."""
+
 import numpy as np
 
 from bench import magnitude, noise, run

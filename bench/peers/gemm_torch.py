@@ -1,3 +1,5 @@
+"""gemm.tl in PyTorch."""
+
 import numpy as np
 import torch
 from bench_torch import run, tensors

@@ -1,3 +1,5 @@
+"""gnn.tl in JAX."""
+
 import jax
 import jax.numpy as jnp
 from bench_jax import descend

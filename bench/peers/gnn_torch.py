@@ -1,3 +1,5 @@
+"""gnn.tl in PyTorch."""
+
 import torch
 from bench_torch import compiled, descend
 

@@ -1,3 +1,5 @@
+"""gpt.tl in JAX."""
+
 import jax
 import jax.numpy as jnp
 import numpy as np

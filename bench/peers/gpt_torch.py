@@ -1,3 +1,5 @@
+"""gpt.tl in PyTorch."""
+
 import torch
 import torch.nn.functional as F
 from bench_torch import adam, compiled

@@ -1,3 +1,5 @@
+"""heat.tl in PyTorch."""
+
 import torch.nn.functional as F
 from bench_torch import compiled, descend
 

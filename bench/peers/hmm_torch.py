@@ -1,3 +1,5 @@
+"""hmm.tl in PyTorch."""
+
 import torch
 from bench_torch import compiled, descend
 

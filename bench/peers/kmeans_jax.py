@@ -1,3 +1,5 @@
+"""kmeans.tl in JAX."""
+
 import jax.numpy as jnp
 from bench_jax import descend
 

@@ -1,3 +1,5 @@
+"""lstm.tl in JAX."""
+
 import jax
 import jax.numpy as jnp
 from bench_jax import descend

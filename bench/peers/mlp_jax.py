@@ -1,3 +1,5 @@
+"""mlp.tl in JAX."""
+
 import jax
 from bench_jax import adam, cross_entropy
 

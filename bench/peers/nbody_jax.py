@@ -1,3 +1,5 @@
+"""nbody.tl in JAX."""
+
 import jax
 from bench_jax import descend
 

@@ -1,3 +1,5 @@
+"""nbody.tl in PyTorch."""
+
 from bench_torch import compiled, descend
 
 from bench import noise

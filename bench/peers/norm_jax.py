@@ -1,3 +1,5 @@
+"""norm.tl in JAX."""
+
 import jax
 from bench_jax import descend
 

@@ -1,3 +1,5 @@
+"""norm.tl in PyTorch."""
+
 import torch.nn.functional as F
 from bench_torch import compiled, descend
 

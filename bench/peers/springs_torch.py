@@ -1,3 +1,5 @@
+"""springs.tl in PyTorch."""
+
 import torch
 from bench_torch import compiled, descend
 

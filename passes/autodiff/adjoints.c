@@ -70,9 +70,25 @@ static void push_under(Map *map, const void *key, Value *value)
     vec_push(map->arena, values, value);
 }
 
-static void detach_before(Reverser *r, const Op *change, const Values *elements)
+/* Numbers the ops in order, and gives each element the number of the last that uses it, or an element of it. */
+static Map find_times(const Reverser *r, const Block *body)
+{
+    Map times = {.arena = r->arena};
+    int64_t now = 0;
+    FOR_EACH_NESTED_OP (op, body) {
+        map_put_int(&times, op, ++now);
+        for (int i = 0; i < op->operands.count; i++)
+            for (const Value *x = op->operands.at[i]; list_place(r, x); x = x->op->operands.at[0])
+                map_put_int(&times, x, now);
+    }
+    return times;
+}
+
+static void detach_before(Reverser *r, const Op *change, const Values *elements, const Map *times)
 {
     for (int i = 0; elements && i < elements->count; i++) {
+        if (map_get_int(times, elements->at[i]) < map_get_int(times, change))
+            continue;
         const Op *beside = change;
         while (beside && beside->block != elements->at[i]->op->block)
             beside = beside->block->parent;
@@ -86,13 +102,14 @@ static void detach_before(Reverser *r, const Op *change, const Values *elements)
 void detach_outliving_elements(Reverser *r, const Block *body)
 {
     Map elements = {.arena = r->arena}; /* by list */
+    Map times = find_times(r, body);
     FOR_EACH_NESTED_OP (op, body) {
         if (op->code == OP_LIST_GET && list_place(r, op->results.at[0]))
             push_under(&elements, op->operands.at[0], op->results.at[0]);
         int changed =
             op->code == OP_LOOP ? op->operands.count : op->code == OP_LIST_SET || op->code == OP_LIST_TRUNCATE;
         for (int i = 0; i < changed && elements.count; i++) {
-            detach_before(r, op, map_get(&elements, op->operands.at[i]));
+            detach_before(r, op, map_get(&elements, op->operands.at[i]), &times);
             map_put(&elements, op->operands.at[i], NULL);
         }
     }

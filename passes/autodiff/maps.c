@@ -3,6 +3,7 @@
  * It is a map itself if every active tensor is read by rows (x[i], whose adjoints are stacked) or densely (whose
  * adjoints are summed). Anything else is a true scatter, and makes it a loop over accumulators. */
 #include "passes/autodiff/reverse.h"
+#include "passes/patterns.h"
 #include "passes/rewrite.h"
 
 enum { FEW = 8 /* rows */, SMALL = 256 /* elements */ };

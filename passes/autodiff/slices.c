@@ -3,6 +3,7 @@
  */
 #include "ir/ownership.h"
 #include "passes/autodiff/reverse.h"
+#include "passes/patterns.h"
 #include "passes/rewrite.h"
 
 enum {

@@ -3,6 +3,7 @@
 #include "passes/autodiff/reverse.h"
 
 #include "ir/ownership.h"
+#include "passes/patterns.h"
 
 typedef struct {
     const Reverser *r;

@@ -5,6 +5,7 @@
 #include "passes/fuse/steps.h"
 #include "passes/gpu/nests.h"
 #include "passes/passes.h"
+#include "passes/patterns.h"
 #include "passes/rewrite.h"
 
 enum {

@@ -1,6 +1,7 @@
 /* A map over rows that shares data with a map over blocks of those rows is cut into the same blocks. The two can then
  * fuse, and with them the blocked maps that follow. */
 #include "passes/fuse/steps.h"
+#include "passes/patterns.h"
 #include "passes/rewrite.h"
 
 /* Notes the rows that a reshape joins from a map's blocks, or cuts for one. */

@@ -1,6 +1,7 @@
 /* Copies the straight-line body of a map, op by op, with a leading axis for the iterations. */
 #include "passes/loops/batcher.h"
 
+#include "passes/patterns.h"
 #include "passes/rewrite.h"
 
 typedef struct {

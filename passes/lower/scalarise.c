@@ -3,6 +3,7 @@
  * autodiff, so that tapes hold scalars too. */
 #include "passes/lower/element.h"
 #include "passes/passes.h"
+#include "passes/patterns.h"
 #include "passes/rewrite.h"
 
 #include <string.h>

@@ -3,6 +3,7 @@
 #include "passes/simplify/simplifier.h"
 
 #include "ir/ownership.h"
+#include "passes/patterns.h"
 
 /* ---- Elementwise ---- */
 

@@ -15,6 +15,10 @@ typedef struct {
     Map available; /* an op's key to an equal op, which serves if its block is open */
     Map ranges;    /* integer to Range */
     Map updated;   /* the values that may have been written in place by now */
+
+    /* Reads of a variable are equal within an era, which any other access ends. An element that is taken from one read
+     * and stored through the next is then seen to be the same, and is updated in place. */
+    int64_t era, eras, accesses;
 } Simplifier;
 
 /* Whether to read a tensor here, or the one that it is a view of, would make an earlier update copy it. */

@@ -2,6 +2,7 @@
  * ops out of loops, and merges equal ones. Dead code goes after each. */
 #include "passes/liveness.h"
 #include "passes/passes.h"
+#include "passes/patterns.h"
 #include "passes/rewrite.h"
 #include "passes/simplify/simplifier.h"
 
@@ -151,12 +152,13 @@ static Op *find_equal(Simplifier *s, Op *op)
 {
     enum { MOST_WORDS = 64 };
     size_t text_bytes = op->text && op->code != OP_GUARD ? strlen(op->text) : 0;
-    if ((size_t)(op->operands.count + op->ints.count) + (text_bytes / sizeof(int64_t)) + 5 > MOST_WORDS)
+    if ((size_t)(op->operands.count + op->ints.count) + (text_bytes / sizeof(int64_t)) + 6 > MOST_WORDS)
         return op;
 
     int64_t key[MOST_WORDS] = {op->code, op->operands.count, (intptr_t)op->callee};
     int words = 3;
     key[words++] = op->results.count ? (intptr_t)op->results.at[0]->type : 0;
+    key[words++] = op->code == OP_VAR_READ ? s->era : 0;
     bool swap = op_has(op, COMMUTES) && (uintptr_t)op->operands.at[0] > (uintptr_t)op->operands.at[1];
     for (int i = 0; i < op->operands.count; i++)
         key[words++] = (intptr_t)op->operands.at[swap ? 1 - i : i];
@@ -209,13 +211,16 @@ static const Scope *visit_block(Simplifier *s, Block *block);
 static void visit_regions(Simplifier *s, Op *op)
 {
     Scope *outer = map_get(&s->open, op->block);
+    int64_t era = s->era, accesses = s->accesses;
     for (int r = 0; r < 2 && op->regions[r]; r++) {
+        s->era = ++s->eras;
         if (op->code == OP_IF)
             learn(s, op->regions[r], op->operands.at[0], const_bool(s->module, r == 0));
         else if (op->code != OP_ON)
             range_record(s, op->regions[r]->args.at[0]);
         outer->has_effects |= visit_block(s, op->regions[r])->has_effects;
     }
+    s->era = s->accesses == accesses ? era : ++s->eras;
     simplify_region_results(s, op);
 }
 
@@ -241,7 +246,14 @@ static void settle(Simplifier *s, Op *op)
     uint32_t effects = op_effects(op);
     if (effects & FX_VISIBLE)
         ((Scope *)map_get(&s->open, block))->has_effects = true;
-    if (op->code == OP_GUARD && value_is_constant(op->operands.at[1])) {
+    if (effects & (FX_READS_VAR | FX_WRITES_VAR | FX_UNKNOWN)) {
+        s->accesses++;
+        Op *equal = op->code == OP_VAR_READ ? find_equal(s, op) : NULL;
+        if (!equal)
+            s->era = ++s->eras;
+        else if (equal != op)
+            replace_op(&s->replaced, op, equal->results.at);
+    } else if (op->code == OP_GUARD && value_is_constant(op->operands.at[1])) {
         end_block_at(s, op);
     } else if (op->code == OP_GUARD) {
         map_put(&s->replaced, op->results.at[0], op->operands.at[0]);
@@ -279,7 +291,7 @@ static bool sweep(Module *module, Func *func)
 {
     Arena arena = {0};
     Map empty = {.arena = &arena};
-    Simplifier s = {module, &arena, false, empty, empty, empty, empty, empty, empty};
+    Simplifier s = {module, &arena, false, empty, empty, empty, empty, empty, empty, 0, 0, 0};
     visit_block(&s, func->body);
     replace_in_block(&s.replaced, func->body); /* for the uses that came before a replacement was found */
     remove_dead_code(func);

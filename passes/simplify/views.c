@@ -2,6 +2,7 @@
 #include "passes/simplify/simplifier.h"
 
 #include "passes/lower/element.h"
+#include "passes/patterns.h"
 
 Shape stated_shape(const Op *op)
 {

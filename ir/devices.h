@@ -17,6 +17,8 @@ bool type_is_placed(const Type *type);
 bool op_computes(const Op *op);
 /* Whether an op is a call or a service, which no kernel can hold. A failed assert is just another failed check. */
 bool op_needs_host(const Op *op);
+/* Why code that handles anything but tensors is no kernel, in a user's words. */
+#define USES_HOST_DATA "it uses a list, a record, text, a variable, or a top-level name that is not a constant"
 /* A map whose index is on a device is one launch. All that it defines is there, and so is all that it uses from
  * outside, but for scalars of the host. Any other map is a loop that the host runs. */
 bool op_is_kernel(const Op *op);

@@ -1,5 +1,6 @@
 /* A kernel's boundary: the words and buffers by which its inputs arrive, and the values in scope. */
 #include "backend/gpu/writer.h"
+#include "ir/devices.h"
 #include "ir/ownership.h"
 #include "passes/gpu/nests.h"
 
@@ -246,7 +247,7 @@ static Kernel *write_kernel(Arena *arena, GpuTarget *target, const Op *op, const
     *kernel = (Kernel){.inputs = kernel_inputs(arena, op), .most_groups = target->most_groups};
     for (int i = 0; i < kernel->inputs.count; i++) {
         if (kernel->inputs.at[i]->type->kind != TYPE_TENSOR)
-            kernel->obstacle = "it uses a list, a record, a variable or text";
+            kernel->obstacle = USES_HOST_DATA;
         list_words(arena, kernel, i, in_memory);
     }
     int check_word = kernel->words.count;

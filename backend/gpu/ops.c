@@ -1,5 +1,6 @@
 /* The other ops of a kernel: views, updates, copies, branches and loops. */
 #include "backend/gpu/writer.h"
+#include "ir/devices.h"
 #include "ir/ownership.h"
 
 /* ---- Views ---- */
@@ -272,7 +273,7 @@ void write_op(Writer *w, const Op *op)
     }
     for (int i = 0; i < op->results.count; i++)
         if (op->results.at[i]->type->kind != TYPE_TENSOR)
-            note_obstacle(w, "it uses a list, a record, a variable or text");
+            note_obstacle(w, USES_HOST_DATA);
     if (w->kernel->obstacle)
         return;
 

@@ -93,11 +93,11 @@ static Val *eval_size(Checker *c, const Expr *expr)
 
 static bool can_evaluate(Checker *c, const Expr *size)
 {
-    if (size->kind == EXPR_NAME)
-        return !is_new_name(c, size);
+    if (is_new_name(c, size))
+        return false;
     Names names = free_names(c, size);
     for (int i = 0; i < names.count; i++)
-        if (!find_local(c, names.at[i]) && !find_symbol(c, names.at[i]))
+        if (find_local(c, names.at[i]) ? c->frame->makes_examples : !find_symbol(c, names.at[i]))
             return false;
     return true;
 }
@@ -354,11 +354,21 @@ static Val *example_tensor(Checker *c, Form form)
         const Expr *expr = form.parts.at[axis];
         const Val *size = can_evaluate(c, expr) ? eval_size(c, expr) : NULL;
         sizes[axis] = size && size->is_known ? size->number : UNKNOWN_SIZE;
-        tensor->free_axes |= (uint8_t)(is_name(expr, "_") << axis);
+        if (is_name(expr, "_"))
+            tensor->free_axes |= (uint8_t)(1U << axis);
+        else if (c->frame->makes_examples && is_new_name(c, expr))
+            declare(c, expr->text, &expr->loc, BIND_LET, c->unit);
     }
     tensor->type = type_tensor(c->module, form.named->dtype, form.parts.count, sizes);
     tensor->ir = const_none(c->module, tensor->type);
     return tensor;
+}
+
+static Frame *enter_fields(Checker *c, const Struct *structure)
+{
+    Frame *frame = frame_enter(c, structure->unit, NULL);
+    frame->is_placeless = frame->makes_examples = true;
+    return frame;
 }
 
 static Val *find_instance(const Struct *structure, Val *const *hints, int count)
@@ -379,9 +389,7 @@ static Val *example_from_fields(Checker *c, const Struct *structure, Vals hints)
     for (const Frame *frame = c->frame; frame && !frame->callable; frame = frame->caller)
         if (frame->structure == structure)
             return NULL; /* it would hold itself */
-    Frame *frame = frame_enter(c, structure->unit, NULL);
-    frame->is_placeless = true;
-    frame->structure = structure;
+    enter_fields(c, structure)->structure = structure;
     const Params *fields = &structure->decl->fields;
     Val **items = vals_new(c, fields->count);
     int count = 0;
@@ -393,18 +401,18 @@ static Val *example_from_fields(Checker *c, const Struct *structure, Vals hints)
     return count == fields->count ? with_items(c, &like, items, count) : NULL;
 }
 
-Val *example_field(Checker *c, const Struct *structure, int index)
+Val **example_fields(Checker *c, const Struct *structure)
 {
-    const Expr *type = structure->decl->fields.at[index].type;
-    if (!type)
-        return NULL;
+    const Params *fields = &structure->decl->fields;
+    Val **examples = vals_new(c, fields->count);
     const Val *any_letter = c->any_letter;
     c->any_letter = dtype_val(c, DT_F32);
-    frame_enter(c, structure->unit, NULL)->is_placeless = true;
-    Val *example = example_of(c, type, (Vals){0});
+    enter_fields(c, structure);
+    for (int i = 0; i < fields->count; i++)
+        examples[i] = fields->at[i].type ? example_of(c, fields->at[i].type, (Vals){0}) : NULL;
     frame_leave(c);
     c->any_letter = any_letter;
-    return example;
+    return examples;
 }
 
 Val *example_struct(Checker *c, const Val *named, Vals hints)

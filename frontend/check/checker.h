@@ -149,6 +149,7 @@ struct Frame {
     int depth, scope, trail; /* the last two as they stood on entry */
     bool is_placeless;       /* its ops and errors belong to the caller's place */
     bool is_outermost;       /* no user's call leads to it */
+    bool makes_examples;     /* of fields or parameters: the names that they bind hide others, but fix no size */
     bool is_derivative, has_failed;
     int loops;                  /* that a `break` could leave */
     int body_scope;             /* where the names after the parameters start */
@@ -328,6 +329,7 @@ void loop_abandon(Checker *c);
 Val *run_function_body(Checker *c, const Body *body);
 Flow run_loop_body(Checker *c, const Body *body);
 Val *eval_initialiser(Checker *c, const Stmt *stmt);
+void poison_declared(Checker *c, const Stmt *let); /* after an error in it */
 
 typedef Flow Action(Checker *c, void *context);
 Flow unless_exited(Checker *c, Flow so_far, Action *action, void *context);
@@ -403,7 +405,7 @@ void bind_type_letters(Checker *c, const Params *params, Val *const *vals);
 /* A stand-in of that type, or NULL if it is generic. `hints` are searched for instances of generic structs. */
 Val *example_of(Checker *c, const Expr *type, Vals hints);
 Val *example_struct(Checker *c, const Val *named, Vals hints);
-Val *example_field(Checker *c, const Struct *structure, int index); /* for its sizes: a type letter is f32 */
+Val **example_fields(Checker *c, const Struct *structure); /* a type letter is f32; NULL for an open field */
 
 /* ---- closure.c ---- */
 
@@ -457,7 +459,7 @@ Val *get_field(Checker *c, Val *base, const char *name);  /* a method comes boun
 void add_given_tangent(Checker *c, Val *like, Val *given, const char *what, bool unit_is_zero, Values *floats);
 void add_site(Checker *c, Op *op);
 void add_custom_derivative(Checker *c, void *instance);
-void add_custom_derivatives(Checker *c, Func *func, int order);
+void add_custom_derivatives(Checker *c, const Op *call, int order);
 void check_whole_program(Checker *c);
 
 /* ---- builtins.c, text.c and files.c ---- */

@@ -85,13 +85,6 @@ Val *settle(Checker *c, Val *val, Settling level)
     }
 }
 
-static const Val *spelled_part(Checker *c, const Val *val, const Val *spelled, int index)
-{
-    if (val->kind == VAL_STRUCT)
-        return example_field(c, val->structure, index);
-    return spelled && index < spelled->count ? spelled->items[index] : NULL;
-}
-
 /* `spelled` is the example of a field's annotation, or NULL. The sizes that it gives stay known. */
 static Val *forget_unspelled(Checker *c, Val *val, const Val *spelled, bool in_lists)
 {
@@ -111,7 +104,10 @@ static Val *forget_unspelled(Checker *c, Val *val, const Val *spelled, bool in_l
     if (val->kind == VAL_LIST && !in_lists)
         return val;
     in_lists &= val->kind != VAL_VARIABLE;
-    Val *result = MAP_ITEMS(c, val, i, forget_unspelled(c, val->items[i], spelled_part(c, val, spelled, i), in_lists));
+    Val *const *parts = val->kind == VAL_STRUCT                   ? example_fields(c, val->structure)
+                        : spelled && spelled->count == val->count ? spelled->items
+                                                                  : NULL;
+    Val *result = MAP_ITEMS(c, val, i, forget_unspelled(c, val->items[i], parts ? parts[i] : NULL, in_lists));
     return val->kind == VAL_LIST ? with_leaves_of(c, list_empty(c, result->items[0]), val) : result;
 }
 

@@ -14,7 +14,7 @@ static bool is_constant(const Val *val)
 
 static void store_global(Checker *c, Symbol *symbol, Val *value)
 {
-    if (!symbol->is_var && is_constant(value)) {
+    if (value->kind == VAL_POISON || (!symbol->is_var && is_constant(value))) {
         symbol->value = value;
         return;
     }
@@ -29,13 +29,8 @@ static void store_global(Checker *c, Symbol *symbol, Val *value)
 }
 
 /* Its names are declared as locals first, and so are the sizes and type letters that its annotation binds. */
-static void initialise(Checker *c, void *context)
+static void store_declared(Checker *c, int scope)
 {
-    const Stmt *stmt = context;
-    int scope = c->scope.count;
-    move_to(c, &stmt->loc);
-    Val *value = eval_initialiser(c, stmt);
-    declare_pattern(c, stmt->pattern, BIND_LET, value);
     for (int i = scope; i < c->scope.count; i++) {
         const Binding *binding = c->scope.at[i];
         Symbol *symbol = map_get_string(&c->frame->unit->by_name, binding->name);
@@ -44,6 +39,15 @@ static void initialise(Checker *c, void *context)
         store_global(c, symbol, binding->value);
     }
     close_scope(c, scope);
+}
+
+static void initialise(Checker *c, void *context)
+{
+    const Stmt *stmt = context;
+    int scope = c->scope.count;
+    move_to(c, &stmt->loc);
+    declare_pattern(c, stmt->pattern, BIND_LET, eval_initialiser(c, stmt));
+    store_declared(c, scope);
 }
 
 static bool makes_a_call(const Op *op)
@@ -72,13 +76,12 @@ static void initialise_or_poison(Checker *c, Stmt *stmt)
         order_after(c, earlier);
         /* A custom derivative that runs now must not see the names that come later. */
         for (int i = sites, count = c->sites.count; i < count; i++)
-            add_custom_derivatives(c, c->sites.at[i].op->callee, 2);
-        return;
+            add_custom_derivatives(c, c->sites.at[i].op, 0);
+    } else {
+        int scope = c->scope.count;
+        poison_declared(c, stmt);
+        store_declared(c, scope);
     }
-    Exprs names = {0};
-    pattern_names(c, stmt->pattern, &names);
-    for (int i = 0; i < names.count; i++)
-        ((Symbol *)map_get_string(&c->frame->unit->by_name, names.at[i]->text))->value = val_new(c, VAL_POISON);
 }
 
 void initialise_globals(Checker *c)

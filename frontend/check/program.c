@@ -127,16 +127,23 @@ static const Param *example_call(Checker *c, Callable *callable, Call *call)
 {
     const Params *params = &callable->params;
     *call = (Call){function_val(c, callable, NULL, 0), arena_array(c->arena, Arg, params->count + 1), params->count};
-    for (int i = 0; i < params->count; i++) {
+    const Param *open = NULL;
+    Frame *frame = frame_enter(c, callable->unit, NULL);
+    frame->is_outermost = frame->makes_examples = true;
+    for (int i = 0; i < params->count && !open; i++) {
         const Param *param = &params->at[i];
         Val *example = param->type                 ? example_of(c, param->type, (Vals){0})
                        : i == 0 && callable->owner ? example_struct(c, callable->owner, (Vals){0})
                                                    : NULL;
-        if (!example)
-            return param;
-        call->args[i] = (Arg){.val = settle(c, example, SETTLE_STORED), .is_inout = param->is_inout};
+        if (example) {
+            call->args[i] = (Arg){.val = settle(c, example, SETTLE_STORED), .is_inout = param->is_inout};
+            declare(c, param->name.text, &param->name.loc, BIND_LET, example);
+        } else {
+            open = param;
+        }
     }
-    return NULL;
+    frame_leave(c);
+    return open;
 }
 
 static Val *call_from_outside(Checker *c, Call *call)

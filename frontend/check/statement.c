@@ -260,13 +260,13 @@ static void run_attempted(Checker *c, void *context)
     c->nesting--;
 }
 
-static void poison_declared(Checker *c, const Stmt *let)
+void poison_declared(Checker *c, const Stmt *let)
 {
     Val *poison = val_new(c, VAL_POISON);
     Names sizes = let->type ? free_names(c, let->type) : (Names){0};
     for (int i = 0; i < sizes.count; i++)
         if (!find_local(c, sizes.at[i]) && !find_symbol(c, sizes.at[i]))
-            declare(c, sizes.at[i], NULL, BIND_LET, poison);
+            declare(c, sizes.at[i], &let->loc, BIND_LET, poison);
     declare_pattern(c, let->pattern, BIND_LET, poison);
 }
 

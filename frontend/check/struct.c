@@ -35,15 +35,13 @@ Val *fill_fields(Checker *c, const Val *type, Val **items)
 static Params tangent_fields(Checker *c, const Struct *structure)
 {
     Params params = {0};
-    frame_enter(c, structure->unit, NULL)->is_placeless = true;
+    Val **examples = example_fields(c, structure);
     for (int i = 0; i < structure->decl->fields.count; i++) {
         Param field = structure->decl->fields.at[i];
-        const Val *example = field.type ? example_of(c, field.type, (Vals){0}) : NULL;
         field.fallback = field.type ? NULL : arena_new(c->arena, Expr);
-        if (!field.is_no_derivative && (!example || has_floats(example)))
+        if (!field.is_no_derivative && (!examples[i] || has_floats(examples[i])))
             vec_push(c->arena, &params, field);
     }
-    frame_leave(c);
     return params;
 }
 

@@ -4,9 +4,17 @@
 
 /* ---- Custom derivatives ---- */
 
+static void add_within(Checker *c, Func *func, int order);
+
+/* jvp counts twice, because it differentiates the pullback. */
+void add_custom_derivatives(Checker *c, const Op *call, int order)
+{
+    add_within(c, call->callee, order + (call->code == OP_JVP ? 2 : call->code != OP_CALL));
+}
+
 /* A pullback may call its function with other types or known values without end, so a custom derivative is built only
- * while `order` says that something will differentiate it. jvp counts twice, because it differentiates the pullback. */
-void add_custom_derivatives(Checker *c, Func *func, int order)
+ * while `order` says that something will differentiate it. */
+static void add_within(Checker *c, Func *func, int order)
 {
     if (!func || order > 2 * MAX_DERIVATIVE_ORDER || map_get_int(&c->orders, func) > order)
         return;
@@ -17,12 +25,12 @@ void add_custom_derivatives(Checker *c, Func *func, int order)
     if (is_custom && !func->vjp)
         attempt(c, add_custom_derivative, instance);
     if (is_custom) {
-        add_custom_derivatives(c, func->vjp, order - 1);
-        add_custom_derivatives(c, func->pullback, order - 1);
+        add_within(c, func->vjp, order - 1);
+        add_within(c, func->pullback, order - 1);
         order = 0;
     }
     FOR_EACH_NESTED_OP (op, func->body)
-        add_custom_derivatives(c, op->callee, order + (op->code == OP_JVP ? 2 : op->code != OP_CALL));
+        add_custom_derivatives(c, op, order);
 }
 
 /* ---- Effects ---- */
@@ -127,7 +135,7 @@ void check_whole_program(Checker *c)
     Module *module = c->module;
     for (int i = 0, count = module->funcs.count; i < count; i++) {
         Func *func = module->funcs.at[i];
-        add_custom_derivatives(c, func, func->is_differentiable);
+        add_within(c, func, func->is_differentiable);
     }
     if (c->has_failed)
         return;

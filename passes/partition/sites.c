@@ -210,7 +210,7 @@ static int region_site(const Partition *p, const Op *op, int outer)
 
 void partition_explain_host_loop(const Partition *p, const Op *map)
 {
-    const char *reason = "it uses a list, a record, a variable or text";
+    const char *reason = USES_HOST_DATA;
     FOR_EACH_NESTED_OP (op, map->regions[0])
         if (op_needs_host(op))
             reason = op->callee ? "it has a call that was not inlined" : "it has an operation of the host";

@@ -3,7 +3,11 @@
 
 func broken(x) { return x + "text" } // expected-error {{cannot apply '+' to f32 and str}}
 
+let table: f32[rows] = missing // expected-error {{unknown name 'missing'}}
+var total = zeros([rows]) + table
+
 func main() {
+  total[rows] = 1
   let a: f32[n] = nothing // expected-error {{unknown name 'nothing'}}
   var (b, c) = (a + 1, n)
   b[0] = c

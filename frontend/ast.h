@@ -109,6 +109,7 @@ struct Expr {
     Loc start; /* of its first token */
     int depth; /* of the tree below it */
     bool is_parenthesised;
+    uint8_t visits; /* the checker's count of the first few */
     union {
         Expr *operands[MOST_OPERANDS];
         Expr *operand, *callee, *base, *element;
@@ -213,7 +214,6 @@ typedef struct {
     Vec(StructDecl *) structs;
     FuncDecls funcs;
     Stmts globals; /* STMT_LETs */
-    int64_t tokens;
 } SourceFile;
 
 /* Writes what -emit-ast shows. */

@@ -75,7 +75,6 @@ int tl_lex(TL_STYPE *value, Loc *loc, Parser *parser)
         return TOKEN_LINE_END;
     }
     parser->gave = GAVE_TOKEN;
-    parser->source->tokens++;
     *loc = parser->token.loc;
     *value = parser->token.value;
     return parser->token.kind;

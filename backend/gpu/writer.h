@@ -110,6 +110,9 @@ LLVMValueRef load_element(Writer *w, View view);
 void store_element(Writer *w, Destination to, LLVMValueRef x);
 void add_atomically(Writer *w, View view, LLVMValueRef x);
 LLVMValueRef shared_element(Writer *w, LLVMValueRef array, LLVMValueRef index);
+
+/* ---- checks.c ---- */
+
 void gpu_check(Emitter *e, LLVMValueRef holds, const char *message, const LLVMValueRef *shown, int count);
 /* Ends the group if one of its threads has failed in the last sweep. */
 void stop_after_failure(Writer *w);

@@ -1,4 +1,4 @@
-/* Closures, and the keys that find equal kernels. */
+/* What an outlined function takes from its caller: found, compared with that of another, and passed. */
 #include "backend/llvm/closure.h"
 
 #include "ir/ownership.h"

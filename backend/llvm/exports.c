@@ -3,29 +3,13 @@
  * result before it writes any. */
 #include "backend/llvm/exports.h"
 
+#include "backend/llvm/entry.h"
 #include "backend/llvm/ops.h"
 #include "runtime/library.h"
 
 static const char START[] = "tl.library.start";
 
 enum { SLOT_BYTES = 8 }; /* for each C argument */
-
-/* ---- The processor ---- */
-
-void restrict_to_baseline(Emitter *e)
-{
-    if (e->target->arch != ARCH_X86_64)
-        return;
-    LLVMAddTargetDependentFunctionAttr(e->function, "target-cpu", "x86-64");
-    LLVMAddTargetDependentFunctionAttr(e->function, "target-features", "+sse2");
-}
-
-void emit_processor_check(Emitter *e)
-{
-    restrict_to_baseline(e);
-    if (e->target->needs)
-        emit_runtime_call(e, "rt_require_features", e->void_type, ARGS(llvm_i64(e, (int64_t)e->target->needs)));
-}
 
 /* ---- Arguments ---- */
 

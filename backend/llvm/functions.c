@@ -1,16 +1,15 @@
-/* Functions, calls and entry points.
+/* Functions, and calls of them.
  *
  * A parameter is passed as its scalar or object, then the address of its elements if it is a borrowed array, then the
  * sizes that its type lacks. A lone scalar is returned. Other results go to cells, whose address is passed last.
  * LLVM is slow over thousands of parameters, so a function with many finds them at that address too, a word each. */
 #include "backend/llvm/debug/debug.h"
+#include "backend/llvm/entry.h"
 #include "backend/llvm/exports.h"
-#include "backend/llvm/launch.h"
 #include "backend/llvm/ops.h"
 #include "backend/llvm/placement.h"
 #include "backend/llvm/profile.h"
 #include "backend/llvm/work.h"
-#include "runtime/stats.h"
 
 enum {
     FEW_RUNS = 16,
@@ -222,57 +221,6 @@ static Map count_runs(Program *program)
                 map_put_int(&runs, op->callee, map_get_int(&runs, op->callee) + (op_is_repeated(op) ? FEW_RUNS : own));
     }
     return runs;
-}
-
-static Emitter begin_entry_point(Program *program, const char *name, LLVMTypeRef (*type_in)(const Emitter *))
-{
-    Emitter e = emitter_new(program, false);
-    begin_function(&e, name, type_in(&e));
-    LLVMSetLinkage(e.function, LLVMExternalLinkage);
-    frame_begin(&e, false);
-    return e;
-}
-
-static LLVMTypeRef entry_type(const Emitter *e)
-{
-    return LLVMFunctionType(e->void_type, NULL, 0, false);
-}
-
-static LLVMTypeRef main_type(const Emitter *e)
-{
-    return LLVMFunctionType(e->i32, (LLVMTypeRef[]){e->i32, e->ptr}, 2, false);
-}
-
-static void emit_entry(Program *program)
-{
-    Emitter e = begin_entry_point(program, CODEGEN_ENTRY, entry_type);
-    emit_processor_check(&e);
-    emit_count(&e, RT_STAT_KERNELS, llvm_i64(&e, program->kernel_count));
-    emit_device_begin(&e);
-    profile_call(&e, "rt_profile_start");
-    if (program->module->init)
-        call_function(&e, program->module->init, (Arguments){0});
-    if (program->module->main)
-        call_function(&e, program->module->main, (Arguments){0});
-    emit_device_finish(&e);
-    profile_call(&e, "rt_profile_report");
-    LLVMBuildRetVoid(e.builder);
-    end_function(&e);
-}
-
-static void emit_c_main(Program *program)
-{
-    Emitter e = begin_entry_point(program, "main", main_type);
-    restrict_to_baseline(&e);
-    LLVMValueRef args[] = {
-        declare_function(&e, CODEGEN_ENTRY, entry_type(&e)),
-        LLVMGetParam(e.function, 0),
-        LLVMGetParam(e.function, 1),
-        llvm_i32(&e, program->options->threads),
-        llvm_int(e.i1, program->options->count_stats),
-    };
-    LLVMBuildRet(e.builder, emit_runtime_call(&e, "rt_main", e.i32, args, 5));
-    end_function(&e);
 }
 
 void emit_program(Program *program)

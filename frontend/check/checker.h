@@ -17,12 +17,11 @@
 enum {
     MAX_CALL_DEPTH = 20000,
     MAX_NESTING = 200000, /* of expressions and statements, through all the calls in progress */
-    MAX_INSTANCES = 200000,
+    MAX_INSTANCES = 150000,
     MAX_VALUE_PARTS = 1 << 20,
     MAX_IMPORT_DEPTH = 200,
     MAX_DERIVATIVE_ORDER = 12,
-    MAX_STEPS = 6500000, /* of work, beyond an allowance for each token; one keeps up to about 128 bytes */
-    STEPS_PER_TOKEN = 128,
+    MAX_STEPS = 6500000, /* of work, beyond what new code earns; one keeps up to about 128 bytes */
 };
 
 enum { SMALL_NUMBERS = 130 }; /* known integers from -1 on, whose Vals are shared */
@@ -249,6 +248,7 @@ bool attempt(Checker *c, void (*action)(Checker *c, void *context), void *contex
 
 void nest(Checker *c); /* one level deeper */
 void spend(Checker *c, int64_t steps);
+void earn_steps(Checker *c, const Expr *expr);
 void move_to(Checker *c, const Loc *loc);
 const char *plural(int64_t count);
 

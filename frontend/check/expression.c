@@ -181,6 +181,7 @@ Val *eval_open(Checker *c, const Expr *expr)
 {
     move_to(c, &expr->loc);
     nest(c);
+    earn_steps(c, expr);
     Val *val = eval_by_kind(c, expr);
     val->is_private = false;
     c->nesting--;

@@ -160,7 +160,6 @@ static SourceFile *parse(Checker *c, const char *path, const char *text, size_t 
     const char *file = arena_strndup(&c->module->arena, path, strlen(path));
     SourceFile *source = parse_source(c->arena, c->diags, file, text, length);
     c->has_failed |= !source;
-    c->steps_left += source ? source->tokens * STEPS_PER_TOKEN : 0;
     return source ? source : arena_new(c->arena, SourceFile);
 }
 

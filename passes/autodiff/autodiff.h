@@ -66,10 +66,17 @@ Value *tangent_zero(Builder *b, Value *like);
 Value *tangent_add(Builder *b, const Type *type, Value *x, Value *y);
 Value *tangent_add_to_gap(Builder *b, const Type *type, Value *maybe_gap, Value *y);
 Value *tangent_or_zero(Builder *b, Value *maybe_gap, Value *like);
+/* What an `extract` would read from the tangent of its tensor, at no more cost if that is a gap. */
+Value *tangent_extract(Builder *b, Value *maybe_gap, const Op *extract);
 Value *tangent_without_gaps(Builder *b, Value *tangent, Value *like);
 /* Both take a record's fields, and a tangent for each, which is NULL where there is none. */
 Value *tangent_pack(Builder *b, const Values *fields, Value *const *tangents);
 void tangent_unpack(Builder *b, Value *tangent, const Values *fields, Value **tangents);
+
+/* ---- maps.c ---- */
+
+/* Makes a loop of each map that reaches a custom derivative with effects, which cannot stand in a map. */
+void serialise_maps_with_effects(const Autodiff *ad, Block *block);
 
 /* ---- finite_differences.c ---- */
 

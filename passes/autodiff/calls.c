@@ -31,6 +31,25 @@ static Value *call_vjp(Builder *b, Op *call, const Reverse *reverse)
     return build_typed(b, OP_PACK, type_record(b->module), call->results.at + first, call->results.count - first);
 }
 
+/* Those of f.vjp, which has the custom derivatives' first halves in place of their functions. */
+static uint32_t vjp_effects(const Func *func, Map *seen)
+{
+    if (!(func->derivative_effects & FX_ORDERED) || map_get(seen, func))
+        return 0;
+    map_put(seen, func, func);
+    uint32_t effects = func->effects | (func->vjp ? func->vjp->effects : 0);
+    FOR_EACH_NESTED_OP (op, func->body)
+        effects |= op->callee && !func->vjp ? vjp_effects(op->callee, seen) : 0;
+    return effects;
+}
+
+/* A custom derivative can bring effects into a checkpoint, which must be neither put off nor repeated. */
+static bool can_rerun(Arena *arena, const Func *func)
+{
+    uint32_t replayed = func->effects & FX_RANDOM;
+    return func->is_checkpoint && !(vjp_effects(func, &(Map){.arena = arena}) & FX_ORDERED & ~replayed);
+}
+
 /* Runs a checkpoint again, on the random numbers that it first had, and leaves the stream where it was. */
 static Value *rerun_checkpoint(Builder *b, Op *call, const Reverse *reverse)
 {
@@ -120,7 +139,7 @@ void reverse_call(Reverser *r, Builder *b, Op *call)
     }
 
     const Reverse *reverse = generate_reverse(r->ad, &(Request){call->callee, flags, r->is_masked, false});
-    bool reruns = call->callee->is_checkpoint;
+    bool reruns = can_rerun(r->arena, call->callee);
     arguments.at[0] = reruns ? rerun_checkpoint(b, call, reverse) : call_vjp(b, call, reverse);
     const Op *pullback = build_call(b, reverse->pullback, arguments.at, arguments.count);
     for (int i = 0, next = 0; i < count; i++)

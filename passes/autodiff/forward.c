@@ -6,6 +6,7 @@ typedef struct {
     Module *module;
     Map active;
     Map tangents; /* a value without one has the tangent zero */
+    Map slots;    /* for an element of a list: its tangent as that list's holds it, which may be a gap */
     bool is_masked;
 } Forward;
 
@@ -61,8 +62,11 @@ static Value *elementwise_tangent(const Forward *f, Builder *b, const Op *op)
 }
 
 /* The same op, on the tangents of its differentiable operands. */
-static Value *linear_tangent(const Forward *f, Builder *b, const Op *op)
+static Value *linear_tangent(Forward *f, Builder *b, const Op *op)
 {
+    Value *slot = op->code == OP_EXTRACT ? map_get(&f->slots, op->operands.at[0]) : NULL;
+    if (slot)
+        return tangent_extract(b, slot, op);
     Map operands = {.arena = f->ad->arena};
     FOR_EACH (x, op->operands) {
         if (!type_is_differentiable(x->type))
@@ -74,7 +78,10 @@ static Value *linear_tangent(const Forward *f, Builder *b, const Op *op)
     Value *tangent = build_clone(b, op, &operands)->results.at[0];
     tangent->type = tangent_type(f->module, tangent->type);
     tangent->name = NULL;
-    return op->code == OP_LIST_GET ? tangent_or_zero(b, tangent, op->results.at[0]) : tangent;
+    if (op->code != OP_LIST_GET)
+        return tangent;
+    map_put(&f->slots, op->results.at[0], tangent);
+    return tangent_or_zero(b, tangent, op->results.at[0]);
 }
 
 static Value *contract_tangent(const Forward *f, Builder *b, const Op *op)
@@ -258,7 +265,9 @@ Func *generate_jvp(Autodiff *ad, const Request *request)
     jvp->is_checkpoint = func->is_checkpoint;
     variant_remember(ad, request, OP_JVP, jvp);
 
-    Forward f = {ad, module, activity_find(ad, request, jvp), {.arena = ad->arena}, request->is_masked};
+    serialise_maps_with_effects(ad, jvp->body);
+    Map empty = {.arena = ad->arena};
+    Forward f = {ad, module, activity_find(ad, request, jvp), empty, empty, request->is_masked};
     Block *body = jvp->body;
     for (int i = 0; i < func->body->args.count; i++)
         if (request->flags[i])

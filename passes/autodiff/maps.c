@@ -53,14 +53,20 @@ static bool seldom_reads_all_rows(const Reverser *r, const Op *map)
     return false;
 }
 
+static bool derivative_has_effects(const Op *map)
+{
+    FOR_EACH_NESTED_OP (op, map->regions[0])
+        if (op->callee && op->callee->derivative_effects & FX_ORDERED)
+            return true;
+    return false;
+}
+
 static bool is_scatter(const Reverser *r, const Op *map)
 {
     Builder b = builder_before(r->module, (Op *)map);
-    if (seldom_reads_all_rows(r, map))
+    if (seldom_reads_all_rows(r, map) || derivative_has_effects(map))
         return true;
     FOR_EACH_NESTED_OP (op, map->regions[0]) {
-        if (op->callee && op->callee->derivative_effects & FX_ORDERED)
-            return true;
         FOR_EACH (x, op->operands) {
             if (!is_active(r, x) || type_is_scalar(x->type) || block_defines(map->regions[0], x))
                 continue;
@@ -239,7 +245,7 @@ void reverse_map(Reverser *r, Builder *b, Op *map)
         reverse_in_parallel(r, b, map);
 }
 
-/* ---- Maps that cannot run again ---- */
+/* ---- Maps that must become loops first ---- */
 
 static bool reads_unkept_tensor_sparsely(Module *module, Op *map, bool is_root)
 {
@@ -314,5 +320,23 @@ void serialise_sparse_maps(const Autodiff *ad, Block *block, bool is_root)
 {
     Map replaced = {.arena = ad->arena};
     serialise_in(ad->module, block, is_root, !is_root, &replaced);
+    replace_in_block(&replaced, block);
+}
+
+static void serialise_effects_in(Module *module, Block *block, Map *replaced)
+{
+    FOR_EACH_OP (op, block) {
+        bool is_ordered = op->code == OP_MAP && derivative_has_effects(op);
+        for (int r = 0; r < 2 && op->regions[r] && (op->code != OP_MAP || is_ordered); r++)
+            serialise_effects_in(module, op->regions[r], replaced);
+        if (is_ordered)
+            serialise(module, op, replaced);
+    }
+}
+
+void serialise_maps_with_effects(const Autodiff *ad, Block *block)
+{
+    Map replaced = {.arena = ad->arena};
+    serialise_effects_in(ad->module, block, &replaced);
     replace_in_block(&replaced, block);
 }

@@ -94,6 +94,15 @@ Value *tangent_or_zero(Builder *b, Value *maybe_gap, Value *like)
     return end_gap_test(&test, tangent_zero(&test.gap, like), maybe_gap);
 }
 
+Value *tangent_extract(Builder *b, Value *maybe_gap, const Op *extract)
+{
+    Value *like = extract->results.at[0];
+    Index index = op_index(extract);
+    GapTest test = begin_gap_test(b, maybe_gap);
+    Value *zero = tangent_zero(&test.gap, like);
+    return end_gap_test(&test, zero, build_extract(&test.present, maybe_gap, &index));
+}
+
 Value *tangent_without_gaps(Builder *b, Value *tangent, Value *like)
 {
     if (like->type->kind != TYPE_LIST)

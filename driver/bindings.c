@@ -29,13 +29,15 @@ static const char *c_spelling(Arena *arena, const char *text)
     return spelling;
 }
 
-/* Keywords with an underscore, what the runtime calls in libc, and the forms of the standard headers' types and macros.
- */
+/* Keywords with an underscore, what the runtime calls in libc, what the common standard headers declare, and the forms
+ * of their types and macros. */
 static bool is_reserved(Arena *arena, const char *name)
 {
     static const char names[] = " and_eq co_await co_return co_yield const_cast contract_assert dynamic_cast not_eq "
                                 "or_eq reinterpret_cast static_assert static_cast thread_local typeof_unqual xor_eq "
-                                "clock_gettime get_nprocs open_memstream posix_memalign sched_getaffinity sched_yield ";
+                                "clock_gettime get_nprocs open_memstream posix_memalign sched_getaffinity sched_yield "
+                                "aligned_alloc at_quick_exit quick_exit timespec_get jmp_buf va_arg va_copy va_end "
+                                "va_list va_start ";
     size_t length = strlen(name);
     return strstr(names, arena_printf(arena, " %s ", name)) || strcmp(name + length - 2, "_t") == 0 ||
            (!strpbrk(name, "abcdefghijklmnopqrstuvwxyz") && name[length - 1] != '_');

@@ -4,6 +4,7 @@
 #include "runtime/signals.h"
 
 #include <errno.h>
+#include <ftw.h>
 #include <libgen.h>
 #include <signal.h>
 #include <spawn.h>
@@ -23,7 +24,7 @@ typedef struct {
     Arena *arena;
     Diagnostics *diags;
     const char *folder;
-    Strings files; /* in that folder */
+    int files; /* in that folder */
 } Link;
 
 static bool fail(const Link *link, const char *action, const char *path, int cause)
@@ -50,8 +51,14 @@ static const char *find_runtime(const Link *link)
 
 static const char *new_file(Link *link, const char *suffix)
 {
-    vec_push(link->arena, &link->files, arena_printf(link->arena, "%s/%d%s", link->folder, link->files.count, suffix));
-    return vec_last(&link->files);
+    return arena_printf(link->arena, "%s/%d%s", link->folder, link->files++, suffix);
+}
+
+static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *place)
+{
+    (void)status, (void)kind, (void)place;
+    remove(path);
+    return 0;
 }
 
 static bool write_file(const Link *link, const char *path, const char *bytes, size_t length)
@@ -76,13 +83,25 @@ static bool copy_out(const Link *link, const char *path, FILE *out)
     return cause == 0 || fail(link, "read", path, cause);
 }
 
+/* An interrupted `cc` may leave temporary files, so they go where ours do. */
+static char *const *environment(const Link *link)
+{
+    Strings settings = {0};
+    for (char **setting = environ; *setting; setting++)
+        if (strncmp(*setting, "TMPDIR=", strlen("TMPDIR=")) != 0)
+            vec_push(link->arena, &settings, *setting);
+    vec_push(link->arena, &settings, arena_printf(link->arena, "TMPDIR=%s", link->folder));
+    vec_push(link->arena, &settings, NULL);
+    return (char *const *)settings.at;
+}
+
 /* The command writes its own messages. */
 static bool run_command(const Link *link, Strings *command)
 {
     pid_t child;
     int status;
     vec_push(link->arena, command, NULL);
-    int cause = posix_spawnp(&child, command->at[0], NULL, NULL, (char *const *)command->at, environ);
+    int cause = posix_spawnp(&child, command->at[0], NULL, NULL, (char *const *)command->at, environment(link));
     if (cause != 0)
         return fail(link, "run", command->at[0], cause);
     while (waitpid(child, &status, 0) < 0)
@@ -183,9 +202,7 @@ void link_code(Arena *arena, Diagnostics *diags, const Options *options, const I
         const char *output = new_file(&link, "");
         if (link_in_folder(&link, options, interface, code, runtime, output))
             copy_out(&link, output, out);
-        for (int i = 0; i < link.files.count; i++)
-            unlink(link.files.at[i]);
-        rmdir(folder);
+        nftw(folder, remove_entry, 1, FTW_DEPTH | FTW_PHYS);
     } else {
         fail(&link, "make the folder", folder, errno);
     }

@@ -6,12 +6,16 @@
 
 static _Atomic int holders, waiting;
 
+static void deliver(void)
+{
+    signal(waiting, SIG_DFL);
+    raise(waiting);
+}
+
 static void deliver_unless_held(void)
 {
-    if (waiting && holders == 0) {
-        signal(waiting, SIG_DFL);
-        raise(waiting);
-    }
+    if (waiting && holders == 0)
+        deliver();
 }
 
 static void on_signal(int number)
@@ -33,7 +37,8 @@ void rt_signals_take_over(void)
 
 void rt_signals_hold(void)
 {
-    holders++;
+    if (holders++ == 0 && waiting) /* another thread may be about to end the process */
+        deliver();
 }
 
 void rt_signals_release(void)

@@ -20,6 +20,11 @@ static bool is_new_name(Checker *c, const Expr *expr)
            !map_get_string(&c->frame->unit->by_name, expr->text);
 }
 
+static bool is_new_letter(Checker *c, const Expr *expr)
+{
+    return is_new_name(c, expr) && expr->text[0] >= 'A' && expr->text[0] <= 'Z' && !expr->text[1];
+}
+
 static _Noreturn void fail_form(Checker *c, const Expr *expr, const char *message)
 {
     if (!c->frame->unit->is_std)
@@ -30,7 +35,7 @@ static _Noreturn void fail_form(Checker *c, const Expr *expr, const char *messag
 
 static const Val *eval_named_type(Checker *c, const Expr *expr)
 {
-    if (is_new_name(c, expr) && expr->text[0] >= 'A' && expr->text[0] <= 'Z' && !expr->text[1])
+    if (is_new_letter(c, expr))
         return NULL;
     const Loc *loc = c->loc;
     const Val *named = expr->kind == EXPR_NAME || expr->kind == EXPR_FIELD ? eval(c, expr) : c->unit;
@@ -96,9 +101,11 @@ static bool can_evaluate(Checker *c, const Expr *size)
     if (is_new_name(c, size))
         return false;
     Names names = free_names(c, size);
-    for (int i = 0; i < names.count; i++)
-        if (find_local(c, names.at[i]) ? c->frame->makes_examples : !find_symbol(c, names.at[i]))
+    for (int i = 0; i < names.count; i++) {
+        const Binding *local = find_local(c, names.at[i]);
+        if (local ? local->kind == BIND_EXAMPLE : !find_symbol(c, names.at[i]))
             return false;
+    }
     return true;
 }
 
@@ -270,7 +277,7 @@ static Val *match_variable(Checker *c, const Expr *inner, Val *val, Match m)
 /* A tensor is asked for by all the sizes that are set, so that a mismatch is an error that names the file. */
 static Val *load_annotated(Checker *c, const Expr *type, const Val *open)
 {
-    Val *like = example_of(c, type, (Vals){0});
+    Val *like = declare_example(c, type, (Vals){0});
     if (!like)
         fail(c, "%s does not fix the element types and ranks that 'load' should read", spell(c, type));
     if (like->kind != VAL_TENSOR)
@@ -302,8 +309,11 @@ static Val *match(Checker *c, const Expr *type, Val *val, Match m)
 {
     if (val->kind == VAL_OPEN_CHOICE)
         val = close_choice(c, val, match_alternative, &(Match){m.use, m.type, type});
-    if (val->kind == VAL_OPEN_LOAD)
+    if (val->kind == VAL_OPEN_LOAD) {
+        int scope = c->scope.count;
         val = load_annotated(c, type, val);
+        close_scope(c, scope);
+    }
     Form form = read_form(c, type);
     if (m.use.is_tangent && (form.kind == VAL_STRING || form.kind == VAL_VARIABLE || is_integer_form(form)))
         form = (Form){.kind = VAL_TUPLE};
@@ -335,6 +345,23 @@ Val *annotate(Checker *c, const Expr *type, Val *val, Use use)
     return match(c, type, val, (Match){use, type, NULL});
 }
 
+void poison_annotation(Checker *c, const Expr *type, Val *poison)
+{
+    if (is_new_letter(c, type))
+        declare(c, type->text, &type->loc, BIND_LET, poison);
+    if (type->kind != EXPR_INDEX && type->kind != EXPR_TUPLE)
+        return;
+    bool has_sizes = type->kind == EXPR_INDEX && !is_name(type->base, "list") && !is_name(type->base, "variable");
+    if (has_sizes)
+        poison_annotation(c, type->base, poison);
+    FOR_EACH (part, type->items) {
+        if (!has_sizes)
+            poison_annotation(c, part, poison);
+        else if (is_new_name(c, part))
+            declare_pattern(c, part, BIND_LET, poison);
+    }
+}
+
 Val *store_annotated(Checker *c, Val *val)
 {
     if (val->kind == VAL_TENSOR && val->free_axes)
@@ -356,8 +383,9 @@ static Val *example_tensor(Checker *c, Form form)
         sizes[axis] = size && size->is_known ? size->number : UNKNOWN_SIZE;
         if (is_name(expr, "_"))
             tensor->free_axes |= (uint8_t)(1U << axis);
-        else if (c->frame->makes_examples && is_new_name(c, expr))
-            declare(c, expr->text, &expr->loc, BIND_LET, c->unit);
+        else if (is_new_name(c, expr))
+            declare(c, expr->text, &expr->loc, BIND_EXAMPLE,
+                    val_of(c, const_none(c->module, type_scalar(c->module, DT_I64))));
     }
     tensor->type = type_tensor(c->module, form.named->dtype, form.parts.count, sizes);
     tensor->ir = const_none(c->module, tensor->type);
@@ -367,7 +395,7 @@ static Val *example_tensor(Checker *c, Form form)
 static Frame *enter_fields(Checker *c, const Struct *structure)
 {
     Frame *frame = frame_enter(c, structure->unit, NULL);
-    frame->is_placeless = frame->makes_examples = true;
+    frame->is_placeless = true;
     return frame;
 }
 
@@ -394,7 +422,7 @@ static Val *example_from_fields(Checker *c, const Struct *structure, Vals hints)
     Val **items = vals_new(c, fields->count);
     int count = 0;
     while (count < fields->count && fields->at[count].type &&
-           (items[count] = example_of(c, fields->at[count].type, hints)))
+           (items[count] = declare_example(c, fields->at[count].type, hints)))
         count++;
     frame_leave(c);
     Val like = {.kind = VAL_STRUCT, .structure = structure, .origin = c->loc};
@@ -409,7 +437,7 @@ Val **example_fields(Checker *c, const Struct *structure)
     c->any_letter = dtype_val(c, DT_F32);
     enter_fields(c, structure);
     for (int i = 0; i < fields->count; i++)
-        examples[i] = fields->at[i].type ? example_of(c, fields->at[i].type, (Vals){0}) : NULL;
+        examples[i] = fields->at[i].type ? declare_example(c, fields->at[i].type, (Vals){0}) : NULL;
     frame_leave(c);
     c->any_letter = any_letter;
     return examples;
@@ -427,7 +455,7 @@ Val *example_struct(Checker *c, const Val *named, Vals hints)
     return named->is_tangent ? stand_in(c, tangent_of(c, example)) : example;
 }
 
-Val *example_of(Checker *c, const Expr *type, Vals hints)
+Val *declare_example(Checker *c, const Expr *type, Vals hints)
 {
     Form form = read_form(c, type);
     if (form.kind == VAL_TENSOR) {
@@ -439,16 +467,24 @@ Val *example_of(Checker *c, const Expr *type, Vals hints)
     if (form.kind == VAL_STRUCT)
         return example_struct(c, form.named, hints);
     if (form.kind != VAL_TUPLE) {
-        Val *inner = example_of(c, form.inner, hints);
+        Val *inner = declare_example(c, form.inner, hints);
         if (!inner)
             return NULL;
         return form.kind == VAL_LIST ? list_empty(c, inner) : stand_in(c, val_holding(c, VAL_VARIABLE, &inner, 1));
     }
     Val **items = vals_new(c, form.parts.count);
     for (int i = 0; i < form.parts.count; i++) {
-        items[i] = example_of(c, form.parts.at[i], hints);
+        items[i] = declare_example(c, form.parts.at[i], hints);
         if (!items[i])
             return NULL;
     }
     return val_holding(c, VAL_TUPLE, items, form.parts.count);
+}
+
+Val *example_of(Checker *c, const Expr *type, Vals hints)
+{
+    int scope = c->scope.count;
+    Val *example = declare_example(c, type, hints);
+    close_scope(c, scope);
+    return example;
 }

@@ -97,7 +97,7 @@ struct Callable {
     Func *func;           /* of an extern or an export, which keep their names */
     const Op *vjp;        /* that made this pullback */
     const Val *owner;     /* the type whose method it is */
-    bool is_called, has_failed;
+    bool is_called, is_declared, has_failed;
 };
 
 /* ---- State ---- */
@@ -105,7 +105,8 @@ struct Callable {
 /* The ways in which code can end. */
 typedef enum { FALLS = 1, CONTINUES = 2, BREAKS = 4, RETURNS = 8 } Flow;
 
-typedef enum { BIND_LET, BIND_PARAMETER, BIND_CAPTURE, BIND_VAR, BIND_INOUT } BindingKind;
+/* The name of an example, or of one of its sizes, hides others but fixes no size. */
+typedef enum { BIND_EXAMPLE, BIND_LET, BIND_PARAMETER, BIND_CAPTURE, BIND_VAR, BIND_INOUT } BindingKind;
 
 struct Binding {
     const char *name; /* NULL for the checker's own */
@@ -148,7 +149,6 @@ struct Frame {
     int depth, scope, trail; /* the last two as they stood on entry */
     bool is_placeless;       /* its ops and errors belong to the caller's place */
     bool is_outermost;       /* no user's call leads to it */
-    bool makes_examples;     /* of fields or parameters: the names that they bind hide others, but fix no size */
     bool is_derivative, has_failed;
     int loops;                  /* that a `break` could leave */
     int body_scope;             /* where the names after the parameters start */
@@ -399,11 +399,13 @@ typedef struct {
 } Use;
 
 Val *annotate(Checker *c, const Expr *type, Val *val, Use use);
+void poison_annotation(Checker *c, const Expr *type, Val *poison); /* the names that it would have bound */
 Val *store_annotated(Checker *c, Val *val); /* SETTLE_STORED, but the sizes that were freed stay so */
 /* Binds the type letters of several annotations, from typed values before untyped ones. A value may be NULL. */
 void bind_type_letters(Checker *c, const Params *params, Val *const *vals);
 /* A stand-in of that type, or NULL if it is generic. `hints` are searched for instances of generic structs. */
 Val *example_of(Checker *c, const Expr *type, Vals hints);
+Val *declare_example(Checker *c, const Expr *type, Vals hints); /* the same, leaving its size names in scope */
 Val *example_struct(Checker *c, const Val *named, Vals hints);
 Val **example_fields(Checker *c, const Struct *structure); /* a type letter is f32; NULL for an open field */
 
@@ -478,6 +480,7 @@ void describe_sources(Checker *c);
 Callable *native_callable(Checker *c, const Native *native);
 Symbol *add_symbol(Checker *c, Unit *unit, Name name, Val *value);
 void remove_func(Checker *c, const Func *func);
+void declare_extern(Checker *c, Callable *callable); /* not before a call needs it, since a `let` may name its types */
 Unit *load_program(Checker *c, const char *path, const char *text, size_t length);
 const char *std_module_declaring(Checker *c, const char *name); /* or NULL */
 void initialise_globals(Checker *c);

@@ -47,10 +47,15 @@ static const Type *c_scalar_type(Checker *c, const Expr *type, Name name)
     return example->type;
 }
 
-static void declare_extern(Checker *c, const Callable *callable)
+void declare_extern(Checker *c, Callable *callable)
 {
+    if (callable->is_declared)
+        return;
     const FuncDecl *decl = callable->decl;
     Func *func = callable->func;
+    callable->is_declared = callable->has_failed = true; /* until the end is reached */
+    frame_enter(c, callable->unit, NULL)->is_outermost = true;
+    move_to(c, &decl->name.loc);
     Types types = {0};
     for (int i = 0; i < decl->params.count; i++) {
         if (decl->params.at[i].is_inout)
@@ -74,6 +79,8 @@ static void declare_extern(Checker *c, const Callable *callable)
     Types *kept = arena_new(c->arena, Types);
     *kept = types;
     map_put(&c->signatures, func, kept);
+    frame_leave(c);
+    callable->has_failed = false;
 }
 
 static void attach_derivative(Checker *c, Callable *derivative)
@@ -114,8 +121,6 @@ static void attach_derivative(Checker *c, Callable *derivative)
 static void check_declaration(Checker *c, void *context)
 {
     Callable *callable = context;
-    if (callable->decl->is_extern)
-        declare_extern(c, callable);
     if (callable->decl->derivative_of)
         attach_derivative(c, callable);
 }
@@ -128,16 +133,15 @@ static const Param *example_call(Checker *c, Callable *callable, Call *call)
     const Params *params = &callable->params;
     *call = (Call){function_val(c, callable, NULL, 0), arena_array(c->arena, Arg, params->count + 1), params->count};
     const Param *open = NULL;
-    Frame *frame = frame_enter(c, callable->unit, NULL);
-    frame->is_outermost = frame->makes_examples = true;
+    frame_enter(c, callable->unit, NULL)->is_outermost = true;
     for (int i = 0; i < params->count && !open; i++) {
         const Param *param = &params->at[i];
-        Val *example = param->type                 ? example_of(c, param->type, (Vals){0})
+        Val *example = param->type                 ? declare_example(c, param->type, (Vals){0})
                        : i == 0 && callable->owner ? example_struct(c, callable->owner, (Vals){0})
                                                    : NULL;
         if (example) {
             call->args[i] = (Arg){.val = settle(c, example, SETTLE_STORED), .is_inout = param->is_inout};
-            declare(c, param->name.text, &param->name.loc, BIND_LET, example);
+            declare(c, param->name.text, &param->name.loc, BIND_EXAMPLE, example);
         } else {
             open = param;
         }
@@ -197,6 +201,8 @@ static void check_entry_point(Checker *c, void *context)
     const FuncDecl *decl = callable->decl;
     if (callable->unit == c->root && strcmp(callable->name, "main") == 0)
         check_main(c, callable);
+    if (decl->is_extern)
+        declare_extern(c, callable);
     if (decl->is_exported)
         build_entry(c, callable, callable->func, "exported");
     if (decl->is_differentiable && !callable->unit->is_std) {

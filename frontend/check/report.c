@@ -22,14 +22,14 @@ void spend(Checker *c, int64_t steps)
 {
     c->steps_left -= steps;
     if (c->steps_left < 0)
-        fail_limit(c, "the program expands into too much code: over %d steps beyond what its length allows", MAX_STEPS);
+        fail_limit(c, "the program expands into too much code: over %d steps at a stretch", MAX_STEPS);
 }
 
 /* A long program needs more steps than a short one. They cannot be saved up, so a part that expands without end is
  * stopped as soon in either. */
 void earn_steps(Checker *c, const Expr *expr)
 {
-    enum { EARNING_VISITS = 4, STEPS_PER_VISIT = 1024 };
+    enum { EARNING_VISITS = 2, STEPS_PER_VISIT = 384 };
     if (expr->visits == EARNING_VISITS)
         return;
     ((Expr *)expr)->visits++;

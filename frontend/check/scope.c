@@ -80,7 +80,8 @@ void name_leaves(Checker *c, const Val *val, const char *name)
 void show_binding(Checker *c, const Binding *binding)
 {
     enum { MOST_PARTS = 200 };
-    if (binding->name && !c->frame->is_placeless && binding->value->weight <= MOST_PARTS)
+    if (binding->name && binding->kind != BIND_EXAMPLE && !c->frame->is_placeless &&
+        binding->value->weight <= MOST_PARTS)
         name_each_leaf(c, binding->value, binding->name, c->options.debug ? binding->id : 0);
 }
 

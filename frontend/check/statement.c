@@ -263,10 +263,8 @@ static void run_attempted(Checker *c, void *context)
 void poison_declared(Checker *c, const Stmt *let)
 {
     Val *poison = val_new(c, VAL_POISON);
-    Names sizes = let->type ? free_names(c, let->type) : (Names){0};
-    for (int i = 0; i < sizes.count; i++)
-        if (!find_local(c, sizes.at[i]) && !find_symbol(c, sizes.at[i]))
-            declare(c, sizes.at[i], &let->loc, BIND_LET, poison);
+    if (let->type)
+        poison_annotation(c, let->type, poison);
     declare_pattern(c, let->pattern, BIND_LET, poison);
 }
 

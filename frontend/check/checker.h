@@ -97,7 +97,7 @@ struct Callable {
     Func *func;           /* of an extern or an export, which keep their names */
     const Op *vjp;        /* that made this pullback */
     const Val *owner;     /* the type whose method it is */
-    bool is_called, is_declared, has_failed;
+    bool is_called, has_failed;
 };
 
 /* ---- State ---- */
@@ -480,7 +480,6 @@ void describe_sources(Checker *c);
 Callable *native_callable(Checker *c, const Native *native);
 Symbol *add_symbol(Checker *c, Unit *unit, Name name, Val *value);
 void remove_func(Checker *c, const Func *func);
-void declare_extern(Checker *c, Callable *callable); /* not before a call needs it, since a `let` may name its types */
 Unit *load_program(Checker *c, const char *path, const char *text, size_t length);
 const char *std_module_declaring(Checker *c, const char *name); /* or NULL */
 void initialise_globals(Checker *c);

@@ -114,7 +114,9 @@ static void expect_initialised(Checker *c, Symbol *symbol)
     }
     if (!symbol->value) {
         report(c, "'%s' is used before it is initialised", symbol->name.text);
-        diag_note(c->diags, symbol->name.loc, "top-level names are initialised in order, and this one comes later");
+        diag_note(c->diags, symbol->name.loc, "%s",
+                  c->module->init ? "top-level names are initialised in order, and this one comes later"
+                                  : "top-level names are initialised after every extern and @derivative is declared");
         give_up(c);
     }
     if (symbol->value->kind == VAL_POISON)

@@ -313,7 +313,6 @@ static Instance *instance_for(Checker *c, Call *call)
 static Instance *extern_instance(Checker *c, Call *call)
 {
     Func *func = call->callee->callable->func;
-    declare_extern(c, call->callee->callable);
     enter_signature(c, call, false);
     frame_leave(c);
     for (int i = 0; i < call->count; i++)

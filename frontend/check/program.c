@@ -47,15 +47,10 @@ static const Type *c_scalar_type(Checker *c, const Expr *type, Name name)
     return example->type;
 }
 
-void declare_extern(Checker *c, Callable *callable)
+static void declare_extern(Checker *c, const Callable *callable)
 {
-    if (callable->is_declared)
-        return;
     const FuncDecl *decl = callable->decl;
     Func *func = callable->func;
-    callable->is_declared = callable->has_failed = true; /* until the end is reached */
-    frame_enter(c, callable->unit, NULL)->is_outermost = true;
-    move_to(c, &decl->name.loc);
     Types types = {0};
     for (int i = 0; i < decl->params.count; i++) {
         if (decl->params.at[i].is_inout)
@@ -79,8 +74,6 @@ void declare_extern(Checker *c, Callable *callable)
     Types *kept = arena_new(c->arena, Types);
     *kept = types;
     map_put(&c->signatures, func, kept);
-    frame_leave(c);
-    callable->has_failed = false;
 }
 
 static void attach_derivative(Checker *c, Callable *derivative)
@@ -121,6 +114,8 @@ static void attach_derivative(Checker *c, Callable *derivative)
 static void check_declaration(Checker *c, void *context)
 {
     Callable *callable = context;
+    if (callable->decl->is_extern)
+        declare_extern(c, callable);
     if (callable->decl->derivative_of)
         attach_derivative(c, callable);
 }
@@ -201,8 +196,6 @@ static void check_entry_point(Checker *c, void *context)
     const FuncDecl *decl = callable->decl;
     if (callable->unit == c->root && strcmp(callable->name, "main") == 0)
         check_main(c, callable);
-    if (decl->is_extern)
-        declare_extern(c, callable);
     if (decl->is_exported)
         build_entry(c, callable, callable->func, "exported");
     if (decl->is_differentiable && !callable->unit->is_std) {

@@ -75,8 +75,9 @@ void tangent_unpack(Builder *b, Value *tangent, const Values *fields, Value **ta
 
 /* ---- maps.c ---- */
 
-/* Makes a loop of each map that reaches a custom derivative with effects, which cannot stand in a map. */
-void serialise_maps_with_effects(const Autodiff *ad, Block *block);
+/* Makes a loop of each map that differentiates a call whose custom derivative has effects. Those can neither stand in
+ * a map nor wait for its reverse to run it again. */
+void serialise_maps_with_effects(Autodiff *ad, const Request *request, Func *copy);
 
 /* ---- finite_differences.c ---- */
 

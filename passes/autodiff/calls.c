@@ -31,23 +31,25 @@ static Value *call_vjp(Builder *b, Op *call, const Reverse *reverse)
     return build_typed(b, OP_PACK, type_record(b->module), call->results.at + first, call->results.count - first);
 }
 
-/* Those of f.vjp, which has the custom derivatives' first halves in place of their functions. */
-static uint32_t vjp_effects(const Func *func, Map *seen)
+/* Whether it reaches a custom derivative that has effects before it returns its pullback. */
+static bool vjp_adds_effects(const Func *func, Map *seen)
 {
     if (!(func->derivative_effects & FX_ORDERED) || map_get(seen, func))
-        return 0;
+        return false;
     map_put(seen, func, func);
-    uint32_t effects = func->effects | (func->vjp ? func->vjp->effects : 0);
+    if (func->vjp)
+        return func->vjp->effects & FX_ORDERED;
     FOR_EACH_NESTED_OP (op, func->body)
-        effects |= op->callee && !func->vjp ? vjp_effects(op->callee, seen) : 0;
-    return effects;
+        if (op->callee && vjp_adds_effects(op->callee, seen))
+            return true;
+    return false;
 }
 
-/* A custom derivative can bring effects into a checkpoint, which must be neither put off nor repeated. */
+/* Custom derivatives can bring effects into a checkpoint, which must be neither put off nor repeated. */
 static bool can_rerun(Arena *arena, const Func *func)
 {
-    uint32_t replayed = func->effects & FX_RANDOM;
-    return func->is_checkpoint && !(vjp_effects(func, &(Map){.arena = arena}) & FX_ORDERED & ~replayed);
+    return func->is_checkpoint && !(func->effects & FX_ORDERED & ~FX_RANDOM) &&
+           !vjp_adds_effects(func, &(Map){.arena = arena});
 }
 
 /* Runs a checkpoint again, on the random numbers that it first had, and leaves the stream where it was. */

@@ -265,7 +265,7 @@ Func *generate_jvp(Autodiff *ad, const Request *request)
     jvp->is_checkpoint = func->is_checkpoint;
     variant_remember(ad, request, OP_JVP, jvp);
 
-    serialise_maps_with_effects(ad, jvp->body);
+    serialise_maps_with_effects(ad, request, jvp);
     Map empty = {.arena = ad->arena};
     Forward f = {ad, module, activity_find(ad, request, jvp), empty, empty, request->is_masked};
     Block *body = jvp->body;

@@ -53,18 +53,10 @@ static bool seldom_reads_all_rows(const Reverser *r, const Op *map)
     return false;
 }
 
-static bool derivative_has_effects(const Op *map)
-{
-    FOR_EACH_NESTED_OP (op, map->regions[0])
-        if (op->callee && op->callee->derivative_effects & FX_ORDERED)
-            return true;
-    return false;
-}
-
 static bool is_scatter(const Reverser *r, const Op *map)
 {
     Builder b = builder_before(r->module, (Op *)map);
-    if (seldom_reads_all_rows(r, map) || derivative_has_effects(map))
+    if (seldom_reads_all_rows(r, map))
         return true;
     FOR_EACH_NESTED_OP (op, map->regions[0]) {
         FOR_EACH (x, op->operands) {
@@ -323,20 +315,35 @@ void serialise_sparse_maps(const Autodiff *ad, Block *block, bool is_root)
     replace_in_block(&replaced, block);
 }
 
-static void serialise_effects_in(Module *module, Block *block, Map *replaced)
+static bool derivative_has_effects(const Op *call, const Map *active)
 {
-    FOR_EACH_OP (op, block) {
-        bool is_ordered = op->code == OP_MAP && derivative_has_effects(op);
-        for (int r = 0; r < 2 && op->regions[r] && (op->code != OP_MAP || is_ordered); r++)
-            serialise_effects_in(module, op->regions[r], replaced);
-        if (is_ordered)
-            serialise(module, op, replaced);
-    }
+    if (call->callee && call->callee->derivative_effects & FX_ORDERED)
+        FOR_EACH (result, call->results)
+            if (map_get(active, result))
+                return true;
+    return false;
 }
 
-void serialise_maps_with_effects(const Autodiff *ad, Block *block)
+/* Returns whether the block's derivative has effects. */
+static bool serialise_effects_in(Module *module, Block *block, const Map *active, Map *replaced)
 {
-    Map replaced = {.arena = ad->arena};
-    serialise_effects_in(ad->module, block, &replaced);
-    replace_in_block(&replaced, block);
+    bool any = false;
+    FOR_EACH_OP (op, block) {
+        bool has_effects = derivative_has_effects(op, active);
+        for (int r = 0; r < 2 && op->regions[r]; r++)
+            has_effects |= serialise_effects_in(module, op->regions[r], active, replaced);
+        if (has_effects && op->code == OP_MAP)
+            serialise(module, op, replaced);
+        any |= has_effects;
+    }
+    return any;
+}
+
+void serialise_maps_with_effects(Autodiff *ad, const Request *request, Func *copy)
+{
+    if (!(request->func->derivative_effects & FX_ORDERED))
+        return;
+    Map active = activity_find(ad, request, copy), replaced = {.arena = ad->arena};
+    serialise_effects_in(ad->module, copy->body, &active, &replaced);
+    replace_in_block(&replaced, copy->body);
 }

@@ -231,6 +231,7 @@ const Reverse *generate_reverse(Autodiff *ad, const Request *request)
     if (reverse)
         return reverse;
     reverse = declare_reverse(ad, request);
+    serialise_maps_with_effects(ad, request, reverse->vjp);
     serialise_sparse_maps(ad, reverse->vjp->body, request->is_root);
     unslice_calls(ad, reverse->vjp->body);
     sink_views(ad, reverse->vjp->body);

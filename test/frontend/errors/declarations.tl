@@ -13,6 +13,8 @@ struct Box {
 }
 export func main() {} // expected-error {{'main' cannot be exported or extern}}
 // -----
+let Real = f64 // expected-note {{initialised after every extern}}
+extern func erfc(x: Real) -> f64 // expected-error {{'Real' is used before it is initialised}}
 extern func strlen(s: str) -> i64 // expected-error {{an extern takes and gives scalars that C has}}
 extern func bump(inout x: i64) // expected-error {{an extern cannot have an inout parameter}}
 export func total(x: T[n]) -> T { return sum(x) } // expected-error {{its parameter 'x' needs an annotation with concrete}}

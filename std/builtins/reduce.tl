@@ -9,7 +9,7 @@ func _axes(x, axis) {
 // How many elements go into each result.
 func _count(x, axis) {
   let axes = _axes(x, axis)
-  return _volume(_vector(len(axes), |k| x.shape[axes[k]]))
+  return __reduce(_vector(len(axes), |k| x.shape[axes[k]]), "prod", all, false)
 }
 
 func _nonempty(x, axis, name) {

@@ -8,9 +8,6 @@ func _zero(x) { return x.dtype == bool ? false : 0 }
 func size(x) { return _volume(_typed(x).shape) }
 func broadcast_to(x, shape) { return __broadcast_to(x, shape) }
 
-// The product of a shape's sizes, which cannot wrap round.
-func _rough_volume(shape) { return len(shape) == 0 ? f64(1) : f64(shape[0]) * _rough_volume(shape[1:]) }
-
 func reshape(x, shape) {
   if __kind(shape) != "tensor" || shape.rank != 1 || __is_float(shape) || !__is_known(len(shape)) {
     __error("a shape must be an integer vector of known length, such as [2, 3], not {}", __type(shape))
@@ -19,9 +16,10 @@ func reshape(x, shape) {
   let inferred = sum(_vector(len(shape), |k| is_inferred(k) ? 1 : 0))
   if inferred > 1 { __error("only one size of a shape may be -1") }
   let given = _volume(_vector(len(shape), |k| is_inferred(k) ? i64(1) : i64(shape[k])))
-  let rest = inferred == 0 ? i64(1) : size(x) / max(given, 1)
-  let fits = given * rest == size(x) && (inferred == 0 || given > 0) && abs(_rough_volume(shape)) < 2.0 ** 63
-  let elements = __check(_same(x), fits, "cannot reshape {} elements, of shape {}, to {}", size(x), x.shape, shape)
+  let count = size(x)
+  let rest = inferred == 0 ? i64(1) : count / max(given, 1)
+  let fits = given * rest == count && (inferred == 0 || given > 0)
+  let elements = __check(_same(x), fits, "cannot reshape {} elements, of shape {}, to {}", count, x.shape, shape)
   return __reshape(elements, _vector(len(shape), |k| is_inferred(k) ? rest : i64(shape[k])))
 }
 

@@ -64,7 +64,7 @@ func main() {
   if case == 26 { print(det(m)) }
   // CHECK: :[[@LINE+1]]:{{[0-9]+}}: error: solve has a matrix of 2 rows, but a right side of 3
   if case == 27 { print(solve(eye(2), ones([n]))) }
-  // CHECK: :[[@LINE+1]]:{{[0-9]+}}: error: cannot reshape 6 elements, of shape [2, 3], to [6148914691236517206, 9]
+  // CHECK: :[[@LINE+1]]:{{[0-9]+}}: error: the shape [6148914691236517206, 9] has too many elements
   if case == 28 { print(reshape(m, [6_148_914_691_236_517_206, n * n])) }
   // CHECK: :[[@LINE+1]]:{{[0-9]+}}: error: padding by 9223372036854775807 and 9223372036854775807 is too much
   if case == 29 { print(pad(m[0], [0x7fffffffffffffff], [0x7fffffffffffffff])) }

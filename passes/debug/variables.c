@@ -6,8 +6,6 @@
 #include "passes/passes.h"
 #include "passes/uses.h"
 
-enum { MOST_COPIED_ELEMENTS = 1 << 14 }; /* about as many as a debugger prints */
-
 /* ---- label-values ---- */
 
 static void label_values(const PassContext *context, const Func *func)
@@ -40,25 +38,6 @@ void pass_label_values(PassContext *context)
 
 /* ---- hold-variables ---- */
 
-/* A debugger reads row-major tensors only, so it gets a copy of any other, or `none` if that would be large. */
-static void show_copy(Module *module, Op *debug)
-{
-    Builder b = builder_before(module, debug);
-    Value *view = debug->operands.at[0], *most = const_i64(module, MOST_COPIED_ELEMENTS);
-    Shape shape = build_shape(&b, view);
-    Value *is_small = build_binary(&b, OP_LE, build_element_count(&b, &shape), most);
-
-    Op *branch = build_if(&b, is_small);
-    Builder small = builder_inside(&b, branch->regions[0]), large = builder_inside(&b, branch->regions[1]);
-    build_yield(&small, VALUES(build_typed(&small, OP_RETAIN, view->type, VALUES(view))));
-    build_yield(&large, VALUES(const_none(module, view->type)));
-    finish_results(module, branch);
-
-    debug->operands.at[0] = branch->results.at[0];
-    b = builder_after(module, debug);
-    build_op(&b, OP_RELEASE, VALUES(branch->results.at[0]));
-}
-
 static bool is_second_count(const Value *value)
 {
     return value_op(value, OP_RETAIN) || value_op(value, OP_LIST_GET) || value_op(value, OP_VAR_READ) ||
@@ -74,8 +53,6 @@ static void hold_variables(const PassContext *context, const Func *func)
         Value *value = op->operands.count ? op->operands.at[0] : NULL;
         if (!value || !type_is_array(value->type) || value_is_constant(value))
             continue;
-        if (op->code == OP_DEBUG && !value_is_contiguous(value))
-            show_copy(context->module, op);
         if (op->code == OP_DEBUG)
             map_put(&shown, view_base(op->operands.at[0]), op);
         if (op->code == OP_RETAIN)

@@ -40,15 +40,20 @@ static int64_t count_steps(const Target *target, const Unrolled *u)
     const KnownContraction *c = u->contraction;
     int64_t element = dtype_bytes(c->dtype), steps = 1 + (u->lanes * element - 1) / target->vector_bytes;
 
-    for (int operand = RT_A; operand <= RT_B && u->across != NO_AXIS; operand++) {
-        if (c->axes[u->across].strides[operand] > element)
-            steps += u->lanes; /* to gather them */
-    }
     if (u->across >= c->kept)
         steps += 3; /* to add up the lanes */
     for (int axis = 0; axis < c->count && steps <= MAX_UNROLLED_STEPS; axis++)
         steps *= copies_along(u, axis);
     return steps;
+}
+
+/* Whether each tensor holds the axis's elements side by side, or has just one. To gather them would save no steps. */
+static bool fills_lanes(const KnownContraction *c, int axis)
+{
+    for (int tensor = 0; tensor < RT_TENSORS; tensor++)
+        if (c->axes[axis].strides[tensor] != 0 && c->axes[axis].strides[tensor] != dtype_bytes(c->dtype))
+            return false;
+    return true;
 }
 
 /* The lanes go along the last axis of the result or of the sum, if either makes for less code. */
@@ -66,7 +71,7 @@ static Unrolled plan_unrolling(const Target *target, const KnownContraction *c, 
         assert(u.across < 2 * MAX_RANK);
         u.lanes = (int)unrolled_size(&c->axes[u.across]);
         u.steps = count_steps(target, &u);
-        if (u.lanes > 1 && u.lanes <= MAX_UNROLLED_STEPS && u.steps <= best.steps)
+        if (fills_lanes(c, u.across) && u.lanes > 1 && u.lanes <= MAX_UNROLLED_STEPS && u.steps <= best.steps)
             best = u;
     }
     return best;
@@ -108,46 +113,13 @@ static Place move_along(Emitter *e, const Unrolled *u, Place place, int axis, LL
     return place;
 }
 
-/* The bytes from one lane's element to the next. */
-static int64_t lane_stride(const Unrolled *u, int tensor)
-{
-    return u->contraction->axes[u->across].strides[tensor];
-}
-
-static LLVMValueRef lane_address(Emitter *e, const Unrolled *u, Place place, int tensor, int lane)
-{
-    return emit_offset(e, DT_U8, place.in[tensor], llvm_i64(e, lane * lane_stride(u, tensor)));
-}
-
 static LLVMValueRef load_lanes(Emitter *e, const Unrolled *u, Place place, int tensor, int lanes)
 {
     DType dtype = u->contraction->dtype;
 
-    if (lanes == 1 || lane_stride(u, tensor) == dtype_bytes(dtype))
+    if (lanes == 1 || u->contraction->axes[u->across].strides[tensor] != 0)
         return emit_load(e, dtype, lanes, place.in[tensor], NULL);
-    if (lane_stride(u, tensor) == 0)
-        return emit_splat(e, emit_load(e, dtype, 1, place.in[tensor], NULL), lanes);
-
-    LLVMValueRef vector = LLVMGetPoison(llvm_type(e, dtype, lanes));
-    for (int lane = 0; lane < lanes; lane++) {
-        LLVMValueRef element = emit_load(e, dtype, 1, lane_address(e, u, place, tensor, lane), NULL);
-        vector = LLVMBuildInsertElement(e->builder, vector, element, llvm_i32(e, lane), "");
-    }
-    return vector;
-}
-
-static void store_lanes(Emitter *e, const Unrolled *u, Place place, LLVMValueRef sums)
-{
-    DType dtype = u->contraction->dtype;
-
-    if (llvm_lanes(sums) == 1 || lane_stride(u, RT_C) == dtype_bytes(dtype)) {
-        emit_store(e, dtype, sums, place.in[RT_C], NULL);
-        return;
-    }
-    for (int lane = 0; lane < u->lanes; lane++) {
-        LLVMValueRef sum = LLVMBuildExtractElement(e->builder, sums, llvm_i32(e, lane), "");
-        emit_store(e, dtype, sum, lane_address(e, u, place, RT_C, lane), NULL);
-    }
+    return emit_splat(e, emit_load(e, dtype, 1, place.in[tensor], NULL), lanes);
 }
 
 /* `sum` plus the products over the summed axes from `axis` on. */
@@ -177,7 +149,7 @@ static void unroll_result(Emitter *e, const Unrolled *u, int axis, Place place)
         sums = emit_sum_of_lanes(e, c->dtype, sums);
     if (c->add)
         sums = emit_elementwise(e, OP_ADD, c->dtype, load_lanes(e, u, place, RT_C, llvm_lanes(sums)), sums);
-    store_lanes(e, u, place, sums);
+    emit_store(e, c->dtype, sums, place.in[RT_C], NULL);
 }
 
 /* An RtContractLoop, whose range means nothing unless an axis is looped. */

@@ -12,6 +12,8 @@
 ; CHECK-NEXT: @dx.op.unary.f32(i32 21,
 ; CHECK-NEXT: @dx.op.unary.f32(i32 23,
 ; CHECK-NEXT: fmul float %{{.*}}, 0x3FE62E4300000000
+; CHECK-NEXT: %[[EXPONENT:.*]] = sitofp i32
+; CHECK-NEXT: @dx.op.unary.f32(i32 21, float %[[EXPONENT]])
 ; CHECK:      @dx.op.bufferStore.i32({{.*}}, i32 undef, i32 %{{[0-9]+}}, i32 0, i32 undef, i32 undef, i8 3)
 %dx.types.Handle = type { ptr }
 %dx.types.ResRet.i32 = type { i32, i32, i32, i32, i32 }
@@ -44,7 +46,9 @@ meet:
   %mad = call fast float @llvm.fmuladd.f32(float %root, float %real, float 1.0)
   %power = call float @llvm.exp.f32(float %mad)
   %logarithm = call float @llvm.log.f32(float %power)
-  %result = bitcast float %logarithm to i32
+  %scale = call float @llvm.ldexp.f32.i32(float 1.0, i32 %sum)
+  %scaled = fmul float %logarithm, %scale
+  %result = bitcast float %scaled to i32
   call void @dx.op.bufferStore.i32(i32 69, %dx.types.Handle %out, i32 0, i32 poison, i32 %result, i32 poison, i32 poison, i32 undef, i8 3)
   ret void
 }

@@ -7,7 +7,7 @@
 // RUN:   "v": {"shape": [3, 2], "data": [1, -1, 0.5, 2, -2, 1]}, "rate": 2, \
 // RUN:   "x": {"shape": [3, 2], "data": [1, 2, -1, 0.5, 3, -1]}, "y": {"shape": [3], "data": [0, 1, 1]}}' > %t.out
 // RUN: %t.run %t smooth '{"x": {"shape": [5], "data": [1, 4, 9, 16, 25]}}' >> %t.out
-// RUN: for name in views sizes serial tape; do \
+// RUN: for name in views sizes serial tape record; do \
 // RUN:   %t.run %t $name '{"x": {"shape": [4, 3], "data": [1, 2, 3, 5, 8, 13, -1, 0, 2, 4, -3, 1]}, "k": -2}' >> %t.out; done
 // RUN: tfcc %s | diff - %t.out
 // RUN: not %t.run %t pick '{"x": {"shape": [1], "data": [1]}, "at": {"shape": [1], "data": [7]}}' 2>&1 \
@@ -52,6 +52,15 @@ export func tape(x: f32[n, m]) -> f32[n, m] {
   })(x)
 }
 
+// It saves more values than a caller takes one by one.
+@checkpoint func layers(x) {
+  var y = x[1:, :] / 16
+  for k in (1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14) { y += y @ y / (8 * k) }
+  return y
+}
+
+export func record(x: f32[n, m]) -> f32[n, m] { return grad(|t| sum(layers(t)))(x) }
+
 // INDEX: manifest.tl:[[@LINE+1]]:{{.*}} index 7 is out of range for size 1
 export func pick(x: f32[n], at: i64[m]) -> f32[m] { return x[at] }
 
@@ -69,5 +78,5 @@ func main() {
   let results = gradient(w, v, [[1, 2], [-1, 0.5], [3, -1]], [0, 1, 1], 2)
   let x = f32([[1, 2, 3], [5, 8, 13], [-1, 0, 2], [4, -3, 1]])
   let (row, count) = sizes(x, -2)
-  for number in flatten((results, smooth([1.0, 4, 9, 16, 25]), views(x), row, f32(count), serial(x), tape(x))) { print(format("{:.3f}", number)) }
+  for number in flatten((results, smooth([1.0, 4, 9, 16, 25]), views(x), row, f32(count), serial(x), tape(x), record(x))) { print(format("{:.3f}", number)) }
 }

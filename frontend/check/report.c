@@ -29,7 +29,7 @@ void spend(Checker *c, int64_t steps)
  * stopped as soon in either. */
 void earn_steps(Checker *c, const Expr *expr)
 {
-    enum { EARNING_VISITS = 2, STEPS_PER_VISIT = 384 };
+    enum { EARNING_VISITS = 2, STEPS_PER_VISIT = 512 };
     if (expr->visits == EARNING_VISITS)
         return;
     ((Expr *)expr)->visits++;

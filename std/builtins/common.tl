@@ -40,13 +40,15 @@ func _at_least(least, x, what) {
 // The known vector of `f(0)` to `f(n - 1)`.
 func _vector(n, f) { return n == 0 ? __iota(0) : __stack(__unroll(n, f)) }
 
-func _rough_volume(shape) { return len(shape) == 0 ? f64(1) : f64(shape[0]) * _rough_volume(shape[1:]) }
+// How many times the product of a shape's sizes would fit in an i64.
+func _room(shape) { return len(shape) == 0 ? i64(0x7fffffffffffffff) : _room(shape[1:]) / max(shape[0], 1) }
 
 // A tensor that is never stored may have any shape, so the product of its sizes could wrap round.
 func _volume(shape) {
   let volume = __reduce(shape, "prod", all, false)
   if len(shape) < 2 { return volume }
-  return __check(volume, abs(_rough_volume(shape)) < 2.0 ** 62, "the shape {} has too many elements", shape)
+  let fits = (_room(shape) > 0) | (__reduce(shape, "min", all, false) <= 0)
+  return __check(volume, fits, "the shape {} has too many elements", shape)
 }
 
 // One of `rank` axes, counted from the front.

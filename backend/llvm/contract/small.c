@@ -117,6 +117,7 @@ static LLVMValueRef load_lanes(Emitter *e, const Unrolled *u, Place place, int t
 {
     DType dtype = u->contraction->dtype;
 
+    assert(lanes == 1 || u->across >= 0);
     if (lanes == 1 || u->contraction->axes[u->across].strides[tensor] != 0)
         return emit_load(e, dtype, lanes, place.in[tensor], NULL);
     return emit_splat(e, emit_load(e, dtype, 1, place.in[tensor], NULL), lanes);

@@ -51,6 +51,12 @@ static bool names_type(Checker *c, const char *name)
     return symbol && symbol->value && symbol->value->kind == VAL_TYPE;
 }
 
+/* As `list[...]` does, where a tensor brackets its sizes. */
+static bool brackets_a_type(const Expr *type)
+{
+    return type->kind == EXPR_INDEX && (is_name(type->base, "list") || is_name(type->base, "variable"));
+}
+
 static Form read_form(Checker *c, const Expr *type)
 {
     if (type->kind == EXPR_TUPLE)
@@ -65,7 +71,7 @@ static Form read_form(Checker *c, const Expr *type)
 
     const Expr *base = type->base;
     Exprs parts = type->items;
-    if (is_name(base, "list") || is_name(base, "variable")) {
+    if (brackets_a_type(type)) {
         if (parts.count != 1)
             fail_form(c, type, "expected one type between these brackets");
         return (Form){.kind = is_name(base, "list") ? VAL_LIST : VAL_VARIABLE, .inner = parts.at[0]};
@@ -166,9 +172,7 @@ static void bind_letters(Checker *c, const Expr *type, const Val *val, LetterSou
 /* `x.dtype` is a type that can be read only once `x` has been declared. */
 static bool mentions_field(const Expr *type)
 {
-    const Exprs *parts = type->kind == EXPR_TUPLE ? &type->items : NULL;
-    if (type->kind == EXPR_INDEX && (is_name(type->base, "list") || is_name(type->base, "variable")))
-        parts = &type->items;
+    const Exprs *parts = type->kind == EXPR_TUPLE || brackets_a_type(type) ? &type->items : NULL;
     for (int i = 0; parts && i < parts->count; i++)
         if (mentions_field(parts->at[i]))
             return true;
@@ -351,7 +355,7 @@ void poison_annotation(Checker *c, const Expr *type, Val *poison)
         declare(c, type->text, &type->loc, BIND_LET, poison);
     if (type->kind != EXPR_INDEX && type->kind != EXPR_TUPLE)
         return;
-    bool has_sizes = type->kind == EXPR_INDEX && !is_name(type->base, "list") && !is_name(type->base, "variable");
+    bool has_sizes = type->kind == EXPR_INDEX && !brackets_a_type(type);
     if (has_sizes)
         poison_annotation(c, type->base, poison);
     FOR_EACH (part, type->items) {

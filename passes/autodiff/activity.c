@@ -267,12 +267,17 @@ bool activity_check(Autodiff *ad, const Op *derivative)
     return reaches_where(summarise_derivative(ad, derivative), &(Map){.arena = ad->arena});
 }
 
+bool has_active_result(const Map *active, const Op *op)
+{
+    FOR_EACH (result, op->results)
+        if (map_get(active, result))
+            return true;
+    return false;
+}
+
 static void warn_of_captures(const Autodiff *ad, const Op *call, const Map *active)
 {
-    bool counts = false;
-    FOR_EACH (result, call->results)
-        counts |= map_get(active, result) != NULL;
-    for (int i = 0; counts && i < call->operands.count; i++)
+    for (int i = 0; i < call->operands.count; i++)
         if (call->callee->body->args.at[i]->is_capture && map_get(active, call->operands.at[i]))
             diag_warning(ad->diags, call->loc,
                          "a closure that is passed here captures a differentiated value, to which a @derivative can "
@@ -288,7 +293,7 @@ Map activity_find(Autodiff *ad, const Request *request, const Func *copy)
             liveness_add_value(&useful, copy->body->last->operands.at[i]);
     liveness_solve(&useful);
     FOR_EACH_NESTED_OP (op, copy->body)
-        if (op->code == OP_CALL && op->callee->vjp)
+        if (op->code == OP_CALL && op->callee->vjp && has_active_result(&useful.live, op))
             warn_of_captures(ad, op, &useful.live);
     return useful.live;
 }

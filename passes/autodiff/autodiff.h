@@ -47,6 +47,7 @@ const Op *whole_derivative(const Autodiff *ad, Func *func);
 bool activity_check(Autodiff *ad, const Op *derivative);
 /* The values of `copy`, a clone of the requested function, that depend on a varied parameter and affect a result. */
 Map activity_find(Autodiff *ad, const Request *request, const Func *copy);
+bool has_active_result(const Map *active, const Op *op);
 
 /* ---- partials.c: each elementwise derivative, once for both modes ---- */
 

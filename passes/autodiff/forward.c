@@ -245,13 +245,9 @@ static void push_op(Forward *f, Op *op)
 
 static void push_block(Forward *f, Block *block)
 {
-    FOR_EACH_OP (op, block) {
-        bool any_active = false;
-        for (int i = 0; i < op->results.count; i++)
-            any_active |= is_active(f, op->results.at[i]);
-        if (any_active)
+    FOR_EACH_OP (op, block)
+        if (has_active_result(&f->active, op))
             push_op(f, op);
-    }
 }
 
 Func *generate_jvp(Autodiff *ad, const Request *request)

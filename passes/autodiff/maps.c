@@ -315,21 +315,12 @@ void serialise_sparse_maps(const Autodiff *ad, Block *block, bool is_root)
     replace_in_block(&replaced, block);
 }
 
-static bool derivative_has_effects(const Op *call, const Map *active)
-{
-    if (call->callee && call->callee->derivative_effects & FX_ORDERED)
-        FOR_EACH (result, call->results)
-            if (map_get(active, result))
-                return true;
-    return false;
-}
-
 /* Returns whether the block's derivative has effects. */
 static bool serialise_effects_in(Module *module, Block *block, const Map *active, Map *replaced)
 {
     bool any = false;
     FOR_EACH_OP (op, block) {
-        bool has_effects = derivative_has_effects(op, active);
+        bool has_effects = op->callee && op->callee->derivative_effects & FX_ORDERED && has_active_result(active, op);
         for (int r = 0; r < 2 && op->regions[r]; r++)
             has_effects |= serialise_effects_in(module, op->regions[r], active, replaced);
         if (has_effects && op->code == OP_MAP)
